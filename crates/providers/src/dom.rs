@@ -1,0 +1,273 @@
+//! Parses pages within stated limits, and asks questions of their elements. Knows no site.
+
+use std::borrow::Cow;
+
+use ego_tree::NodeRef;
+use ego_tree::iter::Edge;
+use html5ever::tendril::{StrTendril, TendrilSink};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use scraper::{ElementRef, Html, HtmlTreeSink, Node, Selector};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub const MAX_BYTES: usize = 64 * 1024 * 1024;
+
+/// Several times the depth of a real page, and shallow enough for code that recurses over the tree.
+pub const MAX_DEPTH: usize = 256;
+
+/// The parser reopens unclosed formatting tags in every later paragraph, so size alone does not bound the tree.
+pub const MAX_NODES: usize = 8_000_000;
+
+/// How much the parser reads between two checks of the limits.
+const CHUNK: usize = 4096;
+
+/// Why a page was refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum PageLimit {
+    #[error("the page is larger than the limit of {} MB", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error("the page nests elements deeper than the limit of {MAX_DEPTH}")]
+    TooDeep,
+    #[error("the page expands to more nodes than the limit of {MAX_NODES}, or of one for each of its bytes")]
+    TooManyNodes,
+}
+
+/// Parses a document, or a fragment as the body of one.
+pub fn parse(html: &str) -> Result<Html, PageLimit> {
+    if html.len() > MAX_BYTES {
+        return Err(PageLimit::TooLarge);
+    }
+    let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    let (mut read, mut checked) = (0, 0);
+    while read < html.len() {
+        let end = html.ceil_char_boundary(read + CHUNK);
+        parser.process(StrTendril::from_slice(&html[read..end]));
+        read = end;
+
+        // Each tag costs the parser time in proportion to its depth, so waiting for the end would be quadratic.
+        let page = parser.tokenizer.sink.sink.0.borrow();
+        let nodes = page.tree.nodes().len();
+        let newest = page.tree.nodes().rev().take(nodes - checked).find(|node| node.value().is_element());
+        if newest.is_some_and(|node| node.ancestors().nth(MAX_DEPTH).is_some()) {
+            return Err(PageLimit::TooDeep);
+        }
+        if nodes > MAX_NODES.min(read + CHUNK) {
+            return Err(PageLimit::TooManyNodes);
+        }
+        checked = nodes;
+    }
+    let page = parser.finish();
+    if too_deep(&page) { Err(PageLimit::TooDeep) } else { Ok(page) }
+}
+
+fn too_deep(page: &Html) -> bool {
+    let mut depth = 0;
+    page.tree.root().traverse().any(|edge| {
+        match edge {
+            Edge::Open(node) if node.value().is_element() => depth += 1,
+            Edge::Close(node) if node.value().is_element() => depth -= 1,
+            _ => {}
+        }
+        depth > MAX_DEPTH
+    })
+}
+
+/// An attribute's value. Quicker than `ElementRef::attr`, which interns the name on every call.
+pub fn attr<'a>(element: ElementRef<'a>, name: &str) -> Option<&'a str> {
+    element.value().attrs().find(|(key, _)| *key == name).map(|(_, value)| value)
+}
+
+/// The value that the element's inline style gives a property, without `!important`.
+pub fn style<'a>(element: ElementRef<'a>, property: &str) -> Option<&'a str> {
+    let declarations = attr(element, "style")?.rsplit(';');
+    let (_, value) = declarations
+        .filter_map(|declaration| declaration.split_once(':'))
+        .find(|(name, _)| name.trim().eq_ignore_ascii_case(property))?;
+    value.split('!').next().map(str::trim)
+}
+
+/// Whether this element itself is hidden. Its ancestors are not consulted.
+pub fn hides(element: ElementRef) -> bool {
+    let styled = |property, value| style(element, property).is_some_and(|set| set.eq_ignore_ascii_case(value));
+    element.value().attrs().any(|(name, _)| match name {
+        "hidden" | "data-lw-hidden" => true,
+        "style" => styled("display", "none") || styled("visibility", "hidden"),
+        _ => false,
+    })
+}
+
+/// Whether an element's content is for the browser and never for the reader.
+pub fn is_inert(element: ElementRef) -> bool {
+    matches!(element.value().name(), "script" | "style" | "template" | "noscript" | "head" | "title")
+}
+
+/// Whether browsers set an element on lines of its own by default.
+pub fn is_block(element: ElementRef) -> bool {
+    let name = element.value().name();
+    matches!(name, "div" | "p" | "pre" | "blockquote" | "hr" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6")
+        || matches!(name, "ul" | "ol" | "menu" | "li" | "dl" | "dt" | "dd" | "table" | "caption" | "tr" | "td" | "th")
+        || matches!(name, "section" | "article" | "aside" | "main" | "nav" | "header" | "footer" | "address")
+        || matches!(name, "figure" | "figcaption" | "details" | "summary" | "form" | "fieldset" | "dialog")
+}
+
+/// The nodes under `root` in document order, without the content of elements that `enter` turns down.
+pub fn descend<'a>(
+    root: ElementRef<'a>,
+    mut enter: impl FnMut(ElementRef<'a>) -> bool,
+) -> impl Iterator<Item = NodeRef<'a, Node>> {
+    let mut next = root.first_child();
+    std::iter::from_fn(move || {
+        let node = next?;
+        next = node.first_child().filter(|_| ElementRef::wrap(node).is_some_and(&mut enter)).or_else(|| {
+            let upwards = std::iter::once(node).chain(node.ancestors());
+            upwards.take_while(|above| above.id() != root.id()).find_map(|above| above.next_sibling())
+        });
+        Some(node)
+    })
+}
+
+/// The text that shows inside an element, with each run of whitespace and each block's edge as one space.
+pub fn text(element: ElementRef) -> String {
+    let separates = |element: ElementRef| (is_block(element) || element.value().name() == "br") && !hides(element);
+    let mut text = String::new();
+    for node in descend(element, |inner| !hides(inner) && !is_inert(inner)) {
+        if [Some(node), node.prev_sibling()].into_iter().flatten().filter_map(ElementRef::wrap).any(separates) {
+            text.push(' ');
+        }
+        if let Node::Text(piece) = node.value() {
+            text.push_str(piece);
+        }
+    }
+    fold(&text)
+}
+
+/// Trims a text and turns each run of whitespace in it into one space.
+pub fn fold(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A list of CSS selectors, parsed once.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Css {
+    source: String,
+    selector: Selector,
+    /// One for each selector in the list. Nearly every element fails them all, far quicker than a full match.
+    clues: Vec<Clue>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is not a CSS selector that lastword can use")]
+pub struct BadCss(String);
+
+impl std::str::FromStr for Css {
+    type Err = BadCss;
+
+    fn from_str(source: &str) -> Result<Self, BadCss> {
+        let selector = Selector::parse(source).map_err(|_| BadCss(source.to_owned()))?;
+        Ok(Self { source: source.to_owned(), selector, clues: clues(source) })
+    }
+}
+
+impl Css {
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    pub fn matches(&self, element: ElementRef) -> bool {
+        self.clues.iter().any(|clue| clue.fits(element)) && self.selector.matches(&element)
+    }
+
+    /// The matching descendants of `root`, in document order. `root` itself is not among them.
+    pub fn select<'a>(&self, root: ElementRef<'a>) -> impl Iterator<Item = ElementRef<'a>> {
+        root.descendent_elements().skip(1).filter(|element| self.matches(*element))
+    }
+}
+
+impl<'de> Deserialize<'de> for Css {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+impl Serialize for Css {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl JsonSchema for Css {
+    fn schema_name() -> Cow<'static, str> {
+        "Css".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "minLength": 1, "description": "A list of CSS selectors."})
+    }
+}
+
+/// Something that every element matched by a selector has.
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Clue {
+    Unknown,
+    Tag(String),
+    Attribute(String),
+    InClass(String),
+}
+
+impl Clue {
+    fn fits(&self, element: ElementRef) -> bool {
+        match self {
+            Self::Unknown => true,
+            Self::Tag(name) => element.value().name().eq_ignore_ascii_case(name),
+            Self::Attribute(name) => element.value().attrs().any(|(key, _)| key.eq_ignore_ascii_case(name)),
+            Self::InClass(name) => attr(element, "class").is_some_and(|classes| classes.contains(name.as_str())),
+        }
+    }
+}
+
+/// Takes a clue from the last compound of each selector in a valid list.
+fn clues(source: &str) -> Vec<Clue> {
+    // Comments, namespaces and numeric escapes are too rare to be worth following.
+    let numeric_escape = source.split('\\').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_hexdigit()));
+    if numeric_escape || source.contains("/*") || source.contains('|') {
+        return vec![Clue::Unknown];
+    }
+    let name_at = |at: usize| {
+        let rest = &source[at..];
+        let end = rest.find(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && !"-_".contains(c));
+        let (name, after) = rest.split_at(end.unwrap_or(rest.len()));
+        (!name.is_empty() && !after.starts_with('\\')).then(|| name.to_owned())
+    };
+    let mut clues = Vec::new();
+    let (mut clue, mut starts_compound, mut depth, mut quote) = (Clue::Unknown, true, 0, None);
+    let mut chars = source.char_indices();
+    while let Some((at, c)) = chars.next() {
+        if depth == 0 {
+            if c == ',' {
+                clues.push(std::mem::replace(&mut clue, Clue::Unknown));
+            }
+            if c.is_ascii_whitespace() || ",>+~".contains(c) {
+                starts_compound = true;
+                continue;
+            }
+            if std::mem::take(&mut starts_compound) {
+                clue = name_at(at).map_or(Clue::Unknown, Clue::Tag);
+            }
+            match c {
+                '.' => clue = name_at(at + 1).map_or(clue, Clue::InClass),
+                '#' => clue = Clue::Attribute("id".to_owned()),
+                '[' => clue = name_at(at + 1).map_or(clue, Clue::Attribute),
+                _ => {}
+            }
+        }
+        match (c, quote) {
+            ('\\', _) => _ = chars.next(),
+            (_, Some(open)) if c == open => quote = None,
+            ('"' | '\'', None) => quote = Some(c),
+            ('(' | '[', None) => depth += 1,
+            (')' | ']', None) => depth -= 1,
+            _ => {}
+        }
+    }
+    clues.push(clue);
+    clues
+}

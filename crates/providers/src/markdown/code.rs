@@ -1,0 +1,142 @@
+//! Reads a code block: its bytes and its language, without its header and controls.
+
+use scraper::{ElementRef, Node};
+
+use super::Markup;
+use crate::dom;
+
+/// Set by the page script once it has scrolled through a virtualised block.
+const WHOLE_CODE: &str = "data-lw-code";
+
+#[derive(Default)]
+pub struct Listing {
+    pub language: String,
+    /// Without the line break that ends the last line.
+    pub code: String,
+    pub has_gaps: bool,
+}
+
+/// The listings in a block: the code, and any output shown with it. Empty if the page holds no code for it.
+pub fn read(block: ElementRef, markup: &Markup) -> Vec<Listing> {
+    let panes = panes(block, markup);
+    let mut listings = Vec::new();
+    if let Some(code) = whole_source(block, markup) {
+        listings.push(Listing { code, ..Listing::default() });
+    } else {
+        listings.extend(panes.iter().map(|pane| listing(*pane, markup)));
+        listings.dedup_by(|next, previous| next.code == previous.code);
+    }
+    if let Some(first) = listings.first_mut() {
+        first.language = language(block, panes.first().copied(), markup);
+    }
+    listings
+}
+
+fn whole_source(block: ElementRef, markup: &Markup) -> Option<String> {
+    let attribute = |name| block.descendent_elements().find_map(|inner| dom::attr(inner, name));
+    let written = markup.code.source_attribute.as_deref().and_then(attribute).filter(|code| !code.is_empty());
+    attribute(WHOLE_CODE).or(written).map(str::to_owned).or_else(|| {
+        let source = markup.code.source.as_ref()?.select(block).next()?;
+        Some(listing(source, markup).code).filter(|code| !code.is_empty())
+    })
+}
+
+/// The elements that hold code. A hidden one counts if none shows, as when a preview covers the source.
+fn panes<'a>(block: ElementRef<'a>, markup: &Markup) -> Vec<ElementRef<'a>> {
+    let is_pane = |element: ElementRef| {
+        element.value().name() == "code" || markup.virtual_code.as_ref().is_some_and(|it| it.content.matches(element))
+    };
+    let outermost = |wanted: &dyn Fn(ElementRef) -> bool, even_hidden: bool| {
+        let shows = |element| even_hidden || !dom::hides(element);
+        let found = dom::descend(block, |inner| shows(inner) && !wanted(inner)).filter_map(ElementRef::wrap);
+        Some(found.filter(|inner| wanted(*inner) && shows(*inner)).collect::<Vec<_>>()).filter(|all| !all.is_empty())
+    };
+    let is_pre = |element: ElementRef| element.value().name() == "pre";
+    let has_bare_text = block.children().any(|child| child.value().as_text().is_some_and(|it| !it.trim().is_empty()));
+    if is_pane(block) || (is_pre(block) && has_bare_text) {
+        return vec![block];
+    }
+    let is_widget = |inner| markup.unreadable.values().any(|rule| rule.css.matches(inner));
+    outermost(&is_pane, false)
+        .or_else(|| outermost(&is_pre, false))
+        .or_else(|| outermost(&is_pane, true))
+        .or_else(|| (is_pre(block) && !block.descendent_elements().any(is_widget)).then(|| vec![block]))
+        .unwrap_or_default()
+}
+
+fn listing(pane: ElementRef, markup: &Markup) -> Listing {
+    let editor = markup.virtual_code.as_ref();
+    let is_line = |element| editor.is_some_and(|editor| editor.line.matches(element));
+    let mut listing = Listing::default();
+    for node in dom::descend(pane, |inner| !is_line(inner) && !is_control(inner)) {
+        let code = &mut listing.code;
+        let after_line = node.prev_sibling().and_then(ElementRef::wrap).is_some_and(dom::is_block);
+        let between_lines = after_line || node.next_sibling().and_then(ElementRef::wrap).is_some_and(is_line);
+        match (node.value(), ElementRef::wrap(node)) {
+            (Node::Text(text), _) if between_lines && text.trim().is_empty() => {}
+            (Node::Text(text), _) => code.push_str(text),
+            (_, Some(line)) if is_line(line) => {
+                // An editor's line holds no line break, so one here and the indent after it came from a formatter.
+                for mut pieces in line.text().map(|text| text.split('\n')) {
+                    code.extend(pieces.next());
+                    code.extend(pieces.map(str::trim_start));
+                }
+                code.push('\n');
+            }
+            (_, Some(element)) if element.value().name() == "br" => code.push('\n'),
+            (_, Some(element)) if dom::is_block(element) && !code.is_empty() && !code.ends_with('\n') => {
+                code.push('\n');
+            }
+            _ => {}
+        }
+    }
+    listing.has_gaps = editor.is_some_and(|editor| editor.gap.select(pane).next().is_some());
+    if listing.code.ends_with('\n') {
+        listing.code.pop();
+    }
+    listing
+}
+
+fn is_control(element: ElementRef) -> bool {
+    matches!(element.value().name(), "button" | "svg") || dom::is_inert(element)
+}
+
+/// The class is what the model wrote. The header comes next, since an editor's own name for a language is that of
+/// its highlighter (`shell` for Bash).
+fn language(block: ElementRef, pane: Option<ElementRef>, markup: &Markup) -> String {
+    let holders = || pane.into_iter().flat_map(|pane| pane.descendent_elements().take(2)).chain([block]);
+    let from_class = holders()
+        .filter_map(|holder| dom::attr(holder, "class"))
+        .find_map(|classes| classes.split_ascii_whitespace().find_map(|class| class.strip_prefix("language-")));
+    let from_attribute = || {
+        let names = &markup.code.language_attributes;
+        holders().find_map(|holder| names.iter().find_map(|name| dom::attr(holder, name))).and_then(info_string)
+    };
+    let from_header = || {
+        let header = header(block, pane)?.to_lowercase();
+        match markup.code.header_languages.get(&header) {
+            Some(language) => info_string(language),
+            None if header.contains(' ') => from_attribute().or_else(|| info_string(&header)),
+            None => info_string(&header),
+        }
+    };
+    from_class.and_then(info_string).or_else(from_header).or_else(from_attribute).unwrap_or_default()
+}
+
+fn header(block: ElementRef, pane: Option<ElementRef>) -> Option<String> {
+    if pane == Some(block) {
+        return None;
+    }
+    dom::descend(block, |inner| !is_control(inner) && !dom::hides(inner))
+        .take_while(|node| pane.is_none_or(|pane| pane.id() != node.id()))
+        .filter_map(|node| node.value().as_text())
+        .map(|text| dom::fold(text))
+        .find(|text| !text.is_empty())
+}
+
+/// `None` for what cannot be a language's name, such as a translation of "plain text".
+fn info_string(name: &str) -> Option<String> {
+    let fits = |c: char| c.is_ascii_alphanumeric() || " +#-_.:/".contains(c);
+    let name = name.trim();
+    (!name.is_empty() && name.len() <= 40 && name.chars().all(fits)).then(|| name.to_lowercase().replace(' ', "-"))
+}

@@ -1,0 +1,31 @@
+//! Finds the LaTeX behind a drawn formula.
+
+use scraper::ElementRef;
+
+use super::markup::Math;
+use crate::dom;
+
+pub struct Formula {
+    pub tex: String,
+    pub block: bool,
+}
+
+/// `None` if the page holds only the drawing.
+pub fn read(formula: ElementRef, rule: &Math) -> Option<Formula> {
+    let from_attribute = rule.source_attribute.as_deref().and_then(|name| {
+        formula.descendent_elements().find_map(|inner| dom::attr(inner, name)).filter(|tex| !tex.trim().is_empty())
+    });
+    let source = from_attribute.map(str::to_owned).or_else(|| {
+        let is_tex = |inner: &ElementRef| dom::attr(*inner, "encoding") == Some("application/x-tex");
+        formula.descendent_elements().find(is_tex).map(|annotation| annotation.text().collect())
+    })?;
+    // A blank line would end the paragraph that holds the formula.
+    let lines: Vec<_> = source.trim().lines().filter(|line| !line.trim().is_empty()).collect();
+    let mut tex = lines.join("\n");
+    // Trimming cut a final `\ ` in two, and the rest would escape the closing dollar.
+    if tex.chars().rev().take_while(|c| *c == '\\').count() % 2 == 1 {
+        tex.push_str(" {}");
+    }
+    let block = formula.descendent_elements().any(|inner| rule.block.matches(inner));
+    (!tex.is_empty()).then_some(Formula { tex, block })
+}

@@ -1,0 +1,60 @@
+//! Turns the body of an answer back into the Markdown that the model wrote.
+//!
+//! There is one converter, and what differs between sites is data ([`Markup`]). It does not find the answer in the
+//! page or judge it. `walk` reads elements into the tree of `blocks`, which is then written out.
+
+mod blocks;
+mod citations;
+mod code;
+mod escape;
+mod findings;
+mod flow;
+mod inline;
+mod links;
+mod markup;
+mod math;
+mod table;
+mod walk;
+
+use scraper::ElementRef;
+use url::Url;
+
+pub use markup::Markup;
+
+/// An answer as Markdown, with what was found in it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Converted {
+    /// Has no blank line or line break at either end.
+    pub markdown: String,
+    /// What the answer cites, each URL once. A numbered citation is a position in this list, counted from 1.
+    pub sources: Vec<Source>,
+    /// What the Markdown lacks, each as `kebab-code: short detail`.
+    pub warnings: Vec<String>,
+    pub images: Vec<Image>,
+    /// Part of a virtualised code block was not in the page.
+    pub has_gaps: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    pub title: String,
+    pub url: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Image {
+    /// Empty if the page gives no address. Such an image is not in the Markdown.
+    pub src: String,
+    pub alt: String,
+    /// The browser had decoded it. A saved page does not say.
+    pub loaded: bool,
+}
+
+/// Converts an answer's body elements, in order. Relative addresses are resolved against `base`.
+///
+/// The elements must come from [`crate::dom::parse`], whose nesting limit bounds the recursion here.
+pub fn convert(bodies: &[ElementRef], markup: &Markup, base: Option<&Url>) -> Converted {
+    let (blocks, mut converted) = walk::read(bodies, markup, base);
+    converted.markdown = blocks::write(&blocks, &converted.images);
+    converted
+}

@@ -1,0 +1,543 @@
+//! Decides what each element of an answer means, and reads it into blocks.
+
+use scraper::{ElementRef, Node};
+use url::Url;
+
+use super::blocks::{Block, Item, List};
+use super::citations::{self, Cited};
+use super::findings::Findings;
+use super::flow::Flow;
+use super::inline::{Mark, Token};
+use super::links::{self, Addresses};
+use super::markup::{Citation, File, Math, Named, Unreadable};
+use super::table::{self, Grid};
+use super::{Converted, Image, Markup, code, math};
+use crate::dom::{self, Css};
+
+/// Set by the page script on an image that the browser has decoded.
+const LOADED: &str = "data-lw-loaded";
+
+/// An `svg` at least this many pixels wide is a drawing and not an icon.
+const MIN_DRAWING_WIDTH: f32 = 100.0;
+
+/// Returns the blocks, and the result with everything but its Markdown.
+pub fn read(bodies: &[ElementRef], markup: &Markup, base: Option<&Url>) -> (Vec<Block>, Converted) {
+    let mut walker = Walker {
+        markup,
+        addresses: Addresses { markup, base },
+        flow: Flow::default(),
+        findings: Findings::default(),
+        numbered: Vec::new(),
+        notes: Notes::default(),
+        item: None,
+        last_image_at: None,
+    };
+    for body in bodies {
+        walker.body(*body);
+    }
+    (walker.flow.take_blocks(), walker.findings.converted)
+}
+
+struct Walker<'a> {
+    markup: &'a Markup,
+    addresses: Addresses<'a>,
+    flow: Flow,
+    findings: Findings,
+    /// The links for this body's numbered citations.
+    numbered: Vec<Option<Cited>>,
+    notes: Notes,
+    item: Option<OpenItem>,
+    /// How much had been written just after the last image.
+    last_image_at: Option<usize>,
+}
+
+/// Each body numbers its footnotes from 1, and the Markdown numbers them all in one series.
+#[derive(Default)]
+struct Notes {
+    before_body: usize,
+    in_body: usize,
+    defined: usize,
+    reading_one: bool,
+}
+
+struct OpenItem {
+    /// How much had been written at its start. A box makes it a task only before any content.
+    start: usize,
+    task: Option<bool>,
+}
+
+fn is(rule: &Option<Css>, element: ElementRef) -> bool {
+    rule.as_ref().is_some_and(|css| css.matches(element))
+}
+
+fn any(rules: &Named<Css>, element: ElementRef) -> bool {
+    rules.values().any(|css| css.matches(element))
+}
+
+impl Walker<'_> {
+    fn body(&mut self, body: ElementRef) {
+        if let Some(rule) = &self.markup.numbered_citations {
+            self.numbered = citations::numbered(body, rule, self.addresses, &mut self.findings);
+        }
+        let lists = self.markup.footnotes.iter().flat_map(|rule| rule.list.select(body));
+        let in_body = lists.map(|list| list.child_elements().count()).sum();
+        self.notes = Notes { before_body: self.notes.defined, in_body, ..self.notes };
+        if !self.widget(body) {
+            self.content(body);
+        }
+        self.flow.end_paragraph();
+    }
+
+    fn children(&mut self, parent: ElementRef) {
+        for child in parent.children() {
+            if let Some(element) = ElementRef::wrap(child) {
+                self.element(element);
+            } else if let Node::Text(text) = child.value() {
+                match self.backlink() {
+                    Some(sign) => self.flow.text(&text.replace(sign, "")),
+                    None => self.flow.text(text),
+                }
+            }
+        }
+    }
+
+    fn element(&mut self, element: ElementRef) {
+        if !dom::hides(element) && !dom::is_inert(element) && !self.widget(element) && !any(&self.markup.omit, element)
+        {
+            self.content(element);
+        }
+    }
+
+    /// The blocks inside an element, kept apart from those around it.
+    fn nested(&mut self, element: ElementRef) -> Vec<Block> {
+        let outer = self.flow.enter_container();
+        self.children(element);
+        self.flow.leave_container(outer)
+    }
+
+    /// Reads the element if it is something that must be accounted for, even where a rule would omit it.
+    fn widget(&mut self, element: ElementRef) -> bool {
+        let markup = self.markup;
+        let index = markup.numbered_citations.as_ref().and_then(|rule| dom::attr(element, &rule.index_attribute));
+        if let Some(index) = index {
+            self.numbered_citation(index);
+        } else if let Some(rule) = markup.citations.values().find(|rule| rule.css.matches(element)) {
+            self.citation(element, rule);
+        } else if let Some((code, rule)) = markup.unreadable.iter().find(|(_, rule)| rule.css.matches(element)) {
+            self.unreadable(element, code, rule);
+        } else if let Some(rule) = markup.files.values().find(|rule| rule.css.matches(element)) {
+            self.file(element, rule);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Reads an element by the site's rules, or else by its tag.
+    fn content(&mut self, element: ElementRef) {
+        let markup = self.markup;
+        if let Some(rule) = markup.math.as_ref().filter(|rule| rule.css.matches(element)) {
+            self.formula(element, rule);
+        } else if any(&markup.code.blocks, element) {
+            self.code_block(element);
+        } else if is(&markup.inline_code, element) {
+            self.code_span(element);
+        } else if is(&markup.divider, element) {
+            self.flow.block(Block::Divider);
+        } else if !self.footnote(element) && !self.wrapper(element) {
+            // One element can be both, and a paragraph or a heading as well.
+            let strong = is(&markup.strong, element) && self.flow.push_mark(Mark::Strong);
+            let emphasis = is(&markup.emphasis, element) && self.flow.push_mark(Mark::Emphasis);
+            self.tag(element);
+            for _ in 0..usize::from(strong) + usize::from(emphasis) {
+                self.flow.pop_mark();
+            }
+        }
+    }
+
+    fn tag(&mut self, element: ElementRef) {
+        match element.value().name() {
+            "p" => self.paragraph(element),
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => self.heading(element),
+            "ul" | "ol" | "menu" => self.list(element),
+            "blockquote" => self.quote(element),
+            "table" => self.table(element),
+            "details" => self.details(element),
+            "pre" => self.code_block(element),
+            "hr" => self.flow.block(Block::Divider),
+            "br" => self.flow.line_break(),
+            "code" | "samp" | "tt" => self.code_span(element),
+            "a" => self.link(element),
+            "img" => self.image(element),
+            "button" | "input" | "select" | "textarea" => self.control(element),
+            "iframe" | "object" | "embed" | "video" | "audio" | "canvas" | "svg" => self.embedded(element),
+            name => match mark_for(name) {
+                Some(mark) => self.marked(element, mark),
+                None if dom::is_block(element) => self.division(element),
+                None => self.children(element),
+            },
+        }
+    }
+
+    fn marked(&mut self, element: ElementRef, mark: Mark) {
+        let pushed = self.flow.push_mark(mark);
+        self.children(element);
+        if pushed {
+            self.flow.pop_mark();
+        }
+    }
+
+    fn division(&mut self, element: ElementRef) {
+        let before = self.flow.enter_block();
+        self.children(element);
+        self.flow.leave_block(before);
+    }
+
+    fn paragraph(&mut self, element: ElementRef) {
+        if self.flow.in_link() {
+            return self.division(element);
+        }
+        self.flow.end_paragraph();
+        self.children(element);
+        if !was_split(element) {
+            self.flow.end_paragraph();
+        }
+    }
+
+    fn heading(&mut self, element: ElementRef) {
+        let drawn: usize = element.value().name()[1..].parse().unwrap_or(1);
+        let level = drawn - usize::from(drawn > 1 && is(&self.markup.demoted_heading, element));
+        let content = self.nested(element);
+        if !content.is_empty() {
+            self.flow.block(Block::Heading(level, content));
+        }
+    }
+
+    fn quote(&mut self, element: ElementRef) {
+        let content = self.nested(element);
+        if !content.is_empty() {
+            self.flow.block(Block::Quote(content));
+        }
+    }
+
+    fn details(&mut self, element: ElementRef) {
+        let summary = element.child_elements().find(|child| child.value().name() == "summary");
+        let outer = self.flow.enter_container();
+        for child in element.children() {
+            match (ElementRef::wrap(child), child.value()) {
+                (Some(inner), _) if Some(inner) != summary => self.element(inner),
+                (_, Node::Text(text)) => self.flow.text(text),
+                _ => {}
+            }
+        }
+        let content = self.flow.leave_container(outer);
+        self.flow.block(Block::Details { summary: summary.map(dom::text).unwrap_or_default(), content });
+    }
+
+    fn list(&mut self, element: ElementRef) {
+        let start = || dom::attr(element, "start").and_then(|start| start.trim().parse().ok()).unwrap_or(1);
+        let mut list = List { start: (element.value().name() == "ol").then(start), loose: false, items: Vec::new() };
+        self.items(element, &mut list);
+        // An empty numbered item holds the place of its number. An empty bullet holds nothing.
+        if list.start.is_none() {
+            list.items.retain(|item| !item.content.is_empty() || item.task.is_some());
+        }
+        if !list.items.is_empty() {
+            self.flow.block(Block::List(list));
+        }
+    }
+
+    fn items(&mut self, parent: ElementRef, list: &mut List) {
+        let has_child = |element: ElementRef, name| element.child_elements().any(|child| child.value().name() == name);
+        for node in parent.children() {
+            let child = ElementRef::wrap(node);
+            match child.map(|child| (child, child.value().name())) {
+                Some((child, _)) if dom::hides(child) || any(&self.markup.omit, child) => {}
+                Some((child, "li")) => {
+                    let outer = self.item.replace(OpenItem { start: self.flow.written(), task: None });
+                    let content = self.nested(child);
+                    let task = std::mem::replace(&mut self.item, outer).and_then(|item| item.task);
+                    list.loose |= !self.markup.wraps_list_items && has_child(child, "p");
+                    list.items.push(Item { task, content });
+                }
+                Some((child, "div" | "span")) if has_child(child, "li") => self.items(child, list),
+                // Editors put a nested list beside its item, not in it.
+                _ => {
+                    let outer = self.flow.enter_container();
+                    match child {
+                        Some(child) => self.element(child),
+                        None => self.flow.text(node.value().as_text().map_or("", |text| text)),
+                    }
+                    let content = self.flow.leave_container(outer);
+                    match list.items.last_mut() {
+                        Some(item) => item.content.extend(content),
+                        None if content.is_empty() => {}
+                        None => list.items.push(Item { task: None, content }),
+                    }
+                }
+            }
+        }
+    }
+
+    fn table(&mut self, element: ElementRef) {
+        for caption in element.child_elements().filter(|child| child.value().name() == "caption") {
+            self.element(caption);
+        }
+        let mut grid = Grid::default();
+        for row in table::rows(element) {
+            for cell in table::cells(row) {
+                grid.place(cell, self.nested(cell), self.markup);
+            }
+            grid.end_row();
+        }
+        if let Some(table) = grid.finish() {
+            self.flow.block(table);
+        }
+    }
+
+    fn wrapper(&mut self, element: ElementRef) -> bool {
+        let Some(rule) = self.markup.wrappers.values().find(|rule| rule.css.matches(element)) else { return false };
+        let inside = dom::descend(element, |inner| !dom::hides(inner) && !rule.content.matches(inner));
+        let mut found = false;
+        for part in inside.filter_map(ElementRef::wrap).filter(|inner| rule.content.matches(*inner)) {
+            found |= !dom::hides(part);
+            self.flow.end_paragraph();
+            self.element(part);
+            self.flow.end_paragraph();
+        }
+        found
+    }
+
+    fn code_block(&mut self, element: ElementRef) {
+        let listings = code::read(element, self.markup);
+        if listings.is_empty() {
+            // A preview stands in for the code, or the block is folded away.
+            let previews = dom::descend(element, |inner| !dom::hides(inner)).filter_map(ElementRef::wrap);
+            if !previews.filter(|inner| !dom::hides(*inner)).any(|inner| self.widget(inner)) {
+                self.findings.warn("code-not-shown", "the page holds a code block without its code");
+            }
+        }
+        for code::Listing { language, code, has_gaps } in listings {
+            if has_gaps {
+                self.findings.converted.has_gaps = true;
+                let start = code.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+                self.findings.warn("code-incomplete", &format!("lines are missing from the block with \"{start}\""));
+            }
+            self.flow.block(Block::Code { language, code });
+        }
+    }
+
+    fn code_span(&mut self, element: ElementRef) {
+        let mut code = String::new();
+        for node in dom::descend(element, |inner| !dom::hides(inner)) {
+            match node.value() {
+                Node::Text(text) => code.push_str(text),
+                Node::Element(inner) if inner.name() == "br" => code.push('\n'),
+                _ => {}
+            }
+        }
+        if code.contains('\n') {
+            code = dom::fold(&code);
+        }
+        if !code.is_empty() {
+            self.flow.token(Token::Code(code));
+        }
+    }
+
+    fn formula(&mut self, element: ElementRef, rule: &Math) {
+        match math::read(element, rule) {
+            Some(formula) if formula.block => self.flow.block(Block::Math(formula.tex)),
+            Some(formula) => self.flow.token(Token::Math(formula.tex)),
+            None => {
+                // Where there is MathML, the glyphs beside it say the same again.
+                let mathml = element.descendent_elements().find(|inner| inner.value().name() == "math");
+                let drawn = dom::text(mathml.unwrap_or(element));
+                if !drawn.is_empty() {
+                    self.findings.warn("formula-without-source", &drawn);
+                    self.flow.text(&drawn);
+                }
+            }
+        }
+    }
+
+    fn backlink(&self) -> Option<&str> {
+        self.markup.footnotes.as_ref().filter(|_| self.notes.reading_one)?.backlink_text.as_deref()
+    }
+
+    /// Reads the element if it is a list of footnotes or a reference to one.
+    fn footnote(&mut self, element: ElementRef) -> bool {
+        let Some(rule) = self.markup.footnotes.as_ref().filter(|_| self.notes.in_body > 0) else { return false };
+        if !self.notes.reading_one && rule.list.matches(element) {
+            self.notes.reading_one = true;
+            for note in element.child_elements() {
+                let content = self.nested(note);
+                self.notes.defined += 1;
+                self.flow.block(Block::Footnote(self.notes.defined, content));
+            }
+            self.notes.reading_one = false;
+            return true;
+        }
+        if !rule.reference.matches(element) {
+            return false;
+        }
+        // A note that is referred to twice numbers its second way back.
+        let before = element.prev_sibling().and_then(|node| node.value().as_text());
+        if self.backlink().zip(before).is_some_and(|(sign, before)| before.ends_with(sign)) {
+            return true;
+        }
+        let number = dom::text(element).parse().ok().filter(|number| (1..=self.notes.in_body).contains(number));
+        if let Some(number) = number {
+            self.flow.token(Token::Verbatim(format!("[^{}]", self.notes.before_body + number)));
+        }
+        number.is_some()
+    }
+
+    fn link(&mut self, element: ElementRef) {
+        let href = dom::attr(element, "href").filter(|href| !href.trim().is_empty());
+        let Some(url) = href.and_then(|href| self.addresses.target(href)) else {
+            let text = dom::text(element);
+            if href.is_none() && !text.is_empty() && !links::is_web(&text) {
+                self.findings.warn("link-without-url", &text);
+            }
+            return self.children(element);
+        };
+        let before = self.flow.written();
+        let title = dom::attr(element, "title").map(str::to_owned);
+        // A link that shows its own address would show the tracking too.
+        if href != Some(&url) && href == Some(&dom::text(element)) {
+            return self.plain_link(&url, &url);
+        }
+        self.marked(element, Mark::Link { url: url.clone(), title });
+        if self.flow.written() == before && links::is_web(&url) {
+            self.plain_link(&url, &url);
+        }
+    }
+
+    fn plain_link(&mut self, text: &str, url: &str) {
+        let pushed = self.flow.push_mark(Mark::Link { url: url.to_owned(), title: None });
+        self.flow.text(text);
+        if pushed {
+            self.flow.pop_mark();
+        }
+    }
+
+    fn citation(&mut self, element: ElementRef, rule: &Citation) {
+        if let Some(Cited { label, url }) = citations::chip(element, rule, self.addresses, &mut self.findings) {
+            // The site sets a chip off with a margin.
+            self.flow.space();
+            self.plain_link(&label, &url);
+        }
+    }
+
+    fn numbered_citation(&mut self, index: &str) {
+        let position = index.trim().parse::<usize>().ok().and_then(|index| index.checked_sub(1));
+        match position.and_then(|position| self.numbered.get(position)?.clone()) {
+            Some(Cited { label, url }) => self.plain_link(&label, &url),
+            None => self.findings.warn("citation-without-url", &format!("source {index}")),
+        }
+    }
+
+    fn image(&mut self, element: ElementRef) {
+        let src = dom::attr(element, "src").and_then(|src| self.addresses.resolve(src)).unwrap_or_default();
+        let alt = dom::fold(dom::attr(element, "alt").unwrap_or_default());
+        let loaded = dom::attr(element, LOADED).is_some();
+        let images = &mut self.findings.converted.images;
+        // Sites draw a picture two or three times over, for a blurred backdrop and a fade.
+        let follows_image = self.last_image_at == Some(self.flow.written());
+        if let Some(same) = images.last_mut().filter(|last| follows_image && last.src == src) {
+            same.loaded |= loaded;
+            if same.alt.is_empty() {
+                same.alt = alt;
+            }
+            return;
+        }
+        images.push(Image { src: src.clone(), alt: alt.clone(), loaded });
+        let index = images.len() - 1;
+        if src.is_empty() {
+            self.findings.warn("image-without-url", if alt.is_empty() { "an image with no description" } else { &alt });
+        } else {
+            self.flow.token(Token::Image(index));
+        }
+        self.last_image_at = Some(self.flow.written());
+    }
+
+    fn control(&mut self, element: ElementRef) {
+        let has = |name, value| dom::attr(element, name) == Some(value);
+        if has("type", "checkbox") || has("role", "checkbox") {
+            let ticked = has("aria-checked", "true") || dom::attr(element, "checked").is_some();
+            match &mut self.item {
+                Some(item) if item.start == self.flow.written() => _ = item.task.get_or_insert(ticked),
+                _ => self.flow.text(if ticked { "[x]" } else { "[ ]" }),
+            }
+        } else if any(&self.markup.text_buttons, element) {
+            self.children(element);
+        } else {
+            self.pictures(element);
+        }
+    }
+
+    /// A picture is often a button that enlarges it.
+    fn pictures(&mut self, control: ElementRef) {
+        for child in control.child_elements() {
+            if !dom::hides(child) && !self.widget(child) && !any(&self.markup.omit, child) {
+                if child.value().name() == "img" { self.image(child) } else { self.pictures(child) }
+            }
+        }
+    }
+
+    fn file(&mut self, element: ElementRef, rule: &File) {
+        let attribute = rule.name_attribute.as_deref();
+        let named = attribute.and_then(|name| element.descendent_elements().find_map(|inner| dom::attr(inner, name)));
+        let name = named.map_or_else(|| dom::text(element), dom::fold);
+        if !name.is_empty() {
+            self.findings.warn("file-not-included", &name);
+            self.flow.text(&name);
+        }
+    }
+
+    fn unreadable(&mut self, element: ElementRef, code: &str, rule: &Unreadable) {
+        match rule.title.as_ref().and_then(|title| title.select(element).next()).map(dom::text) {
+            Some(title) => self.findings.warn(code, &format!("{} ({title})", rule.detail)),
+            None => self.findings.warn(code, &rule.detail),
+        }
+    }
+
+    fn embedded(&mut self, element: ElementRef) {
+        let (code, unnamed) = match element.value().name() {
+            "svg" if !is_drawing(element) => return,
+            "svg" | "canvas" => ("drawing-omitted", "a drawing with no text form"),
+            "video" => ("video-omitted", "a video"),
+            "audio" => ("audio-omitted", "a sound recording"),
+            _ => ("frame-omitted", "a frame whose content is not in the page"),
+        };
+        let name = ["title", "aria-label"].iter().find_map(|name| dom::attr(element, name));
+        self.findings.warn(code, name.filter(|name| !name.trim().is_empty()).unwrap_or(unnamed));
+    }
+}
+
+fn mark_for(tag: &str) -> Option<Mark> {
+    match tag {
+        "strong" | "b" => Some(Mark::Strong),
+        "em" | "i" => Some(Mark::Emphasis),
+        "del" | "s" | "strike" => Some(Mark::Strike),
+        _ => ["sub", "sup", "u", "ins", "mark", "kbd"].into_iter().find(|kept| *kept == tag).map(Mark::Html),
+    }
+}
+
+/// Goes by the element's own attributes, since the page script leaves out what is inside it.
+fn is_drawing(svg: ElementRef) -> bool {
+    let width = dom::attr(svg, "width").and_then(|width| width.trim_end_matches("px").parse::<f32>().ok());
+    width.is_some_and(|width| width >= MIN_DRAWING_WIDTH)
+        || dom::attr(svg, "role").is_some_and(|role| role.contains("graphics-document"))
+}
+
+/// Whether the HTML parser ended this paragraph early.
+///
+/// A script can put a `div` in a `p`, but HTML text cannot: parsed again, the `p` ends at the `div`, the rest of it
+/// follows as siblings, and its end tag makes an empty `p`.
+fn was_split(paragraph: ElementRef) -> bool {
+    let is_paragraph = |element: &ElementRef| element.value().name() == "p";
+    let next = paragraph.next_sibling().and_then(ElementRef::wrap);
+    next.is_some_and(|next| dom::is_block(next) && !is_paragraph(&next))
+        && paragraph.next_siblings().filter_map(ElementRef::wrap).find(is_paragraph).is_some_and(|p| !p.has_children())
+}
