@@ -1,0 +1,126 @@
+//! Offline imitations of ChatGPT, Gemini and Grok, served on loopback.
+//!
+//! A [`Page`] says what a site looks like when it loads, and a [`Script`] how it answers. The replica records what it
+//! was sent and what it really answered, so that a client's claims can be compared with the truth.
+//!
+//! It knows nothing of lastword's rules: a test page that imported them would prove nothing.
+//!
+//! An answer is generated on the server whether or not a tab watches, and reaches a tab twice. The site's own stream
+//! (`wire`) carries it in the site's format, for whoever observes the page's traffic. A private feed (`feed`) tells
+//! the page what to paint. Keeping them apart is what lets a script make the two disagree.
+
+mod assets;
+mod chat;
+mod feed;
+mod gate;
+mod markup;
+mod network;
+mod page;
+mod script;
+mod server;
+mod site;
+mod timeline;
+mod walls;
+mod wire;
+mod world;
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use tokio::net::TcpListener;
+
+pub use gate::Gate;
+pub use page::{ComposerFault, Language, Obstacle, Page, Renamed, When, Wire};
+pub use script::{Ending, Handoff, Look, Script};
+pub use site::{Layout, Site};
+pub use world::{Outcome, Received};
+
+use network::Link;
+use world::World;
+
+/// One server for the three sites. Dropping it closes every connection.
+pub struct Replica {
+    world: Arc<World>,
+}
+
+impl Replica {
+    /// Listens on a free loopback port.
+    pub async fn start() -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let world = Arc::new(World::new(listener.local_addr()?.port()));
+        network::serve(listener, server::router(world.clone()), world.link.subscribe());
+        Ok(Self { world })
+    }
+
+    /// Where the site lives, such as `http://chatgpt.localhost:4000`. Chrome resolves these names by itself.
+    pub fn origin(&self, site: Site) -> String {
+        self.world.origin(site)
+    }
+
+    /// Serves this page for its site from the next page load on.
+    pub fn serve(&self, page: Page) {
+        self.world.settings().pages.insert(page.layout.site(), page);
+    }
+
+    /// Answers with this script every prompt that holds no marker.
+    pub fn answer_by_default(&self, script: Script) {
+        self.world.settings().default_script = script;
+    }
+
+    /// Answers with this script every prompt that contains `marker`. The marker given last wins.
+    pub fn answer(&self, marker: &str, script: Script) {
+        self.world.settings().scripts.push((marker.to_owned(), script));
+    }
+
+    /// Every prompt that reached the server, in order.
+    pub fn received(&self) -> Vec<Received> {
+        self.world.record.borrow().received.clone()
+    }
+
+    /// Waits until the server has ended its answer to a prompt that contains `marker`.
+    pub async fn ended(&self, marker: &str) -> Received {
+        let is_it = |it: &&Received| it.prompt.contains(marker) && it.outcome != Outcome::Running;
+        self.world.recorded(|record| record.received.iter().find(is_it).cloned()).await
+    }
+
+    /// The controls that were pressed other than Send, in order: `stop`, `copy`, `retry`, `answer-now`, `vote`,
+    /// `approve`, `continue`, `dismiss` and `mode`.
+    pub fn pressed(&self) -> Vec<String> {
+        self.world.record.borrow().pressed.clone()
+    }
+
+    /// How many pages have been requested, on all sites.
+    pub fn page_loads(&self) -> usize {
+        self.world.record.borrow().page_loads
+    }
+
+    /// Waits until this many pages have been requested.
+    pub async fn loaded(&self, pages: usize) {
+        self.world.recorded(|record| (record.page_loads >= pages).then_some(())).await;
+    }
+
+    /// Adds a prompt to the conversation of an earlier one, as its owner might from another device.
+    pub fn continue_by_hand(&self, earlier: &Received, prompt: &str) {
+        if let Some(chat) = self.world.chat(&earlier.conversation) {
+            self.world.ask(&chat, prompt.to_owned(), None);
+        }
+    }
+
+    /// Drops every connection and turns new ones away. Answers go on generating, and open pages stay stale until they
+    /// are reloaded.
+    pub fn go_offline(&self) {
+        self.world.link.send_replace(Link::Down);
+    }
+
+    /// Ends the outage.
+    pub fn come_back(&self) {
+        self.world.link.send_replace(Link::Up);
+    }
+}
+
+impl Drop for Replica {
+    fn drop(&mut self) {
+        self.world.link.send_replace(Link::Closed);
+    }
+}

@@ -1,0 +1,155 @@
+// Gemini's page, in which one container holds a prompt and its reply.
+
+import { config, start } from '../app.js';
+import { attr, html, raw } from '../dom.js';
+import { iconButton, t, textButton } from '../labels.js';
+
+/** @typedef {import('../types.js').Scene} Scene */
+/** @typedef {import('../types.js').Turn} Turn */
+
+const EDITOR_KEEPS = 32_000;
+const BUBBLE_COLLAPSES = 2000;
+
+/** @param {Turn} turn */
+function query({ prompt }) {
+  const shown = prompt.length > BUBBLE_COLLAPSES ? `${prompt.slice(0, 100)}…${prompt.slice(-640)}`.toWellFormed() : prompt;
+  return html`<user-query><user-query-content><div class="file-preview-container"></div>
+    <div class="query-text" role="heading" aria-level="2"><span class="cdk-visually-hidden">${t('You said')}</span>
+      ${shown.split('\n').map((line) => html`<p class="query-text-line">${line ? ` ${line} ` : html`<br>`}</p>`)}</div>
+    <gem-icon-button data-test-id="prompt-copy-button">${iconButton('Copy prompt')}</gem-icon-button>
+    </user-query-content></user-query>`;
+}
+
+const dots = html`<thinking-dots-animation><div class="thinking-dots-animation"></div></thinking-dots-animation>`;
+
+/**
+ * @param {Turn} turn
+ * @param {unknown} content
+ */
+const body = ({ ids, signs }, content) =>
+  html`<message-content id="message-content-id-r_${ids.reply}">
+    <div class="markdown markdown-main-panel${signs.busy && ' animate'}" aria-live="polite"
+      aria-busy="${String(Boolean(signs.busy))}">${content}</div></message-content>`;
+
+const actions = () =>
+  html`<message-actions>
+    <thumb-up-button data-test-id="thumb-up-button">${iconButton('Good response')}</thumb-up-button>
+    <regenerate-button data-test-id="regenerate-button">${iconButton('Regenerate')}</regenerate-button>
+    <copy-button>${iconButton('Copy', { does: 'copy' })}</copy-button></message-actions>`;
+
+const processingCard = html`<response-element><gem-processing-card class="processing">
+  <span>Generating your response…</span><span> Check back later</span></gem-processing-card></response-element>`;
+
+/** @param {Turn} turn */
+function response(turn) {
+  const { signs, thinking, ending } = turn;
+  const stopped = ending?.kind === 'Stopped';
+  return html`<model-response><response-container><div class="response-container">
+    <div class="response-container-header"><div class="response-container-header-processing-state"></div></div>
+    <div class="response-content">
+      <thinking-overlay>${thinking && [dots, html`<span>${thinking}</span>`]}${turn.html.comments.map(raw)}
+      </thinking-overlay>
+      <div class="model-response-label-announcer" aria-busy="false">
+        <h2 class="cdk-visually-hidden">${t('Gemini said')}</h2></div>
+      <structured-content-container class="model-response-text processing-state-visible">
+        ${body(turn, [turn.html.parts.map(raw), turn.deepThink && processingCard])}</structured-content-container>
+      <div class="stopped-draft-message" hidden>You stopped this response</div>
+      <div class="response-footer gap ${signs.complete ? 'complete' : 'animated'}"><sources-list></sources-list>
+        ${stopped && html`<response-info-line role="status"><span>You stopped this response</span></response-info-line>`}
+      </div></div>
+    <div class="response-container-footer">${signs.bar && !stopped && actions()}</div>
+    </div></response-container></model-response>`;
+}
+
+/** @param {Turn} turn */
+const drafts = (turn) =>
+  html`<dual-model-response><h3>Which response is more helpful?</h3><div class="columns">
+    ${[turn.html.parts.join(''), turn.html.rival].map(
+      (markup, side) => html`<response-selection-panel><div>Choice ${'AB'[side]}</div>${body(turn, raw(markup))}
+        <button class="select-button" data-replica="vote">This response is more helpful</button>
+      </response-selection-panel>`,
+    )}</div><button class="close-button" aria-label="Close" data-replica="vote"></button></dual-model-response>`;
+
+/** @param {Turn} turn */
+function container(turn) {
+  if (!turn.accepted) {
+    return html`<pending-request class="conversation-container">${query(turn)}${dots}
+      <pending-response><response-container></response-container></pending-response></pending-request>`;
+  }
+  return html`<div class="conversation-container" id="${turn.ids.reply}" data-replica-turn="${turn.position}">
+    ${query(turn)}${turn.ending?.kind === 'Comparison' ? drafts(turn) : response(turn)}</div>`;
+}
+
+/** @param {Scene['button']} button */
+function mainButton(button) {
+  if (button === 'empty') return null;
+  const [state, does, label] = button === 'stop' ? ['stop', 'stop', 'Stop response'] : ['submit', 'send', 'Send message'];
+  return html`<div data-test-id="send-button-container" class="send-button-container visible">
+    <gem-icon-button class="send-button ${state}" aria-disabled="${String(button === 'waking')}">
+      <button aria-label="${t(label)}" data-replica="${does}">
+        <mat-icon aria-hidden="true" data-mat-icon-name="${does}" fonticon="${does}"></mat-icon></button>
+    </gem-icon-button></div>`;
+}
+
+/** @param {Scene} scene */
+const composer = (scene) =>
+  html`<input-area-v2><rich-textarea class="ql-container" data-replica="editor">
+    <div class="ql-editor textarea" contenteditable="true" role="textbox" aria-multiline="true"
+      aria-label="${t('Enter a prompt for Gemini')}"></div>
+    <div class="ql-clipboard" contenteditable="true" tabindex="-1"></div></rich-textarea>
+    <button data-test-id="bard-mode-menu-button" aria-label="Open mode picker, currently Flash">
+      <span class="picker-primary-text">Flash</span></button>
+    ${mainButton(scene.button)}</input-area-v2>`;
+
+const account = () =>
+  config.page.signedOut
+    ? html`<a href="https://accounts.google.com/ServiceLogin?continue=gemini">${t('Sign in')}</a>`
+    : html`<a href="https://accounts.google.com/SignOutOptions" aria-label="Google Account: Ada (ada@example.org)">A</a>`;
+
+/** @param {Scene} scene */
+function overlay({ obstacle, refused, turns }) {
+  const ending = turns.at(-1)?.ending;
+  const failure = refused ? 'Something went wrong (1095)' : ending?.kind.startsWith('Error') && ending.text;
+  return html`<div class="cdk-overlay-container">
+    ${failure && html`<mat-snack-bar-container><div role="alert">${failure}</div></mat-snack-bar-container>`}
+    ${obstacle === 'Dialog' &&
+    html`<div class="backdrop cdk-overlay-backdrop cdk-overlay-backdrop-showing">
+      <mat-dialog-container role="dialog" aria-modal="true"><h1>Try something new</h1>
+        ${textButton('Not now', 'dismiss')}</mat-dialog-container></div>`}</div>`;
+}
+
+/** @param {Scene} scene */
+const render = (scene) =>
+  html`<nav><div id="gb">${scene.signsReady && account()}</div>
+      <gem-nav-list-item data-test-id="new-chat-button"><a href="/app">New chat</a></gem-nav-list-item>
+      <mat-progress-spinner role="progressbar"></mat-progress-spinner></nav>
+    <main><chat-window>
+      <infinite-scroller data-test-id="chat-history-container" class="chat-history" data-replica="thread">
+        <div>${scene.turns.map(container)}</div></infinite-scroller>
+      <input-container${attr('hidden', !scene.editorReady)}>
+        ${scene.obstacle === 'UsageCap' &&
+        html`<gemini-quota-banner><div data-test-id="gemini-quota-banner-lm">
+          <span>You’ve reached your Pro limit. Responses will use other models until it resets on Dec 26, 9:41 AM.</span>
+        </div></gemini-quota-banner>`}
+        ${scene.editorReady && composer(scene)}</input-container></chat-window></main>
+    ${overlay(scene)}`;
+
+/** @param {string} markdown */
+function copy(markdown) {
+  const blob = (type, text) => ({ [type]: new Blob([text], { type }) });
+  const item = new ClipboardItem({ ...blob('text/plain', markdown), ...blob('text/html', html`<p>${markdown}</p>`.text) });
+  return navigator.clipboard.write([item]);
+}
+
+start({
+  render,
+  copy,
+  editor: 'quill',
+  keepsOnly: EDITOR_KEEPS,
+  onPaste: () => 'ignore',
+  path: (chat, turn) => (turn.accepted ? `/app/${chat}` : null),
+  hooks: {
+    DoneMark: ['gap complete', 'message-actions', 'thumb-up-button', 'regenerate-button'],
+    Composer: ['rich-textarea', 'ql-editor', 'role="textbox"'],
+  },
+});

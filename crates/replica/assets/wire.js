@@ -1,0 +1,94 @@
+// The requests that each site's page makes. They run in the page, or in its worker when they are to go unseen.
+
+/**
+ * @typedef {object} Wire
+ * @property {(prompt: string, id: string) => void} send
+ * @property {() => void} resume Rejoins the answer that was running when the page loaded.
+ */
+
+/**
+ * @callback Connect
+ * @param {import('./types.js').Config} config
+ * @param {() => void} refused Called when the server turns a prompt away.
+ * @returns {Wire}
+ */
+
+/** @type {Connect} */
+function chatgpt({ streamOrigin, load, chat, reopened }, refused) {
+  let known = reopened;
+  // The default content type keeps this a simple request, with no preflight that the real site would not make.
+  const post = (path, body) =>
+    fetch(`${streamOrigin}/backend-api/f/conversation${path}`, { method: 'POST', body: JSON.stringify({ load, ...body }) });
+
+  async function stream(path, body) {
+    let text = '';
+    try {
+      const response = await post(path, body);
+      if (response.status === 429) refused();
+      for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) text += chunk;
+    } catch {
+      // What the page shows of a broken stream is for the script to say.
+      return;
+    }
+    const handoff = text.match(/^data: (\{.*"type":"stream_handoff".*)$/m);
+    const option = handoff && JSON.parse(handoff[1]).options[0];
+    if (option?.type === 'resume_sse_endpoint') resume();
+    if (option?.type === 'subscribe_ws_topic') {
+      const socket = new WebSocket(`ws://${location.host}/ws/chatgpt`);
+      socket.onopen = () => socket.send(JSON.stringify({ type: 'subscribe', topic_id: option.topic_id, load }));
+    }
+  }
+
+  const resume = () => stream('/resume', { conversation_id: chat });
+
+  async function send(prompt, id) {
+    await fetch('/backend-api/f/conversation/prepare', { method: 'POST', body: '{}' }).then((reply) => reply.text());
+    const message = { id, author: { role: 'user' }, content: { content_type: 'text', parts: [prompt] } };
+    const conversation = known ? { conversation_id: chat } : {};
+    known = true;
+    await stream('', { action: 'next', messages: [message], model: 'gpt-5-6-thinking', ...conversation });
+  }
+
+  return { send, resume };
+}
+
+/** @type {Connect} */
+function gemini({ streamOrigin, load }, refused) {
+  function send(prompt) {
+    const request = new XMLHttpRequest();
+    request.open('POST', `${streamOrigin}/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate?rt=c`);
+    request.onload = () => request.status === 429 && refused();
+    request.send(new URLSearchParams({ 'f.req': JSON.stringify([null, JSON.stringify([[prompt]])]), load }));
+  }
+
+  // A reloaded page learns of a running answer without a stream.
+  return { send, resume() {} };
+}
+
+/** @type {Connect} */
+function grok({ load }, refused) {
+  const emit = (socket, event) => socket.send(JSON.stringify({ event }));
+  const open = () =>
+    new Promise((opened) => {
+      const socket = new WebSocket(`ws://${location.host}/ws/mgw/?uid=${load}`);
+      socket.onmessage = ({ data }) => JSON.parse(data).event?.type === 'error' && refused();
+      socket.onclose = () => (gateway = null);
+      socket.onopen = () => {
+        emit(socket, { type: 'session.create', session: { model: 'fast' } });
+        opened(socket);
+      };
+    });
+  let gateway = open();
+
+  async function send(text, id) {
+    const socket = await (gateway ??= open());
+    emit(socket, { type: 'conversation.item.create', item: { role: 'user', content: [{ type: 'input_text', text }] } });
+    emit(socket, { type: 'response.create', event_id: id });
+  }
+
+  // The gateway sends a running answer to every socket that opens.
+  return { send, resume() {} };
+}
+
+/** @type {Connect} */
+export const connect = (config, refused) => ({ chatgpt, gemini, grok })[config.site](config, refused);

@@ -1,0 +1,26 @@
+// Holds the connections that must not show in the page's own traffic: the feed always, and the wire on request.
+
+import { connect } from './wire.js';
+
+/** @type {WebSocket} */
+let feed;
+/** @type {Promise<unknown>} */
+let feedOpen;
+/** @type {import('./wire.js').Wire} */
+let wire;
+
+const commands = {
+  /** @param {import('./types.js').Config} config */
+  start(config) {
+    feed = new WebSocket(`ws://${location.host}/replica/feed/${config.load}`);
+    feedOpen = new Promise((opened) => (feed.onopen = opened));
+    feed.onmessage = ({ data }) => postMessage(['changes', JSON.parse(data)]);
+    feed.onclose = () => postMessage(['offline']);
+    if (config.page.wire === 'InWorker') wire = connect(config, () => postMessage(['refused']));
+  },
+  press: (control) => feedOpen.then(() => feed.send(control)),
+  send: (prompt, id) => wire.send(prompt, id),
+  resume: () => wire.resume(),
+};
+
+addEventListener('message', ({ data: [command, ...values] }) => commands[command](...values));

@@ -1,0 +1,159 @@
+//! A conversation on the server: what each turn shows, and what its stream has carried.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio::sync::{Notify, watch};
+
+use crate::{Ending, Handoff, Look, Site};
+
+pub(crate) struct Chat {
+    pub site: Site,
+    pub id: String,
+    pub turns: watch::Sender<Vec<Turn>>,
+}
+
+impl Chat {
+    pub fn new(site: Site) -> Arc<Self> {
+        Arc::new(Self { site, id: site.new_id(), turns: watch::Sender::default() })
+    }
+
+    pub fn begin_turn(self: &Arc<Self>, prompt: String, prompt_id: Option<String>) -> TurnHandle {
+        let ids = Ids { prompt: prompt_id.unwrap_or_else(|| self.site.new_id()), reply: self.site.new_id() };
+        let view = View { ids, prompt, signs: Look::Running.into(), ..View::default() };
+        let mut index = 0;
+        self.turns.send_modify(|turns| {
+            index = turns.len();
+            turns.push(Turn { view, stale: None, events: Vec::new(), stop: Arc::default() });
+        });
+        TurnHandle { chat: self.clone(), index }
+    }
+
+    pub fn last_turn(self: &Arc<Self>) -> Option<TurnHandle> {
+        let index = self.turns.borrow().len().checked_sub(1)?;
+        Some(TurnHandle { chat: self.clone(), index })
+    }
+
+    pub fn running_turn(self: &Arc<Self>) -> Option<TurnHandle> {
+        self.last_turn().filter(|turn| turn.read(|turn| turn.view.ending.is_none()))
+    }
+}
+
+pub(crate) struct Turn {
+    pub view: View,
+    pub stale: Option<Stale>,
+    pub events: Vec<Event>,
+    pub stop: Arc<Notify>,
+}
+
+impl Turn {
+    pub fn view_for(&self, load: usize) -> &View {
+        self.stale.as_ref().filter(|stale| load < stale.loads_before).map_or(&self.view, |stale| &stale.view)
+    }
+}
+
+/// What older page loads show in place of the truth.
+pub(crate) struct Stale {
+    pub loads_before: usize,
+    pub view: View,
+}
+
+#[derive(Clone)]
+pub(crate) struct TurnHandle {
+    pub chat: Arc<Chat>,
+    pub index: usize,
+}
+
+impl TurnHandle {
+    pub fn read<T>(&self, read: impl FnOnce(&Turn) -> T) -> T {
+        read(&self.chat.turns.borrow()[self.index])
+    }
+
+    pub fn change(&self, change: impl FnOnce(&mut Turn)) {
+        self.chat.turns.send_modify(|turns| change(&mut turns[self.index]));
+    }
+
+    pub fn ids(&self) -> Ids {
+        self.read(|turn| turn.view.ids.clone())
+    }
+}
+
+/// A turn as a page should paint it. `assets/types.js` describes the same fields.
+#[derive(Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct View {
+    pub ids: Ids,
+    pub prompt: String,
+    pub accepted: bool,
+    pub unmounted: bool,
+    pub signs: Signs,
+    pub thinking: Option<String>,
+    pub has_thought: bool,
+    pub comments: Vec<String>,
+    pub parts: Vec<Part>,
+    /// The parts are a preamble or a placeholder, which the answer will replace.
+    pub provisional: bool,
+    pub deep_think: bool,
+    pub approval: bool,
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize)]
+pub(crate) struct Ids {
+    pub prompt: String,
+    pub reply: String,
+}
+
+/// One message of a reply.
+#[derive(Clone, PartialEq, Serialize)]
+pub(crate) struct Part {
+    pub id: String,
+    pub markdown: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+pub(crate) struct Signs {
+    pub stop: bool,
+    pub busy: bool,
+    pub bar: bool,
+    pub complete: bool,
+}
+
+impl From<Look> for Signs {
+    fn from(look: Look) -> Self {
+        use Look::*;
+        Self {
+            stop: matches!(look, Running | FinishedButForStop),
+            busy: matches!(look, Running | StopGone | EarlyBar),
+            bar: matches!(look, EarlyBar | FinishedButForStop | Finished),
+            complete: matches!(look, EarlyMark | FinishedButForStop | Finished),
+        }
+    }
+}
+
+/// What a stream has to tell, before it is put in a site's format.
+#[derive(Clone)]
+pub(crate) enum Event {
+    Accepted,
+    Thought(String),
+    /// Text that is not the answer: a comment or a preamble.
+    Aside(String),
+    /// A message of the answer begins, with this id.
+    Part(String),
+    Append(String),
+    Rewrite(String),
+    /// The page has begun to look finished.
+    FalseEnd,
+    /// The stream ends with this placeholder, and the job goes on.
+    Background(String),
+    HandOff(Handoff),
+    Cut,
+    End(Ending),
+}
+
+impl Event {
+    /// Whether this ends the connection that carries it, with the answer still to come.
+    pub fn interrupts(&self) -> bool {
+        matches!(self, Self::Background(_) | Self::HandOff(_) | Self::Cut)
+    }
+}

@@ -1,0 +1,137 @@
+//! What a site looks like when it loads. The page's scripts receive these options as JSON.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::Layout;
+
+/// The options of one site's page. Start from [`Page::new`], which is healthy and signed in.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Page {
+    pub layout: Layout,
+    pub language: Language,
+    /// The visitor is a guest. The composer works all the same, as on the real sites.
+    pub signed_out: bool,
+    /// ChatGPT's toggle stands on Work.
+    pub work_mode: bool,
+    /// How long after the editor the account's signs and the Chat and Work toggle mount.
+    pub signs_after_ms: u64,
+    /// How long a stand-in, whose text is never sent, holds the editor's place.
+    pub editor_after_ms: u64,
+    /// How long a reopened conversation stays empty. On ChatGPT its arrival wipes the editor.
+    pub hydrate_after_ms: u64,
+    pub obstacle: Option<Obstacle>,
+    /// When the obstacle shows. Those that replace the whole page ignore this.
+    pub obstacle_when: When,
+    /// Text left in the composer by an earlier visit.
+    pub draft: String,
+    pub composer_fault: Option<ComposerFault>,
+    /// The app shell keeps an earlier page mounted and hidden, with its own turns, Stop button and composer.
+    pub hidden_pane: bool,
+    /// How many finished turns a reopened conversation has before its real ones. Only the newest are mounted.
+    pub earlier_turns: usize,
+    /// Paints on animation frames, of which a hidden tab gets none.
+    pub paints_only_when_visible: bool,
+    pub renamed: Option<Renamed>,
+    pub wire: Wire,
+    /// A JavaScript module with the real editors, to use in place of the built-in imitations. It exports
+    /// `prosemirror`, `tiptap` and `quill`, each a `Mount` as `assets/editors.js` describes it.
+    pub real_editors: Option<PathBuf>,
+}
+
+impl Page {
+    pub fn new(layout: Layout) -> Self {
+        Self {
+            layout,
+            language: Language::English,
+            signed_out: layout == Layout::ChatGptGuest,
+            work_mode: false,
+            signs_after_ms: 0,
+            editor_after_ms: 0,
+            hydrate_after_ms: 300,
+            obstacle: None,
+            obstacle_when: When::AtOnce,
+            draft: String::new(),
+            composer_fault: None,
+            hidden_pane: false,
+            earlier_turns: 0,
+            paints_only_when_visible: false,
+            renamed: None,
+            wire: Wire::Known,
+            real_editors: None,
+        }
+    }
+}
+
+/// The language of the site's controls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Language {
+    English,
+    Chinese,
+}
+
+/// Something between the visitor and an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Obstacle {
+    /// A modal promotion.
+    Dialog,
+    /// Grok asks for a year of birth, in a dialog that cannot be dismissed.
+    AgeCheck,
+    /// ChatGPT's dialog, or Grok's toast.
+    RateLimit,
+    /// ChatGPT's or Gemini's banner. Sending still works.
+    UsageCap,
+    /// ChatGPT cannot load the subscription.
+    Subscription,
+    /// ChatGPT cannot load the conversation.
+    LoadFailed,
+    /// A whole page: Cloudflare's check, or Google's "unusual traffic".
+    HumanCheck,
+    /// A whole page: a redirect to the sign-in form.
+    SignInPage,
+    /// A whole page: ChatGPT has locked the account.
+    AccountBlocked,
+    /// A whole page: ChatGPT lists the saved accounts.
+    AccountChooser,
+    /// A whole page: a redirect to Grok's terms.
+    Terms,
+}
+
+/// When an obstacle shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum When {
+    AtOnce,
+    /// As soon as the composer holds text, so after any check made on arrival.
+    OnInput,
+    /// In place of the send.
+    OnSend,
+}
+
+/// A way in which the composer lets its user down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum ComposerFault {
+    /// Silently keeps only so many characters.
+    KeepsOnly(usize),
+    /// Empties itself on Send, and sends nothing.
+    SwallowsSend,
+}
+
+/// Which markup a redesign has renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Renamed {
+    Everything,
+    DoneMark,
+    Composer,
+}
+
+/// How the answer stream looks to someone who watches the page's traffic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Wire {
+    Known,
+    /// At the usual address, in a format that nobody has seen.
+    UnknownFormat,
+    /// Fetched by a Web Worker, and so not among the page's traffic at all.
+    InWorker,
+}

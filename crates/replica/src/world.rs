@@ -1,0 +1,155 @@
+//! The server's memory: its settings, the pages and chats that exist, and the record of what happened.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::watch;
+
+use crate::chat::{Chat, TurnHandle};
+use crate::network::Link;
+use crate::{Page, Script, Site, timeline};
+
+/// A prompt that reached the server, and what came of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Received {
+    pub site: Site,
+    pub prompt: String,
+    /// The conversation's id.
+    pub conversation: String,
+    /// The conversation's durable URL.
+    pub url: String,
+    pub outcome: Outcome,
+}
+
+/// What the server really did with a prompt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Running,
+    /// The whole answer, as Markdown.
+    Answered(String),
+    Stopped,
+    /// It ended without a whole answer, or with two.
+    Failed,
+    Refused,
+}
+
+#[derive(Default)]
+pub(crate) struct Record {
+    pub received: Vec<Received>,
+    pub pressed: Vec<String>,
+    pub page_loads: usize,
+}
+
+pub(crate) struct Settings {
+    pub pages: HashMap<Site, Page>,
+    pub scripts: Vec<(String, Script)>,
+    pub default_script: Script,
+}
+
+/// One load of a chat page. The page quotes `number` in its requests, where a real site has cookies and tokens.
+#[derive(Clone)]
+pub(crate) struct Load {
+    pub number: usize,
+    pub page: Page,
+    pub chat: Arc<Chat>,
+}
+
+pub(crate) struct World {
+    pub port: u16,
+    pub link: watch::Sender<Link>,
+    pub record: watch::Sender<Record>,
+    settings: Mutex<Settings>,
+    loads: Mutex<Vec<Load>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl World {
+    pub fn new(port: u16) -> Self {
+        let settings = Settings {
+            pages: Site::ALL.into_iter().map(|site| (site, Page::new(site.layout()))).collect(),
+            scripts: Vec::new(),
+            default_script: Script::says("This is a scripted answer from the replica."),
+        };
+        Self {
+            port,
+            link: watch::Sender::new(Link::Up),
+            record: watch::Sender::default(),
+            settings: Mutex::new(settings),
+            loads: Mutex::default(),
+        }
+    }
+
+    pub fn origin(&self, site: Site) -> String {
+        format!("http://{}.localhost:{}", site.name(), self.port)
+    }
+
+    pub fn settings(&self) -> MutexGuard<'_, Settings> {
+        lock(&self.settings)
+    }
+
+    pub fn page(&self, site: Site) -> Page {
+        self.settings().pages[&site].clone()
+    }
+
+    pub fn add_load(&self, page: Page, chat: Arc<Chat>) -> Load {
+        let mut loads = lock(&self.loads);
+        let load = Load { number: loads.len(), page, chat };
+        loads.push(load.clone());
+        load
+    }
+
+    pub fn load(&self, number: usize) -> Option<Load> {
+        lock(&self.loads).get(number).cloned()
+    }
+
+    pub fn load_count(&self) -> usize {
+        lock(&self.loads).len()
+    }
+
+    pub fn chat(&self, id: &str) -> Option<Arc<Chat>> {
+        lock(&self.loads).iter().find(|load| load.chat.id == id).map(|load| load.chat.clone())
+    }
+
+    /// Records a prompt and starts its answer, unless its script refuses it.
+    pub fn ask(self: &Arc<Self>, chat: &Arc<Chat>, prompt: String, prompt_id: Option<String>) -> Option<TurnHandle> {
+        let script = self.script_for(&prompt);
+        let received = Received {
+            site: chat.site,
+            prompt: prompt.clone(),
+            conversation: chat.id.clone(),
+            url: format!("{}{}{}", self.origin(chat.site), chat.site.chat_prefix(), chat.id),
+            outcome: if script.refused { Outcome::Refused } else { Outcome::Running },
+        };
+        let mut entry = 0;
+        self.record.send_modify(|record| {
+            entry = record.received.len();
+            record.received.push(received);
+        });
+        if script.refused {
+            return None;
+        }
+        let turn = chat.begin_turn(prompt, prompt_id);
+        tokio::spawn(timeline::play(self.clone(), turn.clone(), entry, script));
+        Some(turn)
+    }
+
+    /// Waits until `find` finds something in the record.
+    pub async fn recorded<T>(&self, find: impl Fn(&Record) -> Option<T>) -> T {
+        let mut record = self.record.subscribe();
+        loop {
+            if let Some(found) = find(&record.borrow_and_update()) {
+                return found;
+            }
+            record.changed().await.expect("the world owns its record");
+        }
+    }
+
+    fn script_for(&self, prompt: &str) -> Script {
+        let settings = self.settings();
+        let marked = settings.scripts.iter().rev().find(|(marker, _)| prompt.contains(marker));
+        marked.map_or(&settings.default_script, |(_, script)| script).clone()
+    }
+}
