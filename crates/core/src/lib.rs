@@ -1,0 +1,25 @@
+//! Sessions and their store, the judge, and the engine that drives a turn.
+//!
+//! This crate knows no site and no WebDriver. A site is a [`provider::Provider`]
+//! and a browser is a [`browser::Browser`]; the [`Engine`] joins the two.
+
+pub mod browser;
+mod engine;
+mod judge;
+pub mod page;
+mod problem;
+pub mod provider;
+mod report;
+mod request;
+mod reset;
+mod session;
+mod store;
+mod text;
+
+pub use engine::{Engine, Event, Events, Listing, Pruned, Summary, Transcript, Wait};
+pub use judge::Proof;
+pub use problem::{Code, Problem};
+pub use report::{ErrorReport, Phase, Report, Sent, Status};
+pub use request::{MAX_PROMPT_CHARS, Request};
+pub use store::{private_dir, write_atomically};
+pub use text::sha256;

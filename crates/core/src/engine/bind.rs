@@ -1,0 +1,88 @@
+//! Finds the exchange that our prompt began.
+//!
+//! Once the site's id for the prompt is firm, that id alone decides. Counts never do,
+//! since long chats unmount their older turns.
+
+use crate::page::Exchange;
+use crate::session::{Binding, Intent};
+use crate::text::shows_prompt;
+
+pub(super) struct Search<'a> {
+    pub prompt: &'a str,
+    pub intent: Option<&'a Intent>,
+    pub binding: Option<&'a Binding>,
+    /// The page is known to show our chat, and not merely a chat in our tab.
+    pub chat_is_ours: bool,
+    /// This is the document that was clicked in, and its stream has been heard.
+    pub heard_here: bool,
+}
+
+impl Search<'_> {
+    pub fn find<'p>(&self, exchanges: &'p [Exchange]) -> Option<&'p Exchange> {
+        let known_id = self.binding.and_then(|binding| binding.id.as_ref());
+        if let Some(found) = exchanges.iter().find(|exchange| known_id.is_some() && exchange.id.as_ref() == known_id) {
+            return Some(found);
+        }
+        if self.binding.is_some_and(|binding| binding.firm) {
+            return None;
+        }
+        let earlier = &self.intent?.earlier;
+        let is_earlier = |exchange: &Exchange| exchange.id.as_ref().is_some_and(|id| earlier.contains(id));
+        let unfinished = |exchange: &Exchange| exchange.reply.done_marks.is_empty();
+        let candidate = match exchanges.iter().rposition(is_earlier) {
+            Some(at) => exchanges.get(at + 1),
+            None if earlier.is_empty() => exchanges.first(),
+            // With the turns before ours out of sight, an old turn could pass for it by its text alone.
+            None => exchanges.last().filter(|last| unfinished(last) || (self.heard_here && self.binding.is_none())),
+        }?;
+        let trusted = known_id.is_none() || self.chat_is_ours || unfinished(candidate);
+        (trusted && shows_prompt(candidate.prompt.as_deref()?, self.prompt)).then_some(candidate)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Finds our "Tea?" among `id:prompt` entries, where a trailing `!` marks a finished one.
+    fn found(page: &str, earlier: &str, binding: Option<(&str, bool)>, chat_is_ours: bool) -> Option<String> {
+        let exchanges: Vec<Exchange> = (page.split(' ').filter_map(|entry| entry.split_once(':')))
+            .map(|(id, prompt)| {
+                let mut exchange = Exchange { id: Some(id.into()), prompt: Some(prompt.into()), ..Exchange::default() };
+                exchange.reply.done_marks.extend(prompt.ends_with('!').then(|| "done".to_owned()));
+                exchange
+            })
+            .collect();
+        let earlier = earlier.split_whitespace().map(str::to_owned).collect();
+        let (at, token, document) = Default::default();
+        let intent = Intent { at, token, document, after_traffic: 0, earlier };
+        let binding = binding.map(|(id, firm)| Binding { id: Some(id.into()), firm });
+        let search = Search {
+            prompt: "Tea?",
+            intent: Some(&intent),
+            binding: binding.as_ref(),
+            chat_is_ours,
+            heard_here: false,
+        };
+        search.find(&exchanges)?.id.clone()
+    }
+
+    #[test]
+    fn f3_an_earlier_turn_is_never_taken_for_ours() {
+        let cases = [
+            ("a new chat", "a:Tea", "", None, true, Some("a")),
+            ("the same prompt before ours has appeared", "a:Tea!", "a", None, true, None),
+            ("the same prompt twice", "a:Tea! b:Tea", "a", None, true, Some("b")),
+            ("older turns loading in above", "z:Tea! a:Milk!", "a", None, true, None),
+            ("scrolled back to an old turn", "z:Tea!", "a", Some(("b", false)), true, None),
+            ("the earlier turns unmounted", "b:Tea", "a", None, true, Some("b")),
+            ("someone else's prompt", "a:Tea! b:Milk", "a", None, true, None),
+            ("a provisional id replaced", "a:Tea! c:Tea!", "a", Some(("b", false)), true, Some("c")),
+            ("a firm id unmounted", "a:Tea! c:Tea!", "a", Some(("b", true)), true, None),
+            ("another chat with the same prompt", "x:Tea!", "", Some(("b", false)), false, None),
+        ];
+        for (name, page, earlier, binding, chat_is_ours, expected) in cases {
+            assert_eq!(found(page, earlier, binding, chat_is_ours).as_deref(), expected, "{name}");
+        }
+    }
+}

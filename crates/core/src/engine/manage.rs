@@ -1,0 +1,199 @@
+//! The commands that look after the store and the browser.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Engine;
+use super::gate::{Chat, Gate, Passage};
+use super::page::Page;
+use crate::browser::{BrowserError, BrowserStatus, Finished, Pace};
+use crate::session::{Outcome, Session, Turn, TurnId};
+use crate::store::Text;
+use crate::{Code, Problem, Report, Sent, Status};
+
+/// A session at a glance, by its latest turn.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub session_id: String,
+    pub vendor: String,
+    pub status: Status,
+    pub sent: Sent,
+    pub turns: usize,
+    /// The start of the first prompt.
+    pub title: String,
+    pub url: Option<String>,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+    #[schemars(with = "String")]
+    pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Listing {
+    /// Oldest first.
+    pub sessions: Vec<Summary>,
+    /// The sessions that could not be read, and why.
+    pub warnings: Vec<String>,
+}
+
+/// A whole conversation.
+#[derive(Clone, Debug)]
+pub struct Transcript {
+    pub summary: Summary,
+    /// Each turn's prompt and result.
+    pub turns: Vec<(String, Report)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Pruned {
+    pub removed: Vec<String>,
+    /// Old enough, but with an answer that nobody has collected.
+    pub spared: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+fn summarise(session: &Session) -> Summary {
+    let report = session.report(&session.latest());
+    Summary {
+        session_id: session.id.clone(),
+        vendor: session.vendor.clone(),
+        status: report.status,
+        sent: report.sent,
+        turns: session.turns.len(),
+        title: session.turns.first().map(|turn| turn.title.clone()).unwrap_or_default(),
+        url: report.url,
+        created_at: session.created_at,
+        updated_at: session.updated_at,
+    }
+}
+
+impl Engine {
+    /// Every session that can be read. The others are named in `warnings`.
+    fn sessions<'a>(&'a self, warnings: &'a mut Vec<String>) -> Result<impl Iterator<Item = Session> + 'a, Problem> {
+        let note = |problem: Problem| format!("{}: {problem}", problem.code.as_str());
+        Ok(self
+            .store
+            .ids()?
+            .into_iter()
+            .filter_map(move |id| self.store.load(&id).map_err(|p| warnings.push(note(p))).ok()))
+    }
+
+    pub fn list(&self) -> Result<Listing, Problem> {
+        let mut warnings = Vec::new();
+        let sessions = self.sessions(&mut warnings)?.map(|session| summarise(&session)).collect();
+        Ok(Listing { sessions, warnings })
+    }
+
+    pub fn transcript(&self, session: &str) -> Result<Transcript, Problem> {
+        let session = self.store.find(session)?;
+        let turns = (1..=session.turns.len()).map(|number| {
+            let id = TurnId { session: session.id.clone(), number };
+            Ok((self.store.text(&id, Text::Prompt)?, self.store.report(&session, &id)))
+        });
+        Ok(Transcript { summary: summarise(&session), turns: turns.collect::<Result<_, Problem>>()? })
+    }
+
+    /// Removes the sessions untouched for `age`. Only `uncollected` lets it take an answer that nobody has had.
+    pub async fn prune(&self, age: Duration, uncollected: bool) -> Result<Pruned, Problem> {
+        let mut pruned = Pruned::default();
+        let before = Timestamp::now().saturating_sub(age).unwrap_or(Timestamp::MIN);
+        let old: Vec<String> =
+            self.sessions(&mut pruned.warnings)?.filter(|s| s.updated_at <= before).map(|s| s.id).collect();
+        for id in old {
+            // The lock keeps a follow-up from starting in a session that is about to go.
+            let lock = self.store.try_send_lock(&id)?;
+            let Ok(session) = self.store.load(&id) else { continue };
+            if lock.is_none() || (!uncollected && session.turns.iter().any(Turn::is_owed)) {
+                pruned.spared.push(id);
+                continue;
+            }
+            self.store.remove(&id)?;
+            self.close_if_unmoved(&session).await;
+            pruned.removed.push(id);
+        }
+        if !pruned.removed.is_empty() {
+            self.store.sweep_keys()?;
+        }
+        Ok(pruned)
+    }
+
+    /// A tab that has been taken elsewhere is the user's now.
+    async fn close_if_unmoved(&self, session: &Session) {
+        let (Some(tab), Ok(provider)) = (&session.tab, self.provider(Some(&session.vendor))) else { return };
+        let Some(url) = self.browser.address_of(tab).await else { return };
+        let unmoved = match provider.locate(&url) {
+            crate::provider::Location::Conversation { id, .. } => session.reopen_at().is_some_and(|chat| chat.id == id),
+            location => location == crate::provider::Location::Site && session.conversation.is_none(),
+        };
+        if unmoved {
+            self.browser.close(tab).await;
+        }
+    }
+
+    fn refuse_while_running(&self, what: &str) -> Result<(), Problem> {
+        let running = |session: &Session| {
+            let turn = session.turn(&session.latest());
+            let under_way =
+                turn.intent.is_some() || self.store.try_send_lock(&session.id).is_ok_and(|free| free.is_none());
+            *turn.outcome() == Outcome::Running && turn.deadline > Timestamp::now() && under_way
+        };
+        match self.sessions(&mut Vec::new())?.find(running) {
+            Some(session) => {
+                let message =
+                    format!("{what} would close the browser under session {}, which is still running", session.id);
+                Err(Problem::new(Code::SessionBusy, message))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub async fn browser_status(&self) -> BrowserStatus {
+        self.browser.status().await
+    }
+
+    /// Ends lastword's own browser, and says whether it was running.
+    pub async fn stop_browser(&self, force: bool) -> Result<bool, Problem> {
+        if !force && self.browser.status().await.running {
+            self.refuse_while_running("stopping now")?;
+        }
+        Ok(self.browser.stop().await?)
+    }
+
+    /// Lets the person sign in with no automation attached, then checks the result. Returns the vendor.
+    pub async fn login(&self, vendor: Option<&str>, finished: Finished<'_>) -> Result<String, Problem> {
+        let provider = self.provider(vendor)?;
+        let status = self.browser.status().await;
+        if status.managed && status.running {
+            self.refuse_while_running("signing in")?;
+        }
+        self.browser.hand_over(&provider.start_url(), finished).await?;
+
+        let mut page = Page::new(self.browser.open(provider.taps()).await?, provider.clone());
+        let mut gate = Gate::new(provider.timing(), Chat::default(), None);
+        let checked = async {
+            page.tab.go(&provider.start_url()).await?;
+            loop {
+                match page.look(Pace::BRISK).await {
+                    Err(BrowserError::Interrupted(why)) => gate.unreadable(&why)?,
+                    sight => {
+                        if let Passage::Open { at_rest: true, .. } = gate.check(&sight?)? {
+                            return Ok::<_, Problem>(provider.vendor().to_owned());
+                        }
+                    }
+                }
+            }
+        };
+        let checked = checked.await;
+        let tab = page.tab.id().to_owned();
+        page.tab.detach().await;
+        match &checked {
+            Ok(_) => self.browser.close(&tab).await,
+            Err(problem) => self.retire(provider.vendor(), &tab, problem.code).await,
+        }
+        checked
+    }
+}

@@ -1,0 +1,179 @@
+//! The commands, as one API that every front end shares.
+
+mod bind;
+mod compose;
+mod gate;
+mod manage;
+mod page;
+mod place;
+mod send;
+mod wait;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::browser::Browser;
+use crate::provider::{Provider, Sites};
+use crate::session::{Session, TurnId};
+use crate::store::{Store, ambiguous};
+use crate::{Code, Phase, Problem, Report, Request};
+pub use manage::{Listing, Pruned, Summary, Transcript};
+use wait::{Goal, Waiter};
+
+/// How long `stop` waits for the page to confirm.
+const STOP_LIMIT: Duration = Duration::from_secs(15);
+
+/// Something worth telling the user while a command runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The turn that the command is about. It comes before any click.
+    Turn {
+        session_id: String,
+        turn: usize,
+        vendor: String,
+    },
+    /// `chars` is the length of the answer so far.
+    Progress {
+        phase: Phase,
+        chars: usize,
+    },
+    Warning(String),
+}
+
+pub type Events<'a> = &'a (dyn Fn(Event) + Send + Sync);
+
+/// How to wait.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wait {
+    /// `None` waits until the turn ends or its deadline passes. Zero looks once.
+    pub timeout: Option<Duration>,
+    /// A tab that has moved elsewhere may be steered back.
+    pub navigate: bool,
+    /// Look once more after the proof, and go on waiting if the page has changed its mind.
+    pub recheck: bool,
+}
+
+/// One command's wait, its start, and where its events go.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    wait: Wait,
+    started: Instant,
+    events: Events<'a>,
+}
+
+impl<'a> Call<'a> {
+    fn new(wait: Wait, events: Events<'a>) -> Self {
+        Self { wait, started: Instant::now(), events }
+    }
+
+    fn announce(&self, session: &Session, id: &TurnId) {
+        (self.events)(Event::Turn { session_id: id.session.clone(), turn: id.number, vendor: session.vendor.clone() });
+    }
+}
+
+/// Dropping any of its futures is as safe as killing the process: the turn can be picked up again.
+pub struct Engine {
+    store: Store,
+    browser: Arc<dyn Browser>,
+    sites: Arc<dyn Sites>,
+}
+
+impl Engine {
+    pub fn new(home: PathBuf, browser: Arc<dyn Browser>, sites: Arc<dyn Sites>) -> Self {
+        Self { store: Store::new(home), browser, sites }
+    }
+
+    /// Sends the prompt and waits for its answer.
+    pub async fn ask(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
+        self.submit(request, Goal::Answer, Call::new(wait, events)).await.unwrap_or_else(Report::from)
+    }
+
+    /// Sends the prompt and returns once it is on the page.
+    pub async fn send(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
+        self.submit(request, Goal::Sent, Call::new(wait, events)).await.unwrap_or_else(Report::from)
+    }
+
+    /// Waits for the latest turn of a session, or of the only active one. It never sends.
+    pub async fn poll(&self, session: Option<&str>, vendor: Option<&str>, wait: Wait, events: Events<'_>) -> Report {
+        self.pick_up(session, vendor, Goal::Answer, Call::new(wait, events)).await
+    }
+
+    /// Presses Stop and confirms it. An answer that has already finished is returned instead.
+    pub async fn stop(
+        &self,
+        session: Option<&str>,
+        vendor: Option<&str>,
+        navigate: bool,
+        events: Events<'_>,
+    ) -> Report {
+        let wait = Wait { timeout: Some(STOP_LIMIT), navigate, recheck: false };
+        self.pick_up(session, vendor, Goal::Stop, Call::new(wait, events)).await
+    }
+
+    /// What the store knows of a session's latest turn. It needs no browser.
+    pub fn stored(&self, session: &str) -> Report {
+        self.store.find(session).map_or_else(lost_track, |session| self.store.report(&session, &session.latest()))
+    }
+
+    /// Notes that this result has reached its caller, so that `prune` may remove it.
+    pub fn mark_collected(&self, report: &Report) {
+        let (Some(session), Some(number), Some(_)) = (&report.session_id, report.turn, &report.answer_text) else {
+            return;
+        };
+        let id = TurnId { session: session.clone(), number };
+        // A failure only means that the session is kept for longer.
+        let _ = self.store.update(&id, |session| session.turn_mut(&id).collected = true);
+    }
+
+    async fn pick_up(&self, session: Option<&str>, vendor: Option<&str>, goal: Goal, call: Call<'_>) -> Report {
+        let session = match self.choose(session, vendor) {
+            Ok(session) => session,
+            Err(problem) => return lost_track(problem),
+        };
+        let id = session.latest();
+        call.announce(&session, &id);
+        Waiter::run(self, session, id, None, goal, call).await
+    }
+
+    fn provider(&self, vendor: Option<&str>) -> Result<Arc<dyn Provider>, Problem> {
+        let default = || self.sites.vendors().into_iter().next().unwrap_or_default();
+        self.sites.provider(&vendor.map_or_else(default, str::to_owned))
+    }
+
+    /// The named session, or else the only one that owes an answer.
+    fn choose(&self, session: Option<&str>, vendor: Option<&str>) -> Result<Session, Problem> {
+        if let Some(prefix) = session {
+            let session = self.store.find(prefix)?;
+            return match vendor.filter(|vendor| *vendor != session.vendor) {
+                Some(other) => {
+                    Err(Problem::input(format!("session {} is on {}, not {other}", session.id, session.vendor)))
+                }
+                None => Ok(session),
+            };
+        }
+        let mut owed: Vec<Session> = (self.store.ids()?.iter())
+            .filter_map(|id| self.store.load(id).ok())
+            .filter(|session| vendor.is_none_or(|vendor| vendor == session.vendor))
+            .filter(|session| session.turn(&session.latest()).is_owed())
+            .collect();
+        // Turns that were abandoned long ago must not make every later command ambiguous.
+        let recent = |session: &Session| session.turn(&session.latest()).deadline > jiff::Timestamp::now();
+        if owed.iter().any(recent) {
+            owed.retain(recent);
+        }
+        if owed.len() > 1 {
+            let ids: Vec<String> = owed.into_iter().map(|session| session.id).collect();
+            return Err(ambiguous("no session was named, and an answer is awaited in", &ids));
+        }
+        owed.pop().ok_or_else(|| Problem::new(Code::SessionNotFound, "no session was named, and none is active"))
+    }
+}
+
+/// A record that cannot be read may stand for a prompt that was sent.
+fn lost_track(problem: Problem) -> Report {
+    let sent = if problem.code.is_input() { crate::Sent::No } else { crate::Sent::Unknown };
+    Report { sent, ..problem.into() }
+}

@@ -1,0 +1,78 @@
+//! A tab seen through a provider.
+
+use std::sync::Arc;
+
+use crate::browser::{self, Pace, Probe, Snapshot, Tab};
+use crate::page::PageView;
+use crate::provider::{Location, Provider};
+
+pub(super) struct Page {
+    pub tab: Box<dyn Tab>,
+    pub probe: Probe,
+    provider: Arc<dyn Provider>,
+    last: Option<(Arc<str>, Arc<PageView>)>,
+    /// The document last seen, and the serial of its latest traffic.
+    heard: (String, u64),
+}
+
+/// One successful look.
+pub(super) struct Sight {
+    pub snapshot: Snapshot,
+    pub view: Arc<PageView>,
+    pub location: Location,
+    /// The copied parts differ from those of the look before.
+    pub changed: bool,
+}
+
+impl Page {
+    pub fn new(tab: Box<dyn Tab>, provider: Arc<dyn Provider>) -> Self {
+        Self { tab, probe: provider.probe(&[]), provider, last: None, heard: Default::default() }
+    }
+
+    pub fn focus(&mut self, ids: Vec<String>) {
+        if self.probe.focus != ids {
+            self.probe = self.provider.probe(&ids);
+        }
+    }
+
+    pub fn last_serial(&self) -> u64 {
+        self.heard.1
+    }
+
+    pub async fn look(&mut self, pace: Pace) -> browser::Result<Sight> {
+        let snapshot = self.tab.look(&self.probe, pace).await?;
+        if self.heard.0 != snapshot.document {
+            self.heard = (snapshot.document.clone(), 0);
+        }
+        self.heard.1 = snapshot.traffic.last().map_or(self.heard.1, |traffic| traffic.serial);
+        let known = self.last.take().filter(|(html, _)| Arc::ptr_eq(html, &snapshot.html));
+        let changed = known.is_none();
+        let view = match known {
+            Some((_, view)) => view,
+            None => Arc::new(self.provider.read(&snapshot.html, &snapshot.url)?),
+        };
+        self.last = Some((snapshot.html.clone(), view.clone()));
+        Ok(Sight { location: self.provider.locate(&snapshot.url), snapshot, view, changed })
+    }
+}
+
+/// Times a state that must last before it is acted on.
+pub(super) struct Lasting<T>(Option<(T, tokio::time::Instant)>);
+
+impl<T> Default for Lasting<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T: PartialEq> Lasting<T> {
+    /// How long `state` has held without a break.
+    pub fn see(&mut self, state: T) -> std::time::Duration {
+        let same = self.0.take().filter(|(earlier, _)| *earlier == state);
+        self.0.insert(same.unwrap_or_else(|| (state, tokio::time::Instant::now()))).1.elapsed()
+    }
+
+    pub fn reset(&mut self) {
+        self.0 = None;
+    }
+}

@@ -1,0 +1,195 @@
+//! Makes one look into an observation: the right chat, the right turn, and what its stream says.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Waiter;
+use crate::engine::bind::Search;
+use crate::engine::page::Sight;
+use crate::engine::place::Place;
+use crate::judge::{Lack, Observation, Verdict};
+use crate::page::{Exchange, Reach};
+use crate::provider::{Location, Stream};
+use crate::session::{Binding, Conversation};
+use crate::{Code, Phase, Problem, sha256};
+
+/// How long a tab must be elsewhere before that counts. Addresses pass through odd states.
+const AWAY: Duration = Duration::from_millis(800);
+
+impl Waiter<'_> {
+    pub(super) async fn follow(&mut self, sight: Option<&Sight>, now: Duration) -> Result<Verdict, Problem> {
+        let Some(sight) = sight else { return Ok(self.judge.observe(None, now)) };
+        self.disturbed |= !sight.snapshot.online || sight.snapshot.unreachable;
+        self.hear(sight)?;
+        let place = Place::of(sight, &self.session);
+        let exchanges = &sight.view.exchanges;
+        let clicked_here = self.turn().intent.as_ref().is_some_and(|intent| intent.document == sight.snapshot.document);
+        let search = Search {
+            prompt: &self.prompt,
+            intent: self.turn().intent.as_ref(),
+            binding: self.turn().binding.as_ref(),
+            chat_is_ours: matches!(place, Place::Ours) || (clicked_here && sight.location == Location::Site),
+            heard_here: clicked_here && self.stream != Stream::NoWitness,
+        };
+        let ours = matches!(place, Place::Ours | Place::Unnamed).then(|| search.find(exchanges)).flatten();
+        let away = match (place, ours) {
+            (_, Some(ours)) => {
+                self.bind(sight, ours)?;
+                None
+            }
+            (Place::Nowhere, _) => return Ok(self.judge.observe(None, now)),
+            (Place::Away(problem), _) => Some(problem),
+            (Place::Unnamed, None) => self.strayed(sight, clicked_here),
+            (Place::Ours, None) => None,
+        };
+        if ours.is_none() && self.turn().binding.is_none() {
+            self.settle_click(sight).await?;
+        }
+        if let Some(problem) = away {
+            self.judge.observe(None, now);
+            return self.come_back(sight, problem).await;
+        }
+        self.away.reset();
+        if !sight.snapshot.online
+            || (!sight.snapshot.loaded && sight.view.layout.is_none() && sight.view.obstacles.is_empty())
+        {
+            return Ok(self.judge.observe(None, now));
+        }
+        // A stream belongs to the chat's latest prompt, which a person may have added after ours.
+        let superseded =
+            ours.zip(exchanges.last()).is_some_and(|(ours, last)| !std::ptr::eq(ours, last) && last.prompt.is_some());
+        let seen = Observation {
+            page: &sight.view,
+            ours,
+            stream: if superseded { &Stream::NoWitness } else { &self.stream },
+            cut_at: self.recovery.cut_at.as_ref(),
+            stop_pressed: self.session.turn(&self.id).stop_pressed,
+        };
+        Ok(self.judge.observe(Some(seen), now))
+    }
+
+    fn hear(&mut self, sight: &Sight) -> Result<(), Problem> {
+        let document = &sight.snapshot.document;
+        if self.witness.as_ref().is_none_or(|(heard, _)| heard != document) {
+            let chat = self.session.reopen_at().map(|chat| chat.id.as_str());
+            (self.witness, self.stream) = (Some((document.clone(), self.provider.witness(chat))), Stream::NoWitness);
+        }
+        let intent = self.turn().intent.as_ref().filter(|intent| intent.document == *document);
+        let after = intent.map_or(0, |intent| intent.after_traffic);
+        let Some((_, witness)) = self.witness.as_mut().filter(|_| !sight.snapshot.traffic.is_empty()) else {
+            return Ok(());
+        };
+        sight
+            .snapshot
+            .traffic
+            .iter()
+            .filter(|traffic| traffic.serial > after)
+            .for_each(|traffic| witness.hear(traffic));
+        let (stream, announced) = (witness.state(), witness.conversation().map(str::to_owned));
+        if stream != self.stream {
+            self.recovery.stirred(Timestamp::now());
+            self.disturbed &= !matches!(stream, Stream::Open { .. });
+            if matches!(stream, Stream::Ended { .. }) {
+                self.recovery.stream_ended();
+            }
+            self.stream = stream;
+        }
+        if let Some(id) = announced.filter(|_| self.session.reopen_at().is_none()) {
+            let url = self.provider.conversation_url(&self.session.start_url, &id);
+            self.update(|session, _| session.announced = url.map(|url| Conversation { id, url }))?;
+        }
+        Ok(())
+    }
+
+    /// Stores what this sight of our turn teaches: its id, the chat's address, and whether the answer has moved.
+    fn bind(&mut self, sight: &Sight, ours: &Exchange) -> Result<(), Problem> {
+        let text = &ours.reply.answer.markdown;
+        if !ours.unmounted {
+            if sight.changed || !self.sighted {
+                if self.sighted && self.partial.as_ref() != Some(text) {
+                    self.disturbed = false;
+                }
+                self.recovery.saw(sha256(text), Timestamp::now());
+                self.partial = Some(if ours.reply.placeholder { String::new() } else { text.clone() });
+            }
+            (self.sighted, self.steered, self.seeks, self.earlier_problem) = (true, None, 0, None);
+        }
+        let steady = self.bound.see(ours.id.clone()) >= self.timing.id_swap_ms.get();
+        let was_firm = self.turn().binding.as_ref().is_some_and(|binding| binding.firm);
+        let binding =
+            Binding { id: ours.id.clone(), firm: was_firm || (steady && ours.id.is_some() && !text.is_empty()) };
+        let conversation = match &sight.location {
+            Location::Conversation { id, url } if self.session.conversation.is_none() => {
+                Some(Conversation { id: id.clone(), url: url.clone() })
+            }
+            _ => None,
+        };
+        if self.turn().binding.as_ref() == Some(&binding) && conversation.is_none() {
+            return Ok(());
+        }
+        self.update(|session, id| {
+            session.conversation = session.conversation.take().or(conversation);
+            let turn = session.turn_mut(id);
+            if !turn.is_finished() {
+                turn.binding = Some(binding);
+                turn.phase = if turn.phase == Phase::Queued { Phase::Thinking } else { turn.phase };
+            }
+        })
+    }
+
+    /// With no durable address to compare, a tab has strayed if it shows another chat or was loaded afresh.
+    fn strayed(&self, sight: &Sight, clicked_here: bool) -> Option<Problem> {
+        let view = &sight.view;
+        let in_another_chat = matches!(sight.location, Location::Conversation { .. }) && !view.exchanges.is_empty();
+        if in_another_chat && self.turn().binding.is_some() && view.in_flight.is_empty() {
+            return Some(Problem::new(Code::TabMoved, "the session's tab has moved to another chat"));
+        }
+        let blank = sight.location == Location::Site && view.composer.is_some() && view.exchanges.is_empty();
+        (blank && !clicked_here)
+            .then(|| Problem::new(Code::TabLost, "the page was reloaded before the chat had an address"))
+    }
+
+    /// Steers a tab that is elsewhere back if that is allowed, and otherwise says where it is.
+    async fn come_back(&mut self, sight: &Sight, problem: Problem) -> Result<Verdict, Problem> {
+        self.sighted = false;
+        let lasted = self.away.see(problem.code);
+        let loading = self.steered.is_some_and(|(at, _)| {
+            at.elapsed() < self.timing.ready_ms.get()
+                && (sight.snapshot.url == "about:blank" || !sight.snapshot.loaded || lasted < AWAY * 4)
+        });
+        if loading || (sight.snapshot.url == "about:blank" && lasted < AWAY * 4) {
+            return Ok(Verdict::Waiting(Lack::Sight));
+        }
+        if lasted < AWAY {
+            return Ok(Verdict::Waiting(Lack::Confirming));
+        }
+        if self.steered.is_some() {
+            // It was sent to the chat and ended up here, so this is the site's answer.
+            let told = sight
+                .view
+                .obstacles
+                .iter()
+                .find(|obstacle| obstacle.reach != Reach::Blank && obstacle.problem.code != Code::Dialog);
+            return Err(match (problem.code, told) {
+                (Code::TabMoved | Code::TabLost, Some(told)) => told.problem.clone(),
+                (Code::TabMoved | Code::TabLost, None) => {
+                    Problem::new(Code::LoadFailed, "the site does not open the chat at its address")
+                }
+                _ => problem,
+            });
+        }
+        // After a sign-in or a check, or a reload that lost a transient address, it was the site that moved the tab.
+        let by_the_site = problem.code == Code::TabLost
+            || self
+                .earlier_problem
+                .is_some_and(|code| code.status() == crate::Status::Blocked || code == Code::LoadFailed);
+        if self.session.reopen_at().is_some()
+            && (by_the_site || (self.call.wait.navigate && problem.code == Code::TabMoved))
+        {
+            self.steer().await?;
+            return Ok(Verdict::Waiting(Lack::Sight));
+        }
+        Err(problem)
+    }
+}

@@ -1,0 +1,74 @@
+//! Whether the page shows all that the stream delivered.
+
+use crate::text::{gist, is_within};
+
+/// How much of a text's end is compared.
+const TAIL: usize = 16;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Agreement {
+    /// Everything that the stream said is on the page.
+    Whole,
+    /// The page stops before the stream's end.
+    Behind,
+    /// The two differ in ways that rendering can explain, so the stream vouches for nothing.
+    Unclear,
+}
+
+impl Agreement {
+    pub fn between(stream: &str, page: &str) -> Self {
+        let (stream, page) = (gist(stream), gist(page));
+        if stream.is_empty() {
+            return Self::Unclear;
+        }
+        let tail = &stream[stream.len().saturating_sub(TAIL)..];
+        // Citation labels can follow the last words, or sit among them.
+        let ends_alike = is_within(tail, &page[page.len().saturating_sub(TAIL * 8)..]);
+        if is_within(&stream, &page) && ends_alike {
+            return Self::Whole;
+        }
+        // The page may add a preamble or citations of its own, so only its last words are looked up.
+        let last_words = &page[page.len().saturating_sub(TAIL * 2)..];
+        let stops_early = last_words.is_empty() || stream.windows(last_words.len()).any(|words| words == last_words);
+        let a_beginning = stream.starts_with(&page) && page.len() < stream.len();
+        if a_beginning || (!page.ends_with(tail) && (stops_early || page.len() * 2 < stream.len())) {
+            Self::Behind
+        } else {
+            Self::Unclear
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_page_is_compared_with_the_stream() {
+        let said = "1. Warm the **pot** first.\n1. Steep for [two minutes](https://a.example/?utm=x), then pour.";
+        let cases = [
+            (
+                "redrawn",
+                "1. Warm the **pot** first.\n2. Steep for [two minutes](https://a.example/), then pour.",
+                Agreement::Whole,
+            ),
+            (
+                "with extras",
+                "I will check.\n\nWarm the pot first. Steep for two minutes, then pour. [Tea](u)",
+                Agreement::Whole,
+            ),
+            ("one character short", "Warm the pot first. Steep for two minutes, then pour", Agreement::Behind),
+            (
+                "a fragment after a preamble",
+                "I will check.\n\nWarm the pot first. Steep for two minutes, th",
+                Agreement::Behind,
+            ),
+            ("nothing yet", "", Agreement::Behind),
+            ("a widget in place of words", "Warm the first. Steep for two minutes, then pour.", Agreement::Unclear),
+        ];
+        for (name, page, expected) in cases {
+            assert_eq!(Agreement::between(said, page), expected, "{name}");
+        }
+        assert_eq!(Agreement::between("Again and again. Again and again.", "Again and again."), Agreement::Behind);
+    }
+}

@@ -1,0 +1,258 @@
+//! Decides whether the answer to one prompt is final.
+//!
+//! Reads no clock, page or file: callers pass in what they saw and when. Nothing
+//! outside this module can build a [`Proven`].
+
+mod agreement;
+pub(crate) mod recovery;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::page::{Answer, Exchange, PageView, Reach};
+use crate::provider::{Stream, Timing, Unfinished};
+use crate::text::{Outline, sha256};
+use crate::{Code, Problem};
+use agreement::Agreement;
+
+/// Two looks further apart than this had a suspend or a hang between them.
+pub(crate) const GAP: Duration = Duration::from_secs(6);
+
+/// The most that one interval counts for, so that a long settle takes several looks.
+const MOST_PER_LOOK: Duration = Duration::from_secs(1);
+
+/// How long a failure must show before it is believed. Pages flash errors that they recover from.
+const CONFIRM: Duration = Duration::from_millis(700);
+
+/// One look at our own conversation.
+#[derive(Clone, Copy)]
+pub(crate) struct Observation<'a> {
+    pub page: &'a PageView,
+    /// The exchange that has the id of the message that we sent.
+    pub ours: Option<&'a Exchange>,
+    pub stream: &'a Stream,
+    /// What a stream had said when it was cut, before the page was reloaded.
+    pub cut_at: Option<&'a Outline>,
+    /// Stop was pressed through lastword. Not every site marks a stopped answer.
+    pub stop_pressed: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Verdict {
+    Proven(Box<Proven>),
+    Waiting(Lack),
+    Failed(Problem),
+}
+
+/// The evidence that is missing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Lack {
+    /// The read failed, or the page has not loaded.
+    Sight,
+    Layout,
+    Turn,
+    /// The page shows these in-flight signals.
+    InFlight(String),
+    StreamOpen,
+    StreamUnfinished(Unfinished),
+    /// The stream delivered more than the page shows.
+    PageBehind,
+    /// The page has lost its connection, which says nothing about the answer.
+    Connection(Problem),
+    DoneMark,
+    Answer,
+    /// Part of a code block is not in the page.
+    Folded,
+    /// A failure is showing, but not yet for long enough.
+    Confirming,
+    /// Everything holds, and must go on holding for this long.
+    Settling(Duration),
+}
+
+/// Why an answer counts as final.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Proof {
+    pub layout: String,
+    /// The site's id for the prompt.
+    pub turn_id: String,
+    pub done_marks: Vec<String>,
+    /// The answer stream delivered its true end.
+    pub stream_ended: bool,
+    /// Of `answerText`, in UTF-8.
+    pub sha256: String,
+    /// The rules in force.
+    pub rules: String,
+}
+
+/// The exact answer that was judged.
+#[derive(Debug)]
+pub(crate) struct Proven {
+    answer: Answer,
+    proof: Proof,
+    stable: Duration,
+}
+
+impl Proven {
+    pub fn answer(&self) -> &Answer {
+        &self.answer
+    }
+
+    pub fn proof(&self) -> &Proof {
+        &self.proof
+    }
+
+    /// How long the answer was seen unchanged.
+    pub fn stable(&self) -> Duration {
+        self.stable
+    }
+}
+
+/// What a single look supports, if it lasts.
+#[derive(PartialEq)]
+enum Claim {
+    Finished { id: String, answer: Answer, settle: Duration },
+    Failed(Code),
+}
+
+enum Finding<'a> {
+    Finished { ours: &'a Exchange, layout: &'a str, settle: Duration },
+    Failed(Problem),
+    Lacks(Lack),
+}
+
+pub(crate) struct Judge {
+    timing: Timing,
+    rules: String,
+    /// The claim of the last look, and how long it has held.
+    held: Option<(Claim, Duration)>,
+    last_look: Duration,
+}
+
+impl Judge {
+    pub fn new(timing: Timing, rules: &str) -> Self {
+        Self { timing, rules: rules.to_owned(), held: None, last_look: Duration::ZERO }
+    }
+
+    /// Takes one look, or `None` for a read that failed.
+    pub fn observe(&mut self, seen: Option<Observation<'_>>, now: Duration) -> Verdict {
+        let interval = now.saturating_sub(std::mem::replace(&mut self.last_look, now));
+        let before = self.held.take().filter(|_| interval <= GAP);
+        let Some(seen) = seen else { return Verdict::Waiting(Lack::Sight) };
+        let mut hold = |claim: Claim| {
+            let same = before.as_ref().filter(|(earlier, _)| *earlier == claim);
+            let held = same.map_or(Duration::ZERO, |(_, held)| *held + interval.min(MOST_PER_LOOK));
+            self.held = Some((claim, held));
+            held
+        };
+        match weigh(seen, &self.timing) {
+            Finding::Lacks(lack) => Verdict::Waiting(lack),
+            Finding::Failed(problem) if hold(Claim::Failed(problem.code)) >= CONFIRM => Verdict::Failed(problem),
+            Finding::Failed(_) => Verdict::Waiting(Lack::Confirming),
+            Finding::Finished { ours, layout, settle } => {
+                let (id, answer) = (ours.id.clone().unwrap_or_default(), &ours.reply.answer);
+                let stable = hold(Claim::Finished { id: id.clone(), answer: answer.clone(), settle });
+                if stable < settle || stable.as_millis() == 0 {
+                    return Verdict::Waiting(Lack::Settling(settle.saturating_sub(stable)));
+                }
+                let proof = Proof {
+                    layout: layout.to_owned(),
+                    turn_id: id,
+                    done_marks: ours.reply.done_marks.clone(),
+                    stream_ended: matches!(seen.stream, Stream::Ended { .. }),
+                    sha256: sha256(&answer.markdown),
+                    rules: self.rules.clone(),
+                };
+                Verdict::Proven(Box::new(Proven { answer: answer.clone(), proof, stable }))
+            }
+        }
+    }
+}
+
+/// Failures first, then vetoes, then the positive evidence.
+fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
+    if let Some(problem) = failure(seen) {
+        // After a cut, the page's error is about its own connection, whatever the wording.
+        let cut = matches!(seen.stream, Stream::Unfinished { how: Unfinished::Cut, .. });
+        return if problem.code == Code::ConnectionLost || (cut && problem.code == Code::TurnError) {
+            Finding::Lacks(Lack::Connection(Problem { code: Code::ConnectionLost, ..problem }))
+        } else {
+            Finding::Failed(problem)
+        };
+    }
+    match finished(seen, timing) {
+        Ok(finding) => finding,
+        Err(lack @ (Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer)) => {
+            let idle = seen.page.obstacles.iter().find(|obstacle| obstacle.reach == Reach::Idle);
+            // A dialog that merely happens to be open says nothing about a turn that is on the page.
+            match idle.filter(|obstacle| obstacle.problem.code != Code::Dialog || seen.ours.is_none()) {
+                Some(obstacle) => Finding::Failed(obstacle.problem.clone()),
+                None => Finding::Lacks(lack),
+            }
+        }
+        Err(lack) => Finding::Lacks(lack),
+    }
+}
+
+fn failure(seen: Observation<'_>) -> Option<Problem> {
+    if seen.stop_pressed && seen.ours.is_some() && seen.page.in_flight.is_empty() {
+        return Some(Problem::new(Code::Stopped, "the answer was stopped before its end"));
+    }
+    let in_turn = seen.ours.and_then(|ours| ours.reply.problem.as_ref());
+    let on_page = seen.page.obstacles.iter().find(|obstacle| obstacle.reach == Reach::All).map(|o| &o.problem);
+    let in_stream = match seen.stream {
+        Stream::Failed(problem) => Some(problem),
+        _ => None,
+    };
+    // A limit is often drawn as a generic error, so the most specific account wins.
+    let accounts = || [in_turn, on_page, in_stream].into_iter().flatten();
+    accounts().find(|problem| problem.code != Code::TurnError).or_else(|| accounts().next()).cloned()
+}
+
+fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, Lack> {
+    let layout = seen.page.layout.as_deref().ok_or(Lack::Layout)?;
+    let ours = seen.ours.filter(|ours| !ours.unmounted).ok_or(Lack::Turn)?;
+    let (reply, text) = (&ours.reply, ours.reply.answer.markdown.as_str());
+
+    let signals: Vec<&str> = seen.page.in_flight.iter().chain(&reply.in_flight).map(String::as_str).collect();
+    if !signals.is_empty() {
+        return Err(Lack::InFlight(signals.join(", ")));
+    }
+    if ours.id.is_none() {
+        return Err(Lack::InFlight("no-id".into()));
+    }
+    if matches!(seen.stream, Stream::Open { .. }) {
+        return Err(Lack::StreamOpen);
+    }
+    if reply.done_marks.is_empty() {
+        return Err(Lack::DoneMark);
+    }
+    if reply.folded {
+        return Err(Lack::Folded);
+    }
+    let mut settle = timing.settle_ms.get();
+    let mut vouched = false;
+    match seen.stream {
+        Stream::Unfinished { how, said } if said.as_deref().is_none_or(|said| Outline::of(said).covers(text)) => {
+            return Err(Lack::StreamUnfinished(*how));
+        }
+        Stream::Ended { answer: Some(said) } => match Agreement::between(said, text) {
+            Agreement::Whole => (settle, vouched) = (timing.short_settle_ms.get(), true),
+            Agreement::Behind => return Err(Lack::PageBehind),
+            Agreement::Unclear => {}
+        },
+        Stream::Unreadable => settle = settle.max(timing.unreadable_settle_ms.get()),
+        _ => {}
+    }
+    if !vouched && seen.cut_at.is_some_and(|cut| cut.covers(text)) {
+        return Err(Lack::StreamUnfinished(Unfinished::Cut));
+    }
+    if text.trim().is_empty() || reply.loading || (reply.placeholder && !vouched) {
+        return Err(Lack::Answer);
+    }
+    Ok(Finding::Finished { ours, layout, settle })
+}

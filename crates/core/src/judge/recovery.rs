@@ -1,0 +1,159 @@
+//! Decides what to do about a turn that makes no progress: wait, reload or give up.
+//!
+//! It can never complete a turn. Its state is stored with the turn, so that many
+//! short waits behave like one long one.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Lack;
+use crate::provider::{Timing, Unfinished};
+use crate::text::Outline;
+use crate::{Code, Problem};
+
+/// Reloads come no further apart than this, however long the back-off has grown.
+const LONGEST_PAUSE: Duration = Duration::from_secs(480);
+
+/// A page that may simply be in a lull gets this many times the usual wait before a reload.
+const LULL: u32 = 5;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Recovery {
+    /// Identifies the answer as it was last seen.
+    mark: String,
+    changed_at: Option<Timestamp>,
+    /// Reloads since the answer last changed.
+    reloads: u32,
+    reloaded_at: Option<Timestamp>,
+    /// A stream of this turn delivered its true end.
+    stream_ended: bool,
+    /// What a stream had said when it was cut.
+    pub cut_at: Option<Outline>,
+}
+
+/// What the wait loop knows besides the judge's verdict.
+pub(crate) struct Situation<'a> {
+    pub lack: &'a Lack,
+    /// How long this wait has seen that lack without a break.
+    pub lasted: Duration,
+    /// The page is known to be out of step: its stream is over, or the clock or the network had a gap.
+    pub out_of_step: bool,
+    /// There is a durable address, and a network.
+    pub can_reload: bool,
+    pub online: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Wait,
+    Reload,
+    GiveUp(Problem),
+}
+
+impl Recovery {
+    /// Notes the state of the answer, as seen at `now`.
+    pub fn saw(&mut self, mark: String, now: Timestamp) {
+        if mark != self.mark {
+            (self.mark, self.reloads, self.reloaded_at) = (mark, 0, None);
+            self.changed_at = Some(now);
+        }
+    }
+
+    /// Notes a sign of life that is not in the answer.
+    pub fn stirred(&mut self, now: Timestamp) {
+        self.changed_at = Some(now);
+    }
+
+    pub fn stream_ended(&mut self) {
+        self.stream_ended = true;
+    }
+
+    pub fn next(&mut self, at: &Situation<'_>, timing: &Timing, now: Timestamp) -> Step {
+        let since = |then: Timestamp| now.duration_since(then).try_into().unwrap_or(Duration::ZERO);
+        let quiet = since(*self.changed_at.get_or_insert(now));
+        let (soon, stall) = (timing.reload_ms.get(), timing.stall_ms.get());
+        let blank = timing.ready_ms.get() / 4;
+        let first_pause = match at.lack {
+            Lack::Settling(_) | Lack::Confirming => return Step::Wait,
+            Lack::Sight | Lack::Layout | Lack::Turn if at.lasted < blank && !at.out_of_step => return Step::Wait,
+            _ if at.lasted < soon || !at.online => return Step::Wait,
+            Lack::StreamUnfinished(Unfinished::Handoff) => soon * LULL,
+            Lack::Connection(_) | Lack::PageBehind | Lack::StreamUnfinished(_) => soon,
+            _ if at.out_of_step => soon,
+            Lack::InFlight(_) | Lack::StreamOpen => stall,
+            Lack::Sight | Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer | Lack::Folded => soon * LULL,
+        };
+        if let Some(problem) = self.reason_to_give_up(at, quiet >= stall, at.lasted >= blank) {
+            return Step::GiveUp(problem);
+        }
+        let pause = first_pause.saturating_mul(1 << self.reloads.min(16)).min(LONGEST_PAUSE);
+        if at.can_reload && quiet.min(self.reloaded_at.map_or(Duration::MAX, since)) >= pause {
+            self.reloads += 1;
+            self.reloaded_at = Some(now);
+            return Step::Reload;
+        }
+        Step::Wait
+    }
+
+    fn reason_to_give_up(&self, at: &Situation<'_>, stalled: bool, had_time_to_load: bool) -> Option<Problem> {
+        let tried = self.reloads > 0 || !at.can_reload;
+        let missing = match at.lack {
+            _ if !tried => return None,
+            Lack::Connection(problem) => return (self.reloads >= 2 || !at.can_reload).then(|| problem.clone()),
+            Lack::Layout if had_time_to_load => {
+                return Some(Problem::new(Code::UnknownLayout, "the page matches no known layout"));
+            }
+            Lack::Answer if self.stream_ended || stalled => {
+                return Some(Problem::new(Code::EmptyAnswer, "the turn ended without an answer"));
+            }
+            _ if !stalled => return None,
+            Lack::Turn if had_time_to_load => "our turn is not on the page",
+            Lack::DoneMark => "the turn shows no done mark",
+            Lack::StreamUnfinished(_) => {
+                "the answer's stream stopped short, and the page shows no more than it had delivered"
+            }
+            Lack::PageBehind => "the page shows less than the answer's stream delivered",
+            Lack::StreamOpen if !at.can_reload => "the answer's stream is open but silent",
+            Lack::Folded => "part of a code block is not in the page",
+            _ => return None,
+        };
+        Some(Problem::new(Code::Unproven, format!("nothing is running and nothing changes, but {missing}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::tests::TIMING;
+
+    /// The seconds at which it reloads in the first 20 minutes, and how it gives up.
+    fn run(lack: Lack, out_of_step: bool, can_reload: bool) -> (Vec<i64>, Option<(i64, Code)>) {
+        let (mut recovery, mut reloads) = (Recovery::default(), Vec::new());
+        for second in 0..1200 {
+            let lasted = Duration::from_secs((second - reloads.last().unwrap_or(&0)) as u64);
+            let at = Situation { lack: &lack, lasted, out_of_step, can_reload, online: true };
+            match recovery.next(&at, &TIMING, Timestamp::from_second(second).unwrap()) {
+                Step::Wait => {}
+                Step::Reload => reloads.push(second),
+                Step::GiveUp(problem) => return (reloads, Some((second, problem.code))),
+            }
+        }
+        (reloads, None)
+    }
+
+    #[test]
+    fn a_stalled_turn_is_reloaded_with_back_off_before_it_is_given_up() {
+        let thinking = || Lack::InFlight("stop".into());
+        let lost = Lack::Connection(Problem::new(Code::ConnectionLost, "gone"));
+        assert_eq!(run(thinking(), false, true), (vec![120, 360, 840], None), "silent thinking is never given up");
+        assert_eq!(run(thinking(), true, true).0[..3], [3, 9, 21], "stuck after its stream");
+        assert_eq!(run(Lack::DoneMark, false, true), (vec![15, 45, 105], Some((120, Code::Unproven))));
+        assert_eq!(run(Lack::DoneMark, false, false), (vec![], Some((120, Code::Unproven))), "no durable address");
+        assert_eq!(run(lost, false, true), (vec![3, 9], Some((12, Code::ConnectionLost))));
+        assert_eq!(run(Lack::Layout, false, true), (vec![15], Some((27, Code::UnknownLayout))));
+        assert_eq!(run(Lack::Sight, true, true).1, None, "an outage is waited out");
+    }
+}

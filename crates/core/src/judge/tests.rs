@@ -1,0 +1,243 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+use crate::page::{Obstacle, Reply};
+use crate::provider::Millis;
+
+pub(crate) const TIMING: Timing = Timing {
+    settle_ms: Millis(3000),
+    short_settle_ms: Millis(200),
+    unreadable_settle_ms: Millis(20_000),
+    reload_ms: Millis(3000),
+    stall_ms: Millis(120_000),
+    ready_ms: Millis(48_000),
+    commit_ms: Millis(60_000),
+    late_signs_ms: Millis(3000),
+    id_swap_ms: Millis(1),
+};
+
+const WHOLE: &str = "Steep it for two minutes, then pour it all.";
+
+/// A page and its stream at one moment.
+#[derive(Clone, Debug)]
+struct Moment {
+    page: PageView,
+    stream: Stream,
+    cut_at: Option<Outline>,
+    stop_pressed: bool,
+}
+
+fn finished(text: &str) -> Moment {
+    let answer = Answer { markdown: text.into(), ..Answer::default() };
+    let reply = Reply { answer, done_marks: vec!["action-row".into()], ..Reply::default() };
+    let exchanges = vec![Exchange { id: Some("u1".into()), reply, ..Exchange::default() }];
+    let page = PageView { layout: Some("test".into()), exchanges, ..PageView::default() };
+    Moment { page, stream: Stream::NoWitness, cut_at: None, stop_pressed: false }
+}
+
+impl Moment {
+    fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    fn reply(&mut self) -> &mut Reply {
+        &mut self.page.exchanges[0].reply
+    }
+
+    fn seen(&self) -> Option<Observation<'_>> {
+        let Self { page, stream, cut_at, stop_pressed } = self;
+        let ours = page.exchanges.first();
+        Some(Observation { page, ours, stream, cut_at: cut_at.as_ref(), stop_pressed: *stop_pressed })
+    }
+}
+
+#[derive(Debug, PartialEq)]
+enum End {
+    ProvenAfter(u128),
+    Fails(Code),
+    Lacks(Lack),
+}
+
+/// Looks at an unchanging moment every 100 ms, for up to an hour.
+fn outcome(moment: &Moment) -> End {
+    let mut judge = Judge::new(TIMING, "test");
+    let mut last = Lack::Sight;
+    for look in 0..36_000 {
+        match judge.observe(moment.seen(), Duration::from_millis(look * 100)) {
+            Verdict::Proven(proven) => return End::ProvenAfter(proven.stable().as_millis()),
+            Verdict::Failed(problem) => return End::Fails(problem.code),
+            Verdict::Waiting(lack) => last = lack,
+        }
+    }
+    End::Lacks(last)
+}
+
+fn check(change: impl FnOnce(&mut Moment), expected: End, name: &str) {
+    assert_eq!(outcome(&finished(WHOLE).with(change)), expected, "{name}");
+}
+
+fn ended(text: &str) -> Stream {
+    Stream::Ended { answer: Some(text.into()) }
+}
+
+fn obstacle(code: Code, reach: Reach) -> Obstacle {
+    Obstacle { problem: Problem::new(code, "test"), reach }
+}
+
+#[test]
+fn f1_an_in_flight_signal_outranks_every_sign_of_the_end() {
+    let lacks = || End::Lacks(Lack::InFlight("stop".into()));
+    check(|m| m.page.in_flight.push("stop".into()), lacks(), "on the page");
+    check(|m| (m.reply().in_flight, m.stream) = (vec!["stop".into()], ended(WHOLE)), lacks(), "after the stream");
+}
+
+#[test]
+fn f5_quiet_alone_never_completes() {
+    check(|m| m.reply().done_marks.clear(), End::Lacks(Lack::DoneMark), "an hour of silence");
+    check(|m| (m.reply().done_marks, m.stream) = (vec![], ended(WHOLE)), End::Lacks(Lack::DoneMark), "stream alone");
+}
+
+#[test]
+fn f7_the_settle_time_depends_on_the_witnesses() {
+    check(|_| {}, End::ProvenAfter(3000), "the page alone");
+    check(|m| m.stream = ended(WHOLE), End::ProvenAfter(200), "both");
+    check(|m| m.stream = Stream::Ended { answer: None }, End::ProvenAfter(3000), "an end with no text to compare");
+    check(|m| m.stream = Stream::Unreadable, End::ProvenAfter(20_000), "an unreadable stream is no reason to hang");
+}
+
+#[test]
+fn f8_a_placeholder_is_an_answer_only_if_the_stream_said_it() {
+    let word = finished("Thinking").with(|m| m.reply().placeholder = true);
+    assert_eq!(outcome(&word), End::Lacks(Lack::Answer));
+    assert_eq!(outcome(&word.with(|m| m.stream = ended("Thinking"))), End::ProvenAfter(200));
+    assert_eq!(outcome(&finished(" \n")), End::Lacks(Lack::Answer));
+    check(|m| m.reply().loading = true, End::Lacks(Lack::Answer), "an image that has not loaded");
+}
+
+#[test]
+fn a_stream_that_has_not_ended_vetoes_a_finished_page() {
+    let short = |how, said: &str| Stream::Unfinished { how, said: Some(said.into()) };
+    let lacks = |how| End::Lacks(Lack::StreamUnfinished(how));
+    check(|m| m.stream = Stream::Open { events: 1 }, End::Lacks(Lack::StreamOpen), "open");
+    check(|m| m.stream = short(Unfinished::Handoff, WHOLE), lacks(Unfinished::Handoff), "handed off");
+    check(|m| m.stream = short(Unfinished::Handoff, "Steep it"), End::ProvenAfter(3000), "went on unseen");
+    check(|m| m.cut_at = Some(Outline::of(WHOLE)), lacks(Unfinished::Cut), "no longer after a reload");
+    check(|m| m.cut_at = Some(Outline::of("Steep it")), End::ProvenAfter(3000), "longer after a reload");
+    check(|m| m.stream = ended(&format!("{WHOLE} Enjoy.")), End::Lacks(Lack::PageBehind), "still painting");
+}
+
+#[test]
+fn failures_come_before_completion() {
+    let error = || Some(Problem::new(Code::TurnError, "test"));
+    let limit = || Stream::Failed(Problem::new(Code::RateLimited, "test"));
+    check(|m| m.reply().problem = error(), End::Fails(Code::TurnError), "in the turn");
+    check(|m| (m.reply().problem, m.stream) = (error(), limit()), End::Fails(Code::RateLimited), "the specific one");
+    check(|m| m.stop_pressed = true, End::Fails(Code::Stopped), "our own stop");
+    check(|m| m.page.obstacles.push(obstacle(Code::Approval, Reach::All)), End::Fails(Code::Approval), "approval");
+    let banner = || vec![obstacle(Code::Quota, Reach::Idle)];
+    check(|m| m.page.obstacles = banner(), End::ProvenAfter(3000), "a banner costs no finished answer");
+    check(|m| (m.page.obstacles, m.page.exchanges) = (banner(), vec![]), End::Fails(Code::Quota), "but explains none");
+    check(|m| m.page.layout = None, End::Lacks(Lack::Layout), "an unknown page");
+    check(|m| m.page.exchanges[0].unmounted = true, End::Lacks(Lack::Turn), "an unmounted turn");
+}
+
+#[test]
+fn a_failed_read_or_a_gap_restarts_the_clock() {
+    let moment = finished(WHOLE);
+    let proven_at = |failed: u64, skipped: std::ops::Range<u64>| {
+        let mut judge = Judge::new(TIMING, "test");
+        (0..).filter(|tenth| !skipped.contains(tenth)).find(|tenth| {
+            let seen = moment.seen().filter(|_| *tenth != failed);
+            matches!(judge.observe(seen, Duration::from_millis(tenth * 100)), Verdict::Proven(_))
+        })
+    };
+    assert_eq!(proven_at(29, 0..0), Some(60));
+    assert_eq!(proven_at(u64::MAX, 29..600), Some(630));
+    assert_eq!(proven_at(u64::MAX, 1..40), Some(60), "two looks do not make a long settle");
+}
+
+/// Something that a page does before its answer is final.
+#[derive(Clone, Debug)]
+enum Glitch {
+    Streaming,
+    LooksFinished,
+    /// Finished-looking, with as many characters as the final answer but other words.
+    Rewritten,
+    HandedOff,
+    Lull,
+    FailedRead,
+    Unmounted,
+}
+
+fn glitch() -> impl Strategy<Value = Glitch> {
+    use Glitch::*;
+    prop::sample::select(vec![Streaming, LooksFinished, Rewritten, HandedOff, Lull, FailedRead, Unmounted])
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(20_261_225),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    /// With a witness a page may look finished for any time; without one, for less than the settle time.
+    #[test]
+    fn random_timelines_prove_the_final_answer_and_nothing_earlier(
+        witnessed in any::<bool>(),
+        before in prop::collection::vec((glitch(), 1..WHOLE.len(), 20..30_000u64), 0..12),
+        painting in 0..8000u64,
+        after in prop::collection::vec((glitch(), 20..2000u64), 0..5),
+        paces in prop::collection::vec(20..1500u64, 1..8),
+    ) {
+        let draw = |glitch: &Glitch, text: &str| match glitch {
+            Glitch::FailedRead => None,
+            Glitch::Streaming => Some(finished(text).with(|m| m.page.in_flight.push("stop".into()))),
+            Glitch::Lull => Some(finished(text).with(|m| m.reply().done_marks.clear())),
+            Glitch::Unmounted => Some(finished(text).with(|m| m.page.exchanges.clear())),
+            Glitch::Rewritten | Glitch::LooksFinished | Glitch::HandedOff => Some(finished(text)),
+        };
+        let mut timeline: Vec<(Option<Moment>, u64)> = Vec::new();
+        for (glitch, length, lasts) in &before {
+            let text = if matches!(glitch, Glitch::Rewritten) { WHOLE.replace("two", "ten") } else { WHOLE[..*length].into() };
+            let stream = match glitch {
+                _ if !witnessed => Stream::NoWitness,
+                Glitch::HandedOff => Stream::Unfinished { how: Unfinished::Handoff, said: Some(text.clone()) },
+                _ => Stream::Open { events: 1 },
+            };
+            timeline.push((draw(glitch, &text).map(|m| m.with(|m| m.stream = stream)), if witnessed { *lasts } else { lasts % 3000 }));
+            if !witnessed {
+                timeline.push((draw(&Glitch::Streaming, &text), 1500));
+            }
+        }
+        let last = |moment: Moment| moment.with(|m| m.stream = if witnessed { ended(WHOLE) } else { Stream::NoWitness });
+        if witnessed {
+            timeline.push((Some(last(finished(&WHOLE[..20]))), painting));
+        }
+        let final_from: u64 = timeline.iter().map(|(_, lasts)| lasts).sum();
+        timeline.extend(after.iter().map(|(glitch, lasts)| (draw(glitch, WHOLE).map(last), *lasts)));
+        let calm_from: u64 = timeline.iter().map(|(_, lasts)| lasts).sum();
+        timeline.push((Some(last(finished(WHOLE))), u64::MAX / 2));
+
+        let (mut judge, mut now) = (Judge::new(TIMING, "test"), 0);
+        for pace in paces.iter().cycle() {
+            now += pace;
+            prop_assert!(now < calm_from + 9000, "a finished answer was never accepted");
+            let mut end = 0;
+            let (moment, _) = timeline.iter().find(|(_, lasts)| { end += lasts; now < end }).unwrap();
+            match judge.observe(moment.as_ref().and_then(Moment::seen), Duration::from_millis(now)) {
+                Verdict::Waiting(_) => {}
+                Verdict::Failed(problem) => prop_assert!(false, "failed: {problem}"),
+                Verdict::Proven(proven) => {
+                    prop_assert_eq!(&proven.answer().markdown, WHOLE);
+                    prop_assert_eq!(&proven.proof().sha256, &sha256(WHOLE));
+                    prop_assert!(now >= final_from + if witnessed { 200 } else { 3000 }, "proven early");
+                    break;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What a provider reads from a page, in terms that hold for every site.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Problem;
+use crate::browser::{Entry, Handle};
+
+/// One reading of a page.
+#[derive(Clone, Debug, Default)]
+pub struct PageView {
+    /// `None` when no known layout matches: neither idle nor signed out.
+    pub layout: Option<String>,
+    /// The app says that it is still starting.
+    pub booting: bool,
+    /// Page-wide trouble, the most telling first.
+    pub obstacles: Vec<Obstacle>,
+    pub account: Assurance,
+    /// Whether the composer is known to be in the ordinary chat mode.
+    pub mode: Assurance,
+    pub composer: Option<Composer>,
+    /// Page-wide in-flight signals, by rule name.
+    pub in_flight: Vec<String>,
+    /// The exchanges that are on the page, oldest first.
+    pub exchanges: Vec<Exchange>,
+}
+
+/// How far the page vouches for something whose contrary can mount late.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Assurance {
+    #[default]
+    Shown,
+    /// No sign either way, so late signs must be waited for.
+    Unshown,
+    /// No sign, and nothing may be sent without one.
+    Required,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    pub problem: Problem,
+    pub reach: Reach,
+}
+
+/// What an obstacle stands in the way of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reach {
+    /// Sending and completing.
+    #[default]
+    All,
+    /// Sending. It also explains a turn that is missing or at a standstill, but never costs a finished answer.
+    Idle,
+    /// Sending only.
+    Send,
+    /// Nothing by itself. It explains a page whose app never appears.
+    Blank,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Composer {
+    pub editor: Handle,
+    /// The ways to put text into this editor, best first.
+    pub entry: Vec<Entry>,
+    pub text: String,
+    /// The Send button, if it is there and enabled.
+    pub send: Option<Handle>,
+    pub stop: Option<Handle>,
+    /// The names on the attachment chips.
+    pub attachments: Vec<String>,
+}
+
+/// A prompt and what answers it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Exchange {
+    /// The site's id for the prompt. A site may give none at first, or a provisional one.
+    pub id: Option<String>,
+    /// The prompt as its bubble shows it; `None` while the bubble is unmounted.
+    pub prompt: Option<String>,
+    /// The page holds only a spacer where the reply belongs.
+    pub unmounted: bool,
+    pub reply: Reply,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub answer: Answer,
+    /// The done marks in this turn, by rule name.
+    pub done_marks: Vec<String>,
+    /// The in-flight signals in this turn, by rule name. A placeholder that means "still working" is one.
+    pub in_flight: Vec<String>,
+    pub problem: Option<Problem>,
+    /// The page says that it has lost touch with the answer.
+    pub out_of_touch: bool,
+    /// The text is a status word, so it is an answer only if the stream says the same.
+    pub placeholder: bool,
+    /// The answer is an image that has not loaded yet.
+    pub loading: bool,
+    /// A code block is only partly in the page and has not been scrolled yet.
+    pub folded: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Answer {
+    pub markdown: String,
+    pub sources: Vec<Source>,
+    /// What the page shows but the Markdown cannot hold.
+    pub warnings: Vec<String>,
+}
+
+/// A page that an answer cites.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    pub title: String,
+    pub url: String,
+}

@@ -1,0 +1,169 @@
+//! Everything that can go wrong: a stable code for programs, a next step for people.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Status;
+
+/// How a code ends a command, and whether the turn is worth another look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    /// The request was wrong and nothing was sent.
+    Input,
+    /// A person or time can lift it.
+    Blocked,
+    /// The turn is over.
+    Fatal,
+    /// This look failed; the answer may still exist.
+    Retry,
+    Stopped,
+    Unproven,
+}
+
+macro_rules! codes {
+    ($($name:ident $code:literal $class:ident $hint:literal)*) => {
+        /// The `errorCode` of a result.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        pub enum Code { $(#[serde(rename = $code)] $name,)* }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$name,)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $(Code::$name => $code,)* }
+            }
+
+            fn class(self) -> Class {
+                match self { $(Code::$name => Class::$class,)* }
+            }
+
+            fn hint_template(self) -> &'static str {
+                match self { $(Code::$name => $hint,)* }
+            }
+        }
+    };
+}
+
+// `{again}` becomes "poll" once the prompt may have gone, so that no hint invites a second send.
+codes! {
+    InvalidInput "input.invalid" Input "correct it and run the command again; `--help` lists what is accepted"
+    TooLong "input.too-long" Input "shorten the prompt, or send the bulk of it as a file"
+    KeyConflict "input.key-conflict" Input "use a new idempotency key for a new question"
+    InvalidRules "rules.invalid" Input "correct the rules file, or remove it to use the built-in rules"
+    SessionNotFound "session.not-found" Input "`lastword sessions list` shows the sessions"
+    SessionAmbiguous "session.ambiguous" Input "name one session by its id"
+    SessionBusy "session.busy" Input "collect the running turn with `lastword poll {id}`, or end it with `lastword stop {id}`"
+
+    SignedOut "provider.signed-out" Blocked "run `lastword login {vendor}` and sign in, then {again}"
+    HumanCheck "provider.human-check" Blocked "finish the check by hand in the browser window, then {again}"
+    AccountBlocked "provider.account-blocked" Blocked "secure the account by hand on the site, then {again}"
+    AccountChooser "provider.account-chooser" Blocked "choose the account by hand in the browser window, then {again}"
+    Consent "provider.consent" Blocked "answer it by hand in the browser window, then {again}"
+    Dialog "provider.dialog" Blocked "deal with the dialog by hand in the browser window, then {again}"
+    WorkMode "provider.work-mode" Blocked "switch the composer to Chat by hand in the browser window, then {again}"
+    RateLimited "provider.rate-limited" Blocked "wait some minutes, then {retry}"
+    Quota "provider.quota" Blocked "wait for the limit to reset, then {retry}"
+    Overloaded "provider.overloaded" Blocked "wait until the site is less busy, then {retry}"
+    Approval "provider.approval" Blocked "allow or deny it by hand in the browser window, then {again}"
+    Comparison "provider.comparison" Blocked "choose one answer by hand in the browser window, then {again}"
+
+    ThreadFull "provider.thread-full" Fatal "ask in a new session"
+    Subscription "provider.subscription" Retry "check the account's plan on the site, then {again}"
+    LoadFailed "provider.load-failed" Retry "check the network and that the chat still exists, then {again}"
+    TurnError "provider.turn-error" Fatal "the site gave no answer; ask again if you want to spend another message"
+    ThinkingFailed "provider.thinking-failed" Fatal "the site gave no answer; ask again if you want to spend another message"
+    ConnectionLost "provider.connection-lost" Retry "the site may still finish, so {again}"
+    Truncated "provider.truncated" Retry "press Continue by hand in the browser window, then {again}"
+    EmptyAnswer "provider.empty-answer" Retry "look at the chat in the browser, or {again}"
+    UnknownLayout "provider.unknown-layout" Retry "the site may have changed: update lastword or patch its rules, then {again}"
+    NoComposer "provider.composer-not-visible" Retry "look at the page in the browser; if the site has changed, update lastword or patch its rules"
+    PromptAltered "provider.prompt-altered" Fatal "remove what the site's editor cannot hold, or send it as a file"
+    CommitNotVerified "provider.commit-not-verified" Retry "it may have been sent, so do not send it again; {again}"
+    StopUnconfirmed "provider.stop-unconfirmed" Retry "run `lastword stop {id}` again, or press Stop by hand"
+
+    NotSent "turn.not-sent" Fatal "it is safe to ask again"
+    Stopped "turn.stopped" Stopped "continue with `lastword ask --session {id}`, or ask in a new session"
+    Unproven "turn.unproven" Unproven "look at the chat in the browser, or {again}"
+    TabMoved "tab.moved" Retry "run `lastword poll {id} --navigate` to steer the tab back"
+    TabLost "tab.lost" Fatal "look for the chat in the site's history before asking again"
+    PageTooLarge "page.too-large" Retry "read this answer in the browser"
+
+    BrowserNotFound "browser.not-found" Retry "install Chrome, Chromium or Edge, or set LASTWORD_BROWSER to its path"
+    DriverNotFound "browser.driver-not-found" Retry "install the chromedriver of the browser's major version (Debian: `apt install chromium-driver`), or set LASTWORD_CHROMEDRIVER to its path"
+    BrowserUnreachable "browser.unreachable" Retry "check `lastword browser status`, then {again}"
+    TabStuck "browser.tab-stuck" Blocked "close that tab or its alert by hand, then {again}"
+    BrowserBusy "browser.busy" Retry "let that finish, then run the command again"
+
+    StoreDamaged "store.damaged" Retry "the file was left as it is: restore it, or delete that session's folder"
+    StoreNewer "store.newer-version" Retry "update lastword; the record was left as it is"
+    StoreIo "store.io" Retry "check the disk's free space and the folder's permissions, then {again}"
+}
+
+impl Code {
+    pub(crate) fn status(self) -> Status {
+        match self.class() {
+            Class::Input | Class::Fatal | Class::Retry => Status::Error,
+            Class::Blocked => Status::Blocked,
+            Class::Stopped => Status::Stopped,
+            Class::Unproven => Status::Unproven,
+        }
+    }
+
+    /// Bad usage or input, which exits with 2.
+    pub fn is_input(self) -> bool {
+        self.class() == Class::Input
+    }
+
+    /// Looking at the page again cannot change this outcome.
+    pub(crate) fn is_final(self) -> bool {
+        matches!(self.class(), Class::Fatal | Class::Stopped)
+    }
+
+    /// A person has to act in the tab, so it is left open.
+    pub(crate) fn needs_the_tab(self) -> bool {
+        matches!(
+            self,
+            Self::HumanCheck
+                | Self::AccountBlocked
+                | Self::AccountChooser
+                | Self::Consent
+                | Self::Dialog
+                | Self::WorkMode
+        )
+    }
+
+    /// The next step. `collectable` says that the prompt may be with the site.
+    pub(crate) fn hint(self, vendor: Option<&str>, id: Option<&str>, collectable: bool) -> String {
+        let again = if collectable { "run `lastword poll {id}`" } else { "run the command again" };
+        let retry = if collectable { "{again}, and ask again only if the site dropped the prompt" } else { "{again}" };
+        self.hint_template()
+            .replace("{retry}", retry)
+            .replace("{again}", again)
+            .replace("{id}", id.unwrap_or("ID"))
+            .replace("{vendor}", vendor.unwrap_or("VENDOR"))
+    }
+}
+
+/// One thing that went wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "camelCase")]
+#[error("{message}")]
+pub struct Problem {
+    pub code: Code,
+    /// The cause, with the site's own words where it gave any.
+    pub message: String,
+    /// When a limit lifts, if the site said so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reset_at: Option<Timestamp>,
+}
+
+impl Problem {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), reset_at: None }
+    }
+
+    pub fn input(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidInput, message)
+    }
+}

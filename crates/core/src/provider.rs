@@ -1,0 +1,142 @@
+//! What the engine needs from a site.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Problem;
+use crate::browser::{Probe, Taps, Traffic};
+use crate::page::PageView;
+
+/// The sites that an engine can drive.
+pub trait Sites: Send + Sync {
+    /// Their names; the first is the default.
+    fn vendors(&self) -> Vec<String>;
+
+    fn provider(&self, vendor: &str) -> Result<Arc<dyn Provider>, Problem>;
+}
+
+pub trait Provider: Send + Sync {
+    /// The name that `--vendor` takes.
+    fn vendor(&self) -> &str;
+
+    /// Names the rules in force, for the proof.
+    fn rules(&self) -> &str;
+
+    fn timing(&self) -> Timing;
+
+    /// The most UTF-16 units that the site's editor keeps, if it cuts prompts.
+    fn prompt_limit(&self) -> Option<usize>;
+
+    /// Where a new chat begins.
+    fn start_url(&self) -> String;
+
+    fn locate(&self, url: &str) -> Location;
+
+    /// The address that the chat `id`, begun at `start_url`, will have.
+    fn conversation_url(&self, start_url: &str, id: &str) -> Option<String>;
+
+    /// What to copy from the page, beginning at the prompt with one of the ids in `focus`.
+    fn probe(&self, focus: &[String]) -> Probe;
+
+    fn taps(&self) -> &Taps;
+
+    fn read(&self, html: &str, url: &str) -> Result<PageView, Problem>;
+
+    /// A reader for one document's traffic, in the chat `conversation` if that is known.
+    fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness>;
+}
+
+/// What an address is to a site.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// On the site, with no durable chat: a start page, or an id that will be replaced.
+    Site,
+    /// A chat that can be reopened at `url`.
+    Conversation {
+        id: String,
+        url: String,
+    },
+    /// A sign-in page, a human check or the like.
+    Obstacle(Problem),
+    Foreign,
+}
+
+/// Follows the page's own answer stream.
+pub trait Witness: Send {
+    fn hear(&mut self, traffic: &Traffic);
+
+    fn state(&self) -> Stream;
+
+    /// The id that the stream gave the chat.
+    fn conversation(&self) -> Option<&str>;
+}
+
+/// What the answer stream has to say. Texts are Markdown, as far as they could be followed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Stream {
+    /// Unseen, or closed without having been understood.
+    #[default]
+    NoWitness,
+    /// `events` grows for as long as the stream makes progress.
+    Open {
+        events: u64,
+    },
+    /// Open, in a format that is not understood.
+    Unreadable,
+    /// It stopped short of its true end, after `said`.
+    Unfinished {
+        how: Unfinished,
+        said: Option<String>,
+    },
+    /// It delivered its true end.
+    Ended {
+        answer: Option<String>,
+    },
+    Failed(Problem),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unfinished {
+    /// The answer goes on somewhere else: on another connection, or as a background job.
+    Handoff,
+    /// The connection broke, or the page abandoned it.
+    Cut,
+    /// It closed cleanly, but without the end marker.
+    Closed,
+}
+
+/// A site's waits, in milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Timing {
+    /// How long a finished page must stay the same when it is the only witness.
+    pub settle_ms: Millis,
+    /// The same, when the stream has delivered its true end and the page agrees.
+    pub short_settle_ms: Millis,
+    /// The same, while a stream that cannot be understood is still open.
+    pub unreadable_settle_ms: Millis,
+    /// How long a page that is known to be out of step may stay the same before it is reloaded.
+    pub reload_ms: Millis,
+    /// How long nothing may change before a turn is `unproven`, or a running one is reloaded.
+    pub stall_ms: Millis,
+    /// How long a page may take to offer its composer. One that shows no sign of loading gets a quarter of it.
+    pub ready_ms: Millis,
+    /// How long a sent prompt may take to appear.
+    pub commit_ms: Millis,
+    /// How long signs of a guest or of the wrong mode may take to mount after the composer.
+    pub late_signs_ms: Millis,
+    /// How long the site may take to replace a new message's provisional id.
+    pub id_swap_ms: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Millis(#[schemars(range(min = 1))] pub u32);
+
+impl Millis {
+    pub fn get(self) -> Duration {
+        Duration::from_millis(self.0.into())
+    }
+}

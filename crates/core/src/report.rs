@@ -1,0 +1,164 @@
+//! The result of a command, in the shape that `--json` prints.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::page::Source;
+use crate::{Code, Problem, Proof};
+
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident $word:literal)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        pub enum $name { $($(#[$each])* #[serde(rename = $word)] $variant,)* }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(match self { $(Self::$variant => $word,)* })
+            }
+        }
+    };
+}
+
+words! {
+    /// Where a turn stands. Only `complete` carries an answer.
+    Status {
+        Complete "complete"
+        Sent "sent"
+        Polling "polling"
+        Blocked "blocked"
+        Unproven "unproven"
+        Stopped "stopped"
+        Error "error"
+    }
+}
+
+words! {
+    /// Whether the prompt reached the site. Only after `no` is it safe to send it again.
+    Sent { Yes "yes" No "no" Unknown "unknown" }
+}
+
+words! {
+    /// What a running turn is doing.
+    Phase {
+        Queued "queued"
+        Thinking "thinking"
+        Writing "writing"
+        Researching "researching"
+        Settling "settling"
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub ok: bool,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vendor: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn: Option<usize>,
+    pub sent: Sent,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Phase>,
+    /// The proven answer, as Markdown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_text: Option<String>,
+    /// What the page showed of an answer that is not proven.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial_text: Option<String>,
+    pub sources: Vec<Source>,
+    /// How long the answer was seen unchanged before it counted as final.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub response_stable_ms: Option<u64>,
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    /// Another poll can still bring the answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recoverable: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_hint: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<ErrorReport>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ErrorReport {
+    #[schemars(with = "String")]
+    pub error_code: Code,
+    pub message: String,
+    /// The next step.
+    pub retry_hint: String,
+    /// When a limit lifts, if the site said so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub reset_at: Option<Timestamp>,
+}
+
+impl Report {
+    pub(crate) fn new(status: Status, sent: Sent) -> Self {
+        Self {
+            ok: matches!(status, Status::Complete | Status::Sent | Status::Polling),
+            status,
+            vendor: None,
+            session_id: None,
+            turn: None,
+            sent,
+            url: None,
+            phase: None,
+            answer_text: None,
+            partial_text: None,
+            sources: Vec::new(),
+            response_stable_ms: None,
+            warnings: Vec::new(),
+            proof: None,
+            recoverable: None,
+            retry_hint: None,
+            error: None,
+        }
+    }
+
+    /// The same turn, ended by `problem`.
+    #[must_use]
+    pub fn failed(self, problem: Problem) -> Self {
+        let collectable = self.sent != Sent::No && self.session_id.is_some();
+        let retry_hint = problem.code.hint(self.vendor.as_deref(), self.session_id.as_deref(), collectable);
+        let Problem { code, message, reset_at } = problem;
+        Self {
+            vendor: self.vendor,
+            session_id: self.session_id,
+            turn: self.turn,
+            url: self.url,
+            partial_text: self.partial_text,
+            warnings: self.warnings,
+            error: Some(ErrorReport { error_code: code, message, retry_hint, reset_at }),
+            ..Self::new(code.status(), self.sent)
+        }
+    }
+
+    /// The process's exit code for this result.
+    pub fn exit_code(&self) -> u8 {
+        match self.status {
+            Status::Complete | Status::Sent => 0,
+            Status::Error if self.error.as_ref().is_some_and(|error| error.error_code.is_input()) => 2,
+            Status::Error | Status::Stopped => 1,
+            Status::Polling => 3,
+            Status::Blocked => 4,
+            Status::Unproven => 5,
+        }
+    }
+}
+
+/// A failure before any turn existed.
+impl From<Problem> for Report {
+    fn from(problem: Problem) -> Self {
+        Self::new(Status::Error, Sent::No).failed(problem)
+    }
+}

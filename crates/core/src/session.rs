@@ -1,0 +1,253 @@
+//! The stored record of one conversation and its turns.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::judge::Proven;
+use crate::judge::recovery::Recovery;
+use crate::page::Source;
+use crate::{Phase, Problem, Proof, Report, Sent, Status};
+
+/// The version of the record that this build writes.
+pub(crate) const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Session {
+    pub version: u32,
+    pub id: String,
+    pub vendor: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub start_url: String,
+    /// The chat, once the page has shown its durable address.
+    pub conversation: Option<Conversation>,
+    /// The chat as its stream named it, in case the tab is lost before that.
+    pub announced: Option<Conversation>,
+    pub tab: Option<String>,
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Conversation {
+    pub id: String,
+    pub url: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Turn {
+    pub created_at: Timestamp,
+    /// When a wait with no timeout of its own ends.
+    pub deadline: Timestamp,
+    /// The start of the prompt, for listings.
+    pub title: String,
+    /// Stored before the click. While there is none, nothing has been sent.
+    pub intent: Option<Intent>,
+    /// The site's id for our message, once the page has shown it.
+    pub binding: Option<Binding>,
+    outcome: Outcome,
+    pub phase: Phase,
+    pub warnings: Vec<String>,
+    pub stop_pressed: bool,
+    /// Its ending has been handed to a caller.
+    pub collected: bool,
+    pub recovery: Recovery,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Intent {
+    pub at: Timestamp,
+    /// Names the click to the page, which remembers whether it landed.
+    pub token: String,
+    pub document: String,
+    /// Traffic up to this serial in that document belongs to earlier turns.
+    pub after_traffic: u64,
+    /// The ids of the prompts that were on the page, oldest first.
+    pub earlier: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Binding {
+    pub id: Option<String>,
+    /// The site can no longer replace the id.
+    pub firm: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum Outcome {
+    Running,
+    Complete { at: Timestamp, proof: Proof, stable_ms: u64, sources: Vec<Source> },
+    Failed { at: Timestamp, problem: Problem },
+}
+
+/// One turn of one session. Turns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TurnId {
+    pub session: String,
+    pub number: usize,
+}
+
+impl Session {
+    pub fn new(vendor: &str, start_url: String, first: Turn) -> Self {
+        Self {
+            version: VERSION,
+            id: ulid::Ulid::new().to_string(),
+            vendor: vendor.to_owned(),
+            created_at: first.created_at,
+            updated_at: first.created_at,
+            start_url,
+            conversation: None,
+            announced: None,
+            tab: None,
+            turns: vec![first],
+        }
+    }
+
+    pub fn latest(&self) -> TurnId {
+        TurnId { session: self.id.clone(), number: self.turns.len() }
+    }
+
+    /// The store admits no record without turns, and turns are never removed, so an id always has its turn.
+    pub fn turn(&self, id: &TurnId) -> &Turn {
+        &self.turns[id.number - 1]
+    }
+
+    pub fn turn_mut(&mut self, id: &TurnId) -> &mut Turn {
+        &mut self.turns[id.number - 1]
+    }
+
+    /// Where the chat can be reopened.
+    pub fn reopen_at(&self) -> Option<&Conversation> {
+        self.conversation.as_ref().or(self.announced.as_ref())
+    }
+
+    /// The turn's result, without its texts.
+    pub fn report(&self, id: &TurnId) -> Report {
+        let turn = self.turn(id);
+        let status = if matches!(turn.outcome, Outcome::Complete { .. }) { Status::Complete } else { Status::Polling };
+        let report = Report {
+            vendor: Some(self.vendor.clone()),
+            session_id: Some(self.id.clone()),
+            turn: Some(id.number),
+            url: self.reopen_at().map(|chat| chat.url.clone()),
+            warnings: turn.warnings.clone(),
+            ..Report::new(status, turn.sent())
+        };
+        match &turn.outcome {
+            Outcome::Complete { proof, stable_ms, sources, .. } => {
+                let (proof, sources) = (Some(proof.clone()), sources.clone());
+                Report { proof, sources, response_stable_ms: Some(*stable_ms), ..report }
+            }
+            Outcome::Failed { problem, .. } => report.failed(problem.clone()),
+            Outcome::Running => {
+                let retry_hint = Some("watch-or-poll".to_owned());
+                Report { phase: Some(turn.phase), recoverable: Some(true), retry_hint, ..report }
+            }
+        }
+    }
+}
+
+impl Turn {
+    pub fn new(prompt: &str, allowed: Duration) -> Self {
+        let now = Timestamp::now();
+        let opening: String = prompt.trim_start().chars().take(80).collect();
+        Self {
+            created_at: now,
+            deadline: now.saturating_add(allowed).unwrap_or(Timestamp::MAX),
+            title: opening.split_whitespace().collect::<Vec<_>>().join(" "),
+            intent: None,
+            binding: None,
+            outcome: Outcome::Running,
+            phase: Phase::Queued,
+            warnings: Vec::new(),
+            stop_pressed: false,
+            collected: false,
+            recovery: Recovery::default(),
+        }
+    }
+
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    pub fn problem(&self) -> Option<&Problem> {
+        match &self.outcome {
+            Outcome::Failed { problem, .. } => Some(problem),
+            _ => None,
+        }
+    }
+
+    pub fn sent(&self) -> Sent {
+        match (&self.binding, &self.intent, &self.outcome) {
+            (Some(_), ..) => Sent::Yes,
+            (None, None, Outcome::Failed { .. }) => Sent::No,
+            // Until its sender has given up, a turn with no intent may be sent at any moment.
+            _ => Sent::Unknown,
+        }
+    }
+
+    /// No look at the page can change this turn any more.
+    pub fn is_finished(&self) -> bool {
+        match &self.outcome {
+            Outcome::Running => false,
+            Outcome::Complete { .. } => true,
+            Outcome::Failed { problem, .. } => problem.code.is_final() || self.sent() == Sent::No,
+        }
+    }
+
+    /// There may be an answer that nobody has been given.
+    pub fn is_owed(&self) -> bool {
+        !self.is_finished() || (matches!(self.outcome, Outcome::Complete { .. }) && !self.collected)
+    }
+
+    pub fn warn(&mut self, warning: &str) {
+        if !self.warnings.iter().any(|known| known == warning) {
+            self.warnings.push(warning.to_owned());
+        }
+    }
+
+    pub fn complete(&mut self, proven: &Proven) {
+        if self.is_finished() {
+            return;
+        }
+        proven.answer().warnings.iter().for_each(|warning| self.warn(warning));
+        self.collected = false;
+        self.outcome = Outcome::Complete {
+            at: Timestamp::now(),
+            proof: proven.proof().clone(),
+            stable_ms: u64::try_from(proven.stable().as_millis()).unwrap_or(u64::MAX),
+            sources: proven.answer().sources.clone(),
+        };
+    }
+
+    pub fn fail(&mut self, mut problem: Problem) {
+        if self.is_finished() {
+            return;
+        }
+        if matches!(problem.code, crate::Code::Quota | crate::Code::RateLimited) && problem.reset_at.is_none() {
+            problem.reset_at = crate::reset::reset_time(&problem.message, &jiff::Zoned::now());
+        }
+        self.outcome = Outcome::Failed { at: Timestamp::now(), problem };
+    }
+
+    /// Fails a turn whose prompt provably never left.
+    pub fn fail_unsent(&mut self, problem: Problem) {
+        if !self.is_finished() && self.binding.is_none() {
+            self.fail(problem);
+            self.intent = None;
+        }
+    }
+
+    /// Takes a blocked or unproven turn up again.
+    pub fn resume(&mut self) {
+        if !self.is_finished() {
+            self.outcome = Outcome::Running;
+        }
+    }
+}

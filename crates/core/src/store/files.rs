@@ -1,0 +1,66 @@
+//! Private folders, atomic writes and locks that die with their process.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crate::{Code, Problem};
+
+/// Creates a folder, and any missing parent, for this user alone.
+pub fn private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Replaces `path` in one step, readable by this user alone. A crash leaves the old content or the new.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new().prefix(".lastword-").tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    #[cfg(unix)]
+    File::open(folder)?.sync_all()?;
+    Ok(())
+}
+
+pub(crate) fn io_problem(verb: &str, path: &Path, error: &io::Error) -> Problem {
+    Problem::new(Code::StoreIo, format!("cannot {verb} {}: {error}", path.display()))
+}
+
+/// An exclusive lock, held until it is dropped.
+pub(crate) struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Lock {
+    /// `None` if someone else holds it.
+    pub fn try_take(path: &Path) -> Result<Option<Self>, Problem> {
+        let file = File::options().create(true).truncate(false).write(true).open(path);
+        let file = file.map_err(|error| io_problem("open", path, &error))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(io_problem("lock", path, &error)),
+        }
+    }
+
+    pub fn take_within(path: &Path, limit: Duration) -> Result<Option<Self>, Problem> {
+        let started = Instant::now();
+        loop {
+            let lock = Self::try_take(path)?;
+            if lock.is_some() || started.elapsed() >= limit {
+                return Ok(lock);
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    /// For locks that are held for a few writes. The limit is there for a holder that has been suspended.
+    pub fn take(path: &Path) -> Result<Self, Problem> {
+        Self::take_within(path, Duration::from_secs(15))?.ok_or_else(|| {
+            Problem::new(Code::StoreIo, format!("another process has held {} for too long", path.display()))
+        })
+    }
+}

@@ -1,0 +1,307 @@
+//! The sessions on disk: a folder each, with a record and each turn's texts.
+//!
+//! Damage is reported and never overwritten, and one bad session hides no other.
+
+mod files;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use files::{Lock, io_problem};
+pub use files::{private_dir, write_atomically};
+
+use crate::judge::Proven;
+use crate::session::{Outcome, Session, TurnId, VERSION};
+use crate::{Code, Problem, Report, sha256};
+
+type Result<T> = std::result::Result<T, Problem>;
+
+const RECORD: &str = "session.json";
+
+/// The texts that a turn's folder holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Text {
+    Prompt,
+    Partial,
+    /// What was in the composer before it was cleared.
+    Draft,
+}
+
+/// What an idempotency key stands for.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Keyed {
+    pub turn: TurnId,
+    /// A hash of the request.
+    pub request: String,
+}
+
+pub(crate) struct Store {
+    home: PathBuf,
+}
+
+impl Store {
+    /// Nothing is created until something is stored.
+    pub fn new(home: PathBuf) -> Self {
+        Self { home }
+    }
+
+    fn folder(&self, session: &str) -> PathBuf {
+        self.home.join("sessions").join(session)
+    }
+
+    pub fn turn_folder(&self, id: &TurnId) -> PathBuf {
+        self.folder(&id.session).join(format!("turn-{}", id.number))
+    }
+
+    pub fn text_path(&self, id: &TurnId, text: Text) -> PathBuf {
+        self.turn_folder(id).join(match text {
+            Text::Prompt => "prompt.md",
+            Text::Partial => "partial.md",
+            Text::Draft => "draft.md",
+        })
+    }
+
+    pub fn answer_path(&self, id: &TurnId) -> PathBuf {
+        self.turn_folder(id).join("answer.md")
+    }
+
+    /// The ids of all sessions, oldest first.
+    pub fn ids(&self) -> Result<Vec<String>> {
+        let folder = self.home.join("sessions");
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            other => other.map_err(|error| io_problem("list", &folder, &error))?,
+        };
+        let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let mut ids: Vec<String> = names.filter(|name| is_id(name)).collect();
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// The session with this id, or this unique prefix of one, in any case.
+    pub fn find(&self, prefix: &str) -> Result<Session> {
+        let wanted = prefix.trim().to_ascii_uppercase();
+        if is_id(&wanted) && self.folder(&wanted).is_dir() {
+            return self.load(&wanted);
+        }
+        let ids: Vec<String> = self.ids()?.into_iter().filter(|id| id.starts_with(&wanted)).collect();
+        match ids.as_slice() {
+            [id] if !wanted.is_empty() => self.load(id),
+            [_, _, ..] if !wanted.is_empty() => Err(ambiguous(&format!("{prefix:?} begins"), &ids)),
+            _ => Err(Problem::new(Code::SessionNotFound, format!("there is no session {prefix:?}"))),
+        }
+    }
+
+    pub fn load(&self, id: &str) -> Result<Session> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let path = self.folder(id).join(RECORD);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !self.folder(id).exists() => {
+                return Err(Problem::new(Code::SessionNotFound, format!("there is no session {id:?}")));
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => return Err(damaged(&path, "it is missing")),
+            other => other.map_err(|error| io_problem("read", &path, &error))?,
+        };
+        let parsed = parse::<Session>(&path, &bytes);
+        let version = match &parsed {
+            Ok(session) => session.version,
+            Err(_) => parse::<Versioned>(&path, &bytes)?.version,
+        };
+        if version > VERSION {
+            let message = format!("{} has format {version}, and this lastword reads up to {VERSION}", path.display());
+            return Err(Problem::new(Code::StoreNewer, message));
+        }
+        let session = parsed?;
+        if session.id != id || session.turns.is_empty() {
+            return Err(damaged(&path, "it has another id, or no turn"));
+        }
+        Ok(session)
+    }
+
+    /// Loads the session that holds this turn.
+    pub fn load_turn(&self, id: &TurnId) -> Result<Session> {
+        let session = self.load(&id.session)?;
+        if (1..=session.turns.len()).contains(&id.number) {
+            return Ok(session);
+        }
+        Err(damaged(&self.folder(&id.session).join(RECORD), &format!("it has no turn {}", id.number)))
+    }
+
+    /// Stores a new session, which appears whole and with its send lock held.
+    pub fn create(&self, session: &Session, prompt: &str) -> Result<Lock> {
+        let (staging, folder) = (self.folder(&format!(".{}", session.id)), self.folder(&session.id));
+        write(&staging.join("turn-1").join("prompt.md"), prompt.as_bytes())?;
+        write_json(&staging.join(RECORD), session)?;
+        let lock = Lock::take(&self.lock_path(&format!("send-{}", session.id))?)?;
+        fs::rename(&staging, &folder).map_err(|error| io_problem("create", &folder, &error))?;
+        Ok(lock)
+    }
+
+    /// Changes the record that holds this turn, as it is on disk now, under its lock.
+    pub fn update(&self, id: &TurnId, change: impl FnOnce(&mut Session)) -> Result<Session> {
+        self.try_update(id, |session| {
+            change(session);
+            Ok(())
+        })
+    }
+
+    pub fn try_update(&self, id: &TurnId, change: impl FnOnce(&mut Session) -> Result<()>) -> Result<Session> {
+        let _lock = Lock::take(&self.lock_path(&format!("record-{}", id.session))?)?;
+        let before = self.load_turn(id)?;
+        let mut session = before.clone();
+        change(&mut session)?;
+        if session != before {
+            session.updated_at = jiff::Timestamp::now();
+            write_json(&self.folder(&id.session).join(RECORD), &session)?;
+        }
+        Ok(session)
+    }
+
+    /// Stores the answer and then the record that vouches for it, unless the turn has ended in another way.
+    pub fn complete(&self, id: &TurnId, proven: &Proven) -> Result<Session> {
+        self.try_update(id, |session| {
+            let turn = session.turn_mut(id);
+            if !turn.is_finished() && !turn.stop_pressed {
+                write(&self.answer_path(id), proven.answer().markdown.as_bytes())?;
+                turn.complete(proven);
+                let _ = fs::remove_file(self.text_path(id, Text::Partial));
+            }
+            Ok(())
+        })
+    }
+
+    /// The turn's result with its text. An answer that no longer matches its proof is damage.
+    pub fn report(&self, session: &Session, id: &TurnId) -> Report {
+        let report = session.report(id);
+        let Outcome::Complete { proof, .. } = session.turn(id).outcome() else {
+            return Report {
+                partial_text: self.text(id, Text::Partial).ok().filter(|text| !text.is_empty()),
+                ..report
+            };
+        };
+        let path = self.answer_path(id);
+        match fs::read_to_string(&path) {
+            Ok(text) if sha256(&text) == proof.sha256 => Report { answer_text: Some(text), ..report },
+            Ok(_) => report.failed(damaged(&path, "it is not the text that was proven")),
+            Err(error) => report.failed(damaged(&path, &error.to_string())),
+        }
+    }
+
+    pub fn text(&self, id: &TurnId, text: Text) -> Result<String> {
+        let path = self.text_path(id, text);
+        fs::read_to_string(&path).map_err(|error| io_problem("read", &path, &error))
+    }
+
+    pub fn save_text(&self, id: &TurnId, text: Text, content: &str) -> Result<()> {
+        write(&self.text_path(id, text), content.as_bytes())
+    }
+
+    fn lock_path(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.home.join("locks");
+        private_dir(&folder).map_err(|error| io_problem("create", &folder, &error))?;
+        Ok(folder.join(name))
+    }
+
+    /// Held from a turn's creation until its click, so that a sender that is slow can be told from one that died.
+    pub fn try_send_lock(&self, session: &str) -> Result<Option<Lock>> {
+        Lock::try_take(&self.lock_path(&format!("send-{session}"))?)
+    }
+
+    /// The same, allowing for a waiter that holds it for a moment to see whether it is free.
+    pub fn wait_for_send_lock(&self, session: &str) -> Result<Option<Lock>> {
+        Lock::take_within(&self.lock_path(&format!("send-{session}"))?, Duration::from_millis(500))
+    }
+
+    /// Held while a key is looked up and claimed.
+    pub fn keys_lock(&self) -> Result<Lock> {
+        Lock::take(&self.lock_path("keys")?)
+    }
+
+    fn key_path(&self, key: &str) -> PathBuf {
+        self.home.join("keys").join(format!("{}.json", sha256(key)))
+    }
+
+    pub fn key(&self, key: &str) -> Result<Option<Keyed>> {
+        let path = self.key_path(key);
+        let keyed: Keyed = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            other => parse(&path, &other.map_err(|error| io_problem("read", &path, &error))?)?,
+        };
+        if !is_id(&keyed.turn.session) {
+            return Err(damaged(&path, "it names no session"));
+        }
+        Ok(self.folder(&keyed.turn.session).exists().then_some(keyed))
+    }
+
+    pub fn save_key(&self, key: &str, keyed: &Keyed) -> Result<()> {
+        write_json(&self.key_path(key), keyed)
+    }
+
+    /// Notes the tab that is left open for a person, and returns the one that it replaces.
+    pub fn keep_tab(&self, vendor: &str, tab: &str) -> Result<Option<String>> {
+        let _lock = Lock::take(&self.lock_path("kept-tabs")?)?;
+        let path = self.home.join("kept-tabs").join(vendor);
+        let earlier = fs::read_to_string(&path).ok().filter(|earlier| earlier != tab);
+        write(&path, tab.as_bytes())?;
+        Ok(earlier)
+    }
+
+    /// Removes a session in one step, so that no half of one is ever seen.
+    pub fn remove(&self, id: &str) -> Result<()> {
+        let (folder, doomed) = (self.folder(id), self.folder(&format!(".{id}")));
+        let removed = fs::rename(&folder, &doomed).and_then(|()| fs::remove_dir_all(&doomed));
+        removed.map_err(|error| io_problem("remove", &folder, &error))?;
+        for lock in ["send", "record"] {
+            let _ = fs::remove_file(self.lock_path(&format!("{lock}-{id}"))?);
+        }
+        Ok(())
+    }
+
+    /// Forgets the keys whose sessions are gone.
+    pub fn sweep_keys(&self) -> Result<()> {
+        let _lock = self.keys_lock()?;
+        for path in fs::read_dir(self.home.join("keys")).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let keyed = fs::read(&path).ok().and_then(|bytes| parse::<Keyed>(&path, &bytes).ok());
+            if keyed.is_some_and(|keyed| !self.folder(&keyed.turn.session).exists()) {
+                fs::remove_file(&path).map_err(|error| io_problem("remove", &path, &error))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_id(name: &str) -> bool {
+    name.len() == 26 && name.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+}
+
+pub(crate) fn ambiguous(what: &str, ids: &[String]) -> Problem {
+    let shown = ids[ids.len().saturating_sub(10)..].join(", ");
+    Problem::new(Code::SessionAmbiguous, format!("{what} {} sessions: {shown}", ids.len()))
+}
+
+fn damaged(path: &Path, why: &str) -> Problem {
+    Problem::new(Code::StoreDamaged, format!("{} is damaged: {why}", path.display()))
+}
+
+fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes).map_err(|error| damaged(path, &error.to_string()))
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), private_dir).and_then(|()| write_atomically(path, bytes));
+    written.map_err(|error| io_problem("write", path, &error))
+}
+
+fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, &serde_json::to_vec_pretty(value).map_err(|error| io_problem("write", path, &error.into()))?)
+}
