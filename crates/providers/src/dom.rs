@@ -24,17 +24,17 @@ const CHUNK: usize = 4096;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum PageLimit {
     #[error("the page is larger than the limit of {} MB", MAX_BYTES >> 20)]
-    TooLarge,
+    Size,
     #[error("the page nests elements deeper than the limit of {MAX_DEPTH}")]
-    TooDeep,
+    Depth,
     #[error("the page expands to more nodes than the limit of {MAX_NODES}, or of one for each of its bytes")]
-    TooManyNodes,
+    Nodes,
 }
 
 /// Parses a document, or a fragment as the body of one.
 pub fn parse(html: &str) -> Result<Html, PageLimit> {
     if html.len() > MAX_BYTES {
-        return Err(PageLimit::TooLarge);
+        return Err(PageLimit::Size);
     }
     let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
     let (mut read, mut checked) = (0, 0);
@@ -48,15 +48,15 @@ pub fn parse(html: &str) -> Result<Html, PageLimit> {
         let nodes = page.tree.nodes().len();
         let newest = page.tree.nodes().rev().take(nodes - checked).find(|node| node.value().is_element());
         if newest.is_some_and(|node| node.ancestors().nth(MAX_DEPTH).is_some()) {
-            return Err(PageLimit::TooDeep);
+            return Err(PageLimit::Depth);
         }
         if nodes > MAX_NODES.min(read + CHUNK) {
-            return Err(PageLimit::TooManyNodes);
+            return Err(PageLimit::Nodes);
         }
         checked = nodes;
     }
     let page = parser.finish();
-    if too_deep(&page) { Err(PageLimit::TooDeep) } else { Ok(page) }
+    if too_deep(&page) { Err(PageLimit::Depth) } else { Ok(page) }
 }
 
 fn too_deep(page: &Html) -> bool {
@@ -270,4 +270,97 @@ fn clues(source: &str) -> Vec<Clue> {
     }
     clues.push(clue);
     clues
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first(page: &Html) -> ElementRef<'_> {
+        "body > *".parse::<Css>().unwrap().select(page.root_element()).next().unwrap()
+    }
+
+    #[test]
+    fn pages_past_a_limit_are_refused() {
+        let reopened: String = (0..200).map(|n| format!("<b id={n}>")).collect();
+        let cases = [
+            ("deepest allowed", "<div>".repeat(MAX_DEPTH - 2) + "x", None),
+            ("one deeper", "<div>".repeat(MAX_DEPTH - 1), Some(PageLimit::Depth)),
+            ("deep, then shallow", "<i>".repeat(300) + &"</i>".repeat(300) + "<p>", Some(PageLimit::Depth)),
+            ("would take hours to parse", "<div>".repeat(2_000_000), Some(PageLimit::Depth)),
+            ("deep templates", "<template>".repeat(100_000), Some(PageLimit::Depth)),
+            ("tags that multiply", format!("<p>{reopened}{}", "<p>x".repeat(100_000)), Some(PageLimit::Nodes)),
+            ("a character across two chunks", "語".repeat(CHUNK), None),
+            ("too large", " ".repeat(MAX_BYTES + 1), Some(PageLimit::Size)),
+            ("empty", String::new(), None),
+        ];
+        for (name, html, limit) in cases {
+            assert_eq!(parse(&html).err(), limit, "{name}");
+        }
+    }
+
+    #[test]
+    fn clues_never_change_what_a_selector_matches() {
+        let page = parse(
+            r#"<div id=a class="x group/y !m 1st" data-k="p, q]"><p class=z><b>1</b></p><p hidden></p></div>
+               <svg viewBox="0 0 1 1"><foreignObject></foreignObject></svg>"#,
+        )
+        .unwrap();
+        let selectors = [
+            "*",
+            "DIV",
+            "#a",
+            ".x > .z",
+            ".x b , p ",
+            ".z + *",
+            ".x :not(p)",
+            ":is(b, .z)",
+            "div:has(> p.z b)",
+            "p:not([hidden])",
+            r".group\/y",
+            r".\31 st",
+            "[class~='!m']",
+            "[data-k='p, q]'] b",
+            "[ DATA-K ]",
+            "[id|=a]",
+            "[viewBox]",
+            "foreignObject",
+            "p:nth-child(2n + 1)",
+            ".x /* , i */ b",
+        ];
+        for source in selectors {
+            let css: Css = source.parse().unwrap();
+            let expected: Vec<_> = page.root_element().select(&css.selector).collect();
+            assert!(!expected.is_empty(), "{source}");
+            assert_eq!(css.select(page.root_element()).collect::<Vec<_>>(), expected, "{source}");
+        }
+    }
+
+    #[test]
+    fn a_bad_selector_is_named() {
+        let error = serde_json::from_str::<Css>(r#""p >""#).unwrap_err();
+        assert!(error.to_string().starts_with("`p >` is not a CSS selector"), "{error}");
+    }
+
+    #[test]
+    fn only_its_own_attributes_hide_an_element() {
+        let cases = [
+            ("hidden", true),
+            ("data-lw-hidden", true),
+            ("style='color:red; DISPLAY : none !important'", true),
+            ("style='visibility:hidden'", true),
+            ("style='display:none; display:block'", false),
+            ("style='content-visibility:hidden; overflow:hidden'", false),
+            ("aria-hidden=true", false),
+        ];
+        for (attributes, hidden) in cases {
+            assert_eq!(hides(first(&parse(&format!("<p {attributes}>")).unwrap())), hidden, "{attributes}");
+        }
+    }
+
+    #[test]
+    fn text_is_what_shows() {
+        let page = parse("<div> a<b>b</b>\n c<p>d</p>e<br>f<i hidden>g</i><style>h</style></div>i").unwrap();
+        assert_eq!(text(first(&page)), "ab c d e f");
+    }
 }

@@ -1,9 +1,9 @@
 //! The blocks of an answer, and how they are written as lines.
 
-use super::Image;
 use super::escape::Place;
 use super::inline::{self, Token};
 use super::table::MAX_SPANNED_COLUMNS;
+use super::{Image, math};
 
 /// A list marker has at most nine digits.
 const MAX_ITEM_NUMBER: usize = 999_999_999;
@@ -196,7 +196,7 @@ impl Writer<'_> {
                 Block::Code { code, .. } => lines.extend(
                     code.lines().map(|line| if line.is_empty() { String::new() } else { inline::code_span(line) }),
                 ),
-                Block::Math(tex) => lines.push(format!("$${}$$", tex.replace('\n', " "))),
+                Block::Math(tex) => lines.push(format!("$${}$$", math::one_line(tex))),
                 Block::List(list) => {
                     for (index, item) in list.items.iter().enumerate() {
                         let content = self.flat(&item.content, place);

@@ -76,11 +76,7 @@ fn listing(pane: ElementRef, markup: &Markup) -> Listing {
             (Node::Text(text), _) if between_lines && text.trim().is_empty() => {}
             (Node::Text(text), _) => code.push_str(text),
             (_, Some(line)) if is_line(line) => {
-                // An editor's line holds no line break, so one here and the indent after it came from a formatter.
-                for mut pieces in line.text().map(|text| text.split('\n')) {
-                    code.extend(pieces.next());
-                    code.extend(pieces.map(str::trim_start));
-                }
+                code.push_str(&unwrapped(&line.text().collect::<String>()));
                 code.push('\n');
             }
             (_, Some(element)) if element.value().name() == "br" => code.push('\n'),
@@ -95,6 +91,13 @@ fn listing(pane: ElementRef, markup: &Markup) -> Listing {
         listing.code.pop();
     }
     listing
+}
+
+/// An editor's line holds no line break, so one there, and the indent after it, is a formatter's in place of a space.
+fn unwrapped(line: &str) -> String {
+    let mut pieces = line.split('\n');
+    let first = pieces.next();
+    first.into_iter().chain(pieces.map(str::trim_start).filter(|piece| !piece.is_empty())).collect::<Vec<_>>().join(" ")
 }
 
 fn is_control(element: ElementRef) -> bool {

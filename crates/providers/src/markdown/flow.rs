@@ -16,6 +16,8 @@ struct Gap {
     newline: bool,
     breaks: usize,
     paragraph: bool,
+    /// How many marks were around all of the whitespace, if there is any.
+    marks: Option<usize>,
 }
 
 /// The state before a block element, to go back to if the element turns out empty.
@@ -62,9 +64,11 @@ impl Flow {
 
     pub fn space(&mut self) {
         self.gap.space = true;
+        self.gap.marks = Some(self.wanted.len().min(self.gap.marks.unwrap_or(usize::MAX)));
     }
 
     pub fn line_break(&mut self) {
+        self.space();
         self.gap.breaks += 1;
     }
 
@@ -75,7 +79,9 @@ impl Flow {
             let whitespace = &rest[..rest.len() - words.len()];
             // Markdown renderers strip the indent of a continued line, so an indented one is a formatter's wrapping.
             self.gap.newline |= whitespace.ends_with('\n');
-            self.gap.space |= !whitespace.is_empty();
+            if !whitespace.is_empty() {
+                self.space();
+            }
             let (run, after) = words.split_at(single_spaced(words));
             if !run.is_empty() {
                 self.settle();
@@ -137,7 +143,7 @@ impl Flow {
     /// A card that is one link stays one link, whatever blocks it is laid out with.
     fn edge(&mut self) {
         if self.open.iter().any(|open| open.is_link() && self.wanted.iter().any(|mark| Rc::ptr_eq(mark, open))) {
-            self.gap.space = true;
+            self.space();
         } else {
             self.gap.paragraph = true;
         }
@@ -151,9 +157,8 @@ impl Flow {
         }
         let gap = mem::take(&mut self.gap);
         // Marks of one kind that touch are one mark. Sites cut text into such runs as it streams.
-        let touching = !gap.space && gap.breaks == 0;
-        let pairs = self.open.iter().zip(&self.wanted);
-        let kept = pairs.take_while(|(open, wanted)| Rc::ptr_eq(open, wanted) || (touching && open == wanted)).count();
+        let pairs = self.open.iter().zip(&self.wanted).take(gap.marks.unwrap_or(usize::MAX));
+        let kept = pairs.take_while(|(open, wanted)| open == wanted).count();
         self.close_marks(kept);
         match gap {
             _ if self.tokens.is_empty() => {}

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::escape::{self, Draft, Flanks, Place};
-use super::{Image, links};
+use super::{Image, links, math};
 
 #[derive(PartialEq, Eq)]
 pub enum Mark {
@@ -153,7 +153,7 @@ impl<'a> Run<'a> {
             match token {
                 Token::Text(text) => draft.text(text),
                 Token::Code(code) => draft.syntax(&code_span(code)),
-                Token::Math(tex) => draft.syntax(&format!("${}$", tex.replace('\n', " "))),
+                Token::Math(tex) => draft.syntax(&format!("${}$", math::one_line(tex))),
                 Token::Verbatim(markdown) => draft.syntax(markdown),
                 Token::Image(index) => {
                     let Some(Image { src, alt, .. }) = images.get(*index) else { continue };

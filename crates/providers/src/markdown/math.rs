@@ -29,3 +29,15 @@ pub fn read(formula: ElementRef, rule: &Math) -> Option<Formula> {
     let block = formula.descendent_elements().any(|inner| rule.block.matches(inner));
     (!tex.is_empty()).then_some(Formula { tex, block })
 }
+
+/// A formula on one line. Its comments go, since each would swallow the lines after it.
+pub fn one_line(tex: &str) -> String {
+    if !tex.contains('\n') {
+        return tex.to_owned();
+    }
+    let lines = tex.lines().map(|line| {
+        let comment = line.match_indices('%').map(|(at, _)| at).find(|at| !line[..*at].ends_with('\\'));
+        line[..comment.unwrap_or(line.len())].trim()
+    });
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}

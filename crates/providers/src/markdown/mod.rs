@@ -13,7 +13,11 @@ mod inline;
 mod links;
 mod markup;
 mod math;
+#[cfg(test)]
+mod round_trip;
 mod table;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use scraper::ElementRef;

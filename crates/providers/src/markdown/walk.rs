@@ -17,6 +17,8 @@ use crate::dom::{self, Css};
 /// Set by the page script on an image that the browser has decoded.
 const LOADED: &str = "data-lw-loaded";
 
+const NO_CODE: &str = "the page holds a code block without its code";
+
 /// An `svg` at least this many pixels wide is a drawing and not an icon.
 const MIN_DRAWING_WIDTH: f32 = 100.0;
 
@@ -314,10 +316,13 @@ impl Walker<'_> {
             // A preview stands in for the code, or the block is folded away.
             let previews = dom::descend(element, |inner| !dom::hides(inner)).filter_map(ElementRef::wrap);
             if !previews.filter(|inner| !dom::hides(*inner)).any(|inner| self.widget(inner)) {
-                self.findings.warn("code-not-shown", "the page holds a code block without its code");
+                self.findings.warn("code-not-shown", NO_CODE);
             }
         }
         for code::Listing { language, code, has_gaps } in listings {
+            if code.is_empty() && !has_gaps {
+                self.findings.warn("code-not-shown", NO_CODE);
+            }
             if has_gaps {
                 self.findings.converted.has_gaps = true;
                 let start = code.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
