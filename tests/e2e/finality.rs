@@ -1,0 +1,122 @@
+//! Pages that look finished and are not. Each trap outlasts the settle time, so that no delay can pass for a proof.
+
+use lastword_replica::Layout::*;
+use lastword_replica::{Ending, Handoff, Look, Renamed, Script, Wire};
+use lastword_tests::{ANSWER, PROMPT, Rows, each, rows};
+
+use crate::{CHATGPT, EVERY_COMPOSER, EVERY_LAYOUT, EVERY_SITE, OPENING, REST};
+
+/// Three times the settle time of the tests.
+const TRAP_MS: u64 = 1500;
+
+/// Goes on from `script` with this look for a while, and then says the rest.
+fn trap(script: Script, look: Look) -> Script {
+    script.look(look).pause_ms(TRAP_MS).look(Look::Running).say(REST)
+}
+
+fn midway(look: Look) -> Script {
+    trap(Script::says(OPENING), look)
+}
+
+/// Hides the stream, which would otherwise cover for a wrong reading of the page.
+fn page_alone(rows: Rows<()>) -> Rows<()> {
+    rows.page(|page| page.wire = Wire::InWorker)
+}
+
+async fn all_wait_for_the_whole_answer(table: impl IntoIterator<Item = Rows<()>>) {
+    each(table, async |case, ()| {
+        case.ask().await.answers(ANSWER);
+        case.received(&[PROMPT]);
+        case.pressed_nothing();
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn f1_an_in_flight_signal_outranks_a_done_mark() {
+    let table = [
+        rows("Stop beside every done mark", EVERY_LAYOUT, ()).script(midway(Look::FinishedButForStop)),
+        rows("an early bar on a busy turn", EVERY_LAYOUT, ()).script(midway(Look::EarlyBar)),
+    ];
+    all_wait_for_the_whole_answer(table.map(page_alone)).await;
+}
+
+#[tokio::test]
+async fn f5_quiet_text_is_no_proof() {
+    let preamble = Script::new().preamble("I will check what growers advise before giving a time.");
+    let preamble = preamble.look(Look::Idle).pause_ms(TRAP_MS).look(Look::Running).say(ANSWER);
+    let table = [
+        rows("a preamble with Stop gone", EVERY_LAYOUT, ()).script(preamble),
+        rows("a stall with Stop showing", EVERY_SITE, ()).script(midway(Look::Running)),
+        rows("a turn that unmounts", EVERY_SITE, ())
+            .script(Script::says(OPENING).unmount().look(Look::Idle).pause_ms(TRAP_MS).remount().say(REST)),
+    ];
+    all_wait_for_the_whole_answer(table.map(page_alone)).await;
+}
+
+#[tokio::test]
+async fn f1_an_open_stream_outranks_a_page_that_looks_finished() {
+    let after_handoff = |to| trap(Script::says(OPENING).hand_off(to), Look::Finished);
+    all_wait_for_the_whole_answer([
+        rows("every done mark", EVERY_LAYOUT, ()).script(midway(Look::Finished)),
+        rows("an early `complete`", &[ChatGptShell, Gemini], ()).script(midway(Look::EarlyMark)),
+        rows("a handoff to the socket", CHATGPT, ()).script(after_handoff(Handoff::Socket)),
+        rows("a handoff to the resume endpoint", CHATGPT, ()).script(after_handoff(Handoff::ResumeEndpoint)),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn the_end_of_the_stream_is_not_the_end_of_the_painting() {
+    let lagging = Script::says(OPENING).stop_painting().say(REST).end_ahead_of_the_page().pause_ms(TRAP_MS);
+    all_wait_for_the_whole_answer([rows("the page lags", EVERY_SITE, ()).script(lagging)]).await;
+}
+
+#[tokio::test]
+async fn a_change_restarts_the_settling() {
+    // The drafts are as long as the answer, and together they outlast the settle time.
+    let draft = |n: usize| ANSWER.replace("two", &format!("{n:03}"));
+    let rewritten = (1..=12)
+        .fold(Script::says(&draft(0)).look(Look::Finished), |script, n| script.pause_ms(250).rewrite(&draft(n)));
+    let flickering = (0..6).fold(Script::says(OPENING), |script, _| {
+        script.look(Look::Finished).pause_ms(250).look(Look::Running).pause_ms(350)
+    });
+    let table = [
+        rows("rewrites at the same length", &[ChatGptShell], ()).script(rewritten.rewrite(ANSWER)),
+        rows("Stop flickers", &[ChatGptClassic], ()).script(flickering.say(REST)),
+    ];
+    all_wait_for_the_whole_answer(table.map(|rows| page_alone(rows).timing("settleMs", 2500))).await;
+}
+
+#[tokio::test]
+async fn f8_a_placeholder_is_never_the_answer() {
+    let pro_thinking = Script::new().think("Pro thinking").look(Look::Finished);
+    let deep_think = Script::new().deep_think().pause_ms(TRAP_MS).say(ANSWER);
+    all_wait_for_the_whole_answer([
+        page_alone(
+            rows("Pro thinking", CHATGPT, ()).script(pro_thinking.pause_ms(TRAP_MS).look(Look::Running).say(ANSWER)),
+        ),
+        rows("Deep Think", &[Gemini], ()).script(deep_think),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn a_hidden_pane_neither_holds_nor_lends_an_answer() {
+    let table = rows("a cached page", &[ChatGptShell, ChatGptShellWithoutState], ()).script(midway(Look::Idle));
+    all_wait_for_the_whole_answer([page_alone(table).page(|page| page.hidden_pane = true)]).await;
+}
+
+#[tokio::test]
+async fn f5_without_a_done_mark_the_end_is_unproven() {
+    let unmarked = Script::says(ANSWER).end(Ending::NoDoneMark);
+    let table = [
+        rows("no done mark", EVERY_COMPOSER, ()).script(unmarked),
+        rows("a renamed done mark", &[Gemini, GrokB], ()).page(|page| page.renamed = Some(Renamed::DoneMark)),
+    ];
+    each(table.map(|rows| rows.timing("stallMs", 1500)), async |case, ()| {
+        case.ask().await.fails_with("turn.unproven").has("/sent", "yes").has("/partialText", ANSWER);
+        case.received(&[PROMPT]);
+    })
+    .await;
+}

@@ -1,0 +1,32 @@
+//! End-to-end tests: the built `lastword`, a real browser and the replica. Run them with `cargo xtask test`.
+//!
+//! A name that starts with an id such as `f4` covers that requirement.
+
+#![cfg(target_os = "linux")]
+
+mod answers;
+mod commands;
+mod concurrency;
+mod failures;
+mod finality;
+mod follow_ups;
+mod own_browser;
+mod recovery;
+mod refusals;
+mod replica;
+mod sending;
+mod waiting;
+
+use lastword_replica::Layout::{self, *};
+
+const EVERY_LAYOUT: &[Layout] = &Layout::SIGNED_IN;
+/// One layout for each site, for what does not depend on the markup.
+const EVERY_SITE: &[Layout] = &[ChatGptShell, Gemini, GrokB];
+const CHATGPT: &[Layout] = &[ChatGptShell, ChatGptClassic];
+const GROK: &[Layout] = &[GrokA, GrokB];
+/// Every layout with a composer of its own.
+const EVERY_COMPOSER: &[Layout] = &[ChatGptShell, ChatGptClassic, Gemini, GrokA, GrokB];
+
+/// `ANSWER` in two pieces, for scripts in which something happens between them.
+const OPENING: &str = "About two";
+const REST: &str = " minutes, in water well below the boil.";

@@ -1,0 +1,88 @@
+//! The browser that lastword starts for itself: headless, and visible as it is by default.
+
+use lastword_replica::Layout::*;
+use lastword_replica::Page;
+use lastword_tests::{ANSWER, Case, PROMPT, processes, soon, until};
+
+async fn browser_is_gone(case: &Case) {
+    until("the browser to end", async || processes::browsers_under(case.home()).is_empty().then_some(())).await;
+}
+
+#[tokio::test]
+async fn the_browser_outlives_a_command_until_it_is_stopped() {
+    let case = Case::headless(ChatGptShell).await;
+    let status = async |running| case.run(&["browser", "status", "--json"]).await.has("/running", running).json();
+    status(false).await;
+    case.ask().await.answers(ANSWER);
+    status(true).await;
+    case.run(&["browser", "stop"]).await.exits(0);
+    browser_is_gone(&case).await;
+    status(false).await;
+    case.no_driver_is_left().await;
+}
+
+#[tokio::test]
+async fn a_killed_browser_is_started_again_and_the_answer_collected() {
+    let case = Case::headless(Gemini).await;
+    let gate = case.hold_midway();
+    let session = case.send().await;
+    processes::kill_browsers_under(case.home());
+    browser_is_gone(&case).await;
+    gate.release();
+    case.poll(&session, &[]).await.answers(ANSWER);
+    case.received(&[PROMPT]);
+    case.no_driver_is_left().await;
+}
+
+#[tokio::test]
+async fn an_address_with_no_browser_is_reported() {
+    let case = Case::headless(ChatGptShell).await;
+    // The replica's port is certain to be no browser's.
+    let origin = case.replica.origin(case.site());
+    let address = format!("127.0.0.1:{}", origin.rsplit(':').next().expect("a port"));
+    let asked = case.start_prompt("ask", PROMPT, &["--attach", &address]).finish().await;
+    asked.fails_with("browser.unreachable").has("/sent", "no");
+}
+
+#[tokio::test]
+async fn login_opens_a_browser_without_a_debugging_port_and_then_checks() {
+    let guest = Page { signed_out: true, ..Page::new(ChatGptShell) };
+    let case = Case::visible(guest).await;
+    for (signs_in, exit) in [(false, 4), (true, 0)] {
+        let loads = case.replica.page_loads();
+        let mut login = case.start(&["login", "chatgpt"]);
+        login.reaches(case.replica.loaded(loads + 1)).await;
+        let browser = processes::browsers_under(case.home());
+        assert!(!browser.is_empty(), "the browser is not on lastword's profile");
+        for (_, command) in browser {
+            assert!(!command.contains("--remote-debugging") && !command.contains("--headless"), "{command}");
+        }
+        assert_eq!(processes::drivers_of(case.home()), [0; 0]);
+        if signs_in {
+            case.replica.serve(Page::new(ChatGptShell));
+        }
+        login.type_in("\n").await;
+        login.finish().await.exits(exit);
+    }
+
+    let gate = case.hold_midway();
+    let session = case.send().await;
+    let refused = case.run(&["login", "chatgpt"]).await;
+    assert!(refused.code != Some(0) && refused.stderr.contains(&session), "{refused}");
+    gate.release();
+    case.poll(&session, &[]).await.answers(ANSWER);
+}
+
+#[tokio::test]
+async fn a_tab_that_is_hidden_until_a_late_poll_gives_its_whole_answer() {
+    let case = Case::visible(Page { paints_only_when_visible: true, ..Page::new(Gemini) }).await;
+    let gate = case.hold_midway();
+    let session = case.send().await;
+    let tab = case.tab().await;
+    case.devtools().await.open("about:blank").await;
+    tab.until("document.hidden").await;
+    gate.release();
+    soon("the answer's end", case.replica.ended(PROMPT)).await;
+    case.poll(&session, &[]).await.answers(ANSWER);
+    case.received(&[PROMPT]);
+}

@@ -1,0 +1,59 @@
+//! A headless browser that the tests start, for lastword to attach to.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::{Devtools, processes};
+
+/// Flags for every browser in the tests. The first two keep it on loopback.
+pub(crate) const FLAGS: [&str; 7] = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+    "--disable-gpu",
+    "--password-store=basic",
+];
+
+pub(crate) struct Browser {
+    process: Child,
+    profile: TempDir,
+    pub devtools: Devtools,
+}
+
+impl Browser {
+    pub async fn start() -> Self {
+        let profile = TempDir::new().expect("a folder for the profile");
+        let process = Command::new(path())
+            .args(FLAGS)
+            .args(["--headless", "--no-sandbox", "--no-first-run", "--window-size=1280,900"])
+            .arg("--remote-debugging-port=0")
+            .arg(format!("--user-data-dir={}", profile.path().display()))
+            .arg("about:blank")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("the browser starts");
+        let devtools = Devtools::of_profile_under(profile.path()).await;
+        Self { process, profile, devtools }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        processes::kill_browsers_under(self.profile.path());
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+fn path() -> PathBuf {
+    let installed =
+        || ["chromium", "chromium-browser", "google-chrome"].iter().find_map(|name| which::which(name).ok());
+    let chosen = std::env::var_os("LASTWORD_BROWSER").map(PathBuf::from);
+    chosen.or_else(installed).expect("no browser found: run `cargo xtask test`, or set LASTWORD_BROWSER")
+}

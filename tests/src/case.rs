@@ -1,0 +1,185 @@
+//! The world of one test: a replica, a fresh home folder that points at it, and a browser.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use lastword_replica::{Gate, Layout, Page, Replica, Script, Site};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use crate::display::Display;
+use crate::{Devtools, Output, Run, Tab, browser, processes, until};
+
+pub const PROMPT: &str = "How long should green tea steep?";
+pub const ANSWER: &str = "About two minutes, in water well below the boil.";
+
+/// Short where a test would only wait, and long where a busy machine could run into the limit.
+const TIMING: [(&str, u64); 7] = [
+    ("settleMs", 500),
+    ("shortSettleMs", 100),
+    ("lateSignsMs", 100),
+    ("stallMs", 60_000),
+    ("reloadMs", 40_000),
+    ("readyMs", 30_000),
+    ("commitMs", 30_000),
+];
+
+/// The bundle of the real ProseMirror, Tiptap and Quill.
+pub fn real_editors() -> PathBuf {
+    let bundle = Path::new(env!("CARGO_MANIFEST_DIR")).join("editors/dist/editors.js");
+    assert!(bundle.exists(), "run `npm ci && npm run build` in tests/editors, or `cargo xtask test`");
+    bundle
+}
+
+enum Browser {
+    Attached(Devtools),
+    /// lastword starts its own.
+    Headless,
+    Visible(Display),
+}
+
+pub struct Case {
+    pub replica: Replica,
+    pub layout: Layout,
+    browser: Browser,
+    home: TempDir,
+}
+
+impl Case {
+    pub(crate) async fn attached(page: Page, devtools: &Devtools) -> Self {
+        Self::new(page, Browser::Attached(devtools.clone())).await
+    }
+
+    /// A case in which lastword starts a headless browser of its own, if it needs one.
+    pub async fn headless(layout: Layout) -> Self {
+        Self::new(Page::new(layout), Browser::Headless).await
+    }
+
+    /// A case in which lastword starts its default, visible browser, on a virtual screen.
+    pub async fn visible(page: Page) -> Self {
+        Self::new(page, Browser::Visible(Display::start())).await
+    }
+
+    async fn new(page: Page, browser: Browser) -> Self {
+        let replica = Replica::start().await.expect("the replica starts");
+        let case = Self { replica, layout: page.layout, browser, home: TempDir::new().expect("a home folder") };
+        case.replica.serve(page);
+        case.replica.answer_by_default(Script::says(ANSWER));
+        case.set_timing(&[]);
+        case
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub fn site(&self) -> Site {
+        self.layout.site()
+    }
+
+    /// Points every site's rules at the replica, with these timings in place of the usual ones.
+    pub fn set_timing(&self, changes: &[(&str, u64)]) {
+        let timing: Value = TIMING.iter().chain(changes).copied().collect();
+        let rules = self.home().join("rules");
+        fs::create_dir_all(&rules).expect("a folder for the rules");
+        for site in Site::ALL {
+            let patch = json!({ "urls": { "origins": [self.replica.origin(site)] }, "timing": timing });
+            fs::write(rules.join(format!("{}.json", site.name())), patch.to_string()).expect("the rules are written");
+        }
+    }
+
+    pub async fn devtools(&self) -> Devtools {
+        match &self.browser {
+            Browser::Attached(devtools) => devtools.clone(),
+            Browser::Headless | Browser::Visible(_) => Devtools::of_profile_under(self.home()).await,
+        }
+    }
+
+    /// The tab that shows the conversation of the latest prompt.
+    pub async fn tab(&self) -> Tab {
+        let url = self.replica.received().pop().expect("a prompt was sent").url;
+        self.devtools().await.tab_at(&url).await
+    }
+
+    pub fn start(&self, args: &[&str]) -> Run {
+        let test = std::env::current_exe().expect("the test's own path");
+        let mut command = Command::new(test.ancestors().nth(2).expect("target/<profile>").join("lastword"));
+        command.env_clear();
+        for name in ["PATH", "TMPDIR", "LASTWORD_BROWSER", "LASTWORD_CHROMEDRIVER"] {
+            command.envs(std::env::var_os(name).map(|value| (name, value)));
+        }
+        command.env("HOME", self.home()).env("LASTWORD_HOME", self.home());
+        command.env("LASTWORD_BROWSER_ARGS", json!(browser::FLAGS).to_string());
+        match &self.browser {
+            Browser::Attached(devtools) => command.env("LASTWORD_ATTACH", &devtools.address),
+            Browser::Headless => command.env("LASTWORD_HEADLESS", "1"),
+            Browser::Visible(display) => command.env("DISPLAY", &display.name),
+        };
+        Run::start(command, args)
+    }
+
+    pub async fn run(&self, args: &[&str]) -> Output {
+        self.start(args).finish().await
+    }
+
+    /// Starts `ask` or `send` on this case's site, with `--json`.
+    pub fn start_prompt(&self, command: &str, prompt: &str, more: &[&str]) -> Run {
+        self.start(&[&[command, "--json", "--vendor", self.site().name(), "--prompt", prompt], more].concat())
+    }
+
+    pub async fn ask(&self) -> Output {
+        self.start_prompt("ask", PROMPT, &[]).finish().await
+    }
+
+    pub async fn follow_up(&self, session: &str, prompt: &str) -> Output {
+        self.run(&["ask", "--json", "--session", session, "--prompt", prompt]).await
+    }
+
+    /// Sends the usual prompt, and returns the session's id.
+    pub async fn send(&self) -> String {
+        let sent = self.start_prompt("send", PROMPT, &[]).finish().await;
+        sent.has("/status", "sent").has("/sent", "yes").exits(0).session()
+    }
+
+    pub async fn poll(&self, session: &str, more: &[&str]) -> Output {
+        self.run(&[&["poll", session, "--json"], more].concat()).await
+    }
+
+    /// Makes the answer stop after "About two" until the gate is released.
+    pub fn hold_midway(&self) -> Gate {
+        let gate = Gate::new();
+        let (opening, rest) = ANSWER.split_at("About two".len());
+        self.replica.answer_by_default(Script::says(opening).hold(&gate).say(rest));
+        gate
+    }
+
+    /// Checks that the server got exactly these prompts.
+    #[track_caller]
+    pub fn received(&self, expected: &[&str]) {
+        let prompts: Vec<_> = self.replica.received().into_iter().map(|received| received.prompt).collect();
+        assert_eq!(prompts, expected, "the prompts that reached the server");
+    }
+
+    /// Checks that no control but Send was pressed.
+    #[track_caller]
+    pub fn pressed_nothing(&self) {
+        assert_eq!(self.replica.pressed(), [""; 0], "the controls that were pressed");
+    }
+
+    /// Waits until lastword has a chromedriver, and returns its process id.
+    pub async fn driver(&self) -> u32 {
+        until("a chromedriver", async || processes::drivers_of(self.home()).pop()).await
+    }
+
+    pub async fn no_driver_is_left(&self) {
+        until("every chromedriver to end", async || processes::drivers_of(self.home()).is_empty().then_some(())).await;
+    }
+}
+
+impl Drop for Case {
+    fn drop(&mut self) {
+        processes::signal("KILL", &processes::drivers_of(self.home()));
+        processes::kill_browsers_under(self.home());
+    }
+}

@@ -1,0 +1,129 @@
+//! Does to a browser what a person or an accident might, through its debugging port.
+
+use std::fs;
+use std::path::Path;
+
+use futures_util::{SinkExt, StreamExt};
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
+
+use crate::{soon, until};
+
+#[derive(Clone)]
+pub struct Devtools {
+    pub(crate) address: String,
+    browser_path: String,
+}
+
+pub struct Tab {
+    devtools: Devtools,
+    pub id: String,
+    pub url: String,
+}
+
+impl Devtools {
+    /// Waits for the browser whose profile is this folder, or lies just below it.
+    pub(crate) async fn of_profile_under(folder: &Path) -> Self {
+        until("a debugging port", async || Self::find(folder, 2)).await
+    }
+
+    fn find(folder: &Path, depth: usize) -> Option<Self> {
+        if let Ok(text) = fs::read_to_string(folder.join("DevToolsActivePort")) {
+            let (port, path) = text.split_once('\n')?;
+            return Some(Self { address: format!("127.0.0.1:{port}"), browser_path: path.trim().to_owned() });
+        }
+        let depth = depth.checked_sub(1)?;
+        fs::read_dir(folder).ok()?.flatten().find_map(|entry| Self::find(&entry.path(), depth))
+    }
+
+    pub async fn tabs(&self) -> Vec<Tab> {
+        let targets = self.call("Target.getTargets", json!({})).await;
+        let pages = targets["targetInfos"].as_array().into_iter().flatten().filter(|target| target["type"] == "page");
+        pages.map(|page| self.tab(&page["targetId"], page["url"].as_str().unwrap_or_default())).collect()
+    }
+
+    /// The tabs whose URLs start this way.
+    pub async fn tabs_at(&self, url: &str) -> Vec<Tab> {
+        self.tabs().await.into_iter().filter(|tab| tab.url.starts_with(url)).collect()
+    }
+
+    /// Waits for a tab whose URL starts this way.
+    pub async fn tab_at(&self, url: &str) -> Tab {
+        until(&format!("a tab at {url}"), async || self.tabs_at(url).await.pop()).await
+    }
+
+    /// Opens a tab in front of the others.
+    pub async fn open(&self, url: &str) -> Tab {
+        self.tab(&self.call("Target.createTarget", json!({ "url": url })).await["targetId"], url)
+    }
+
+    fn tab(&self, id: &Value, url: &str) -> Tab {
+        Tab { devtools: self.clone(), id: id.as_str().expect("a target id").to_owned(), url: url.to_owned() }
+    }
+
+    async fn call(&self, method: &str, params: Value) -> Value {
+        self.exchange(&self.browser_path, method, params).await
+    }
+
+    /// Returns the result, or null if the command failed or the target went away.
+    async fn exchange(&self, path: &str, method: &str, params: Value) -> Value {
+        let exchange = async {
+            let mut socket: WebSocketStream<MaybeTlsStream<TcpStream>> =
+                connect_async(format!("ws://{}{path}", self.address)).await.ok()?.0;
+            let command = json!({ "id": 1, "method": method, "params": params });
+            socket.send(Message::text(command.to_string())).await.ok()?;
+            loop {
+                let mut reply: Value = serde_json::from_slice(&socket.next().await?.ok()?.into_data()).ok()?;
+                if reply["id"] == 1 || reply["method"] == "Inspector.targetCrashed" {
+                    return Some(reply["result"].take());
+                }
+            }
+        };
+        soon(method, exchange).await.unwrap_or_default()
+    }
+}
+
+impl Tab {
+    pub async fn close(&self) {
+        self.devtools.call("Target.closeTarget", json!({ "targetId": self.id })).await;
+        until("the tab to close", async || (!self.is_open().await).then_some(())).await;
+    }
+
+    pub async fn is_open(&self) -> bool {
+        self.devtools.tabs().await.iter().any(|tab| tab.id == self.id)
+    }
+
+    pub async fn reload(&self) {
+        self.call("Page.reload", json!({})).await;
+    }
+
+    pub async fn go_to(&self, url: &str) {
+        self.call("Page.navigate", json!({ "url": url })).await;
+    }
+
+    pub async fn crash(&self) {
+        self.call("Page.crash", json!({})).await;
+    }
+
+    /// The expression's value, or null if it throws.
+    pub async fn evaluate(&self, expression: &str) -> Value {
+        let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
+        self.call("Runtime.evaluate", params).await["result"]["value"].take()
+    }
+
+    /// Waits until the expression is true.
+    pub async fn until(&self, expression: &str) {
+        until(expression, async || (self.evaluate(expression).await == true).then_some(())).await;
+    }
+
+    /// Waits until the page holds this text.
+    pub async fn shows(&self, text: &str) {
+        self.until(&format!("document.body.textContent.includes({})", json!(text))).await;
+    }
+
+    async fn call(&self, method: &str, params: Value) -> Value {
+        self.devtools.exchange(&format!("/devtools/page/{}", self.id), method, params).await
+    }
+}

@@ -1,0 +1,81 @@
+//! Runs the rows of a table one after another in one browser, and reports every row that fails.
+
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use lastword_replica::{Layout, Page, Script};
+
+use crate::Case;
+use crate::browser::Browser;
+
+/// One named situation on one layout, with whatever the table's check needs to know of it.
+struct Row<T> {
+    name: String,
+    page: Page,
+    script: Option<Script>,
+    timing: Vec<(&'static str, u64)>,
+    expected: T,
+}
+
+/// The same situation on several layouts.
+pub struct Rows<T>(Vec<Row<T>>);
+
+pub fn rows<T: Clone>(name: &str, layouts: &[Layout], expected: T) -> Rows<T> {
+    let row = |&layout| Row {
+        name: format!("{name}, on {layout:?}"),
+        page: Page::new(layout),
+        script: None,
+        timing: Vec::new(),
+        expected: expected.clone(),
+    };
+    Rows(layouts.iter().map(row).collect())
+}
+
+impl<T> Rows<T> {
+    pub fn page(self, change: impl Fn(&mut Page)) -> Self {
+        self.for_all(|row| change(&mut row.page))
+    }
+
+    pub fn script(self, script: Script) -> Self {
+        self.for_all(|row| row.script = Some(script.clone()))
+    }
+
+    pub fn timing(self, name: &'static str, ms: u64) -> Self {
+        self.for_all(|row| row.timing.push((name, ms)))
+    }
+
+    fn for_all(mut self, change: impl Fn(&mut Row<T>)) -> Self {
+        self.0.iter_mut().for_each(change);
+        self
+    }
+}
+
+/// Gives each row a fresh replica and home. No row may leave a chromedriver behind.
+pub async fn each<T>(table: impl IntoIterator<Item = Rows<T>>, check: impl AsyncFn(&Case, T)) {
+    let only = std::env::var("LASTWORD_TEST_ROW").unwrap_or_default();
+    let table: Vec<_> = table.into_iter().flat_map(|rows| rows.0).filter(|row| row.name.contains(&only)).collect();
+    if table.is_empty() {
+        return;
+    }
+    let browser = Browser::start().await;
+    let mut failed = Vec::new();
+    for row in table {
+        println!("row: {}", row.name);
+        let case = Case::attached(row.page, &browser.devtools).await;
+        case.set_timing(&row.timing);
+        if let Some(script) = row.script {
+            case.replica.answer_by_default(script);
+        }
+        let checks = async {
+            check(&case, row.expected).await;
+            case.no_driver_is_left().await;
+        };
+        if AssertUnwindSafe(checks).catch_unwind().await.is_err() {
+            failed.push(row.name);
+        }
+        for tab in browser.devtools.tabs_at("http").await {
+            tab.close().await;
+        }
+    }
+    assert!(failed.is_empty(), "these rows failed: {failed:#?}");
+}
