@@ -65,6 +65,8 @@ pub struct Part {
     pub words: Vec<String>,
     /// Copy the first match's tag and attributes only.
     pub bare: bool,
+    /// Copy it only from a page with no transcript.
+    pub rowless: bool,
 }
 
 /// The selectors of a code block that mounts only the lines in view.
@@ -185,8 +187,8 @@ pub trait Tab: Send {
     /// Empties the editor.
     async fn clear(&mut self, editor: &Handle) -> Result<()>;
 
-    /// Adds text to the editor. Nothing says that it arrived: read it back.
-    async fn enter(&mut self, editor: &Handle, text: &str, how: Entry) -> Result<()>;
+    /// Adds text to the editor. `false` means that this editor has no such way; `true` proves nothing.
+    async fn enter(&mut self, editor: &Handle, text: &str, how: Entry) -> Result<bool>;
 
     /// Clicks with real pointer input.
     async fn click(&mut self, target: &Handle) -> Result<Click>;

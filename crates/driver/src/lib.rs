@@ -1,0 +1,235 @@
+//! Chrome and chromedriver through thirtyfour, and the one site-blind page script.
+//!
+//! No thirtyfour type leaves this crate, and every call has a deadline.
+
+mod chromedriver;
+mod devtools;
+mod find;
+mod launch;
+mod script;
+mod session;
+mod tab;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use lastword_core::browser::{Browser, BrowserError, BrowserStatus, Finished, Result, Tab, Taps};
+use lastword_core::{Code, Problem};
+
+use chromedriver::Chromedriver;
+use devtools::{DevTools, Health};
+use launch::Launcher;
+use session::Session;
+use tab::ChromeTab;
+
+/// A session takes some tens of milliseconds. One that takes this long is held up by a stuck tab.
+const SLOW_ATTACH: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    /// Where the profile and the driver's notes are kept.
+    pub folder: PathBuf,
+    /// `HOST:PORT` of a running browser to use, in place of lastword's own.
+    pub attach: Option<String>,
+    pub headless: bool,
+    pub browser: Option<PathBuf>,
+    pub browser_args: Vec<String>,
+    pub chromedriver: Option<PathBuf>,
+}
+
+/// A Chrome, Chromium or Edge. It is started, and a driver with it, only once a tab is needed.
+pub struct Chrome {
+    config: Config,
+    http: std::sync::OnceLock<reqwest::Client>,
+    driver: tokio::sync::Mutex<Option<Chromedriver>>,
+}
+
+impl Chrome {
+    pub fn new(config: Config) -> Self {
+        Self { config, http: std::sync::OnceLock::new(), driver: tokio::sync::Mutex::default() }
+    }
+
+    fn http(&self) -> Result<&reqwest::Client> {
+        if let Some(client) = self.http.get() {
+            return Ok(client);
+        }
+        // Fails only if a provider is already there.
+        #[allow(
+            deprecated,
+            reason = "ring builds in seconds with no C toolchain beyond cc, and serves only driver downloads"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        // A proxy from the environment must not see loopback traffic, and plain HTTP needs no root certificates.
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build();
+        let client = client.map_err(|error| Problem::new(Code::BrowserUnreachable, error.to_string()))?;
+        Ok(self.http.get_or_init(|| client))
+    }
+
+    fn launcher(&self) -> Result<Launcher<'_>> {
+        Ok(Launcher { config: &self.config, http: self.http()? })
+    }
+
+    /// The browser, if it is running.
+    async fn running(&self) -> Option<DevTools> {
+        match &self.config.attach {
+            Some(address) => DevTools::connect(self.http().ok()?, address).await.ok(),
+            None => self.launcher().ok()?.running().await,
+        }
+    }
+
+    async fn started(&self) -> Result<DevTools> {
+        match &self.config.attach {
+            Some(address) => DevTools::connect(self.http()?, address).await,
+            None => Ok(self.launcher()?.start().await?),
+        }
+    }
+
+    async fn driver_url(&self, browser: &DevTools) -> Result<String> {
+        let mut slot = self.driver.lock().await;
+        let driver = match slot.take().and_then(|driver| driver.still_fit_for(browser)) {
+            Some(driver) => driver,
+            None => Chromedriver::start(&self.config, browser).await?,
+        };
+        Ok(slot.insert(driver).url.clone())
+    }
+
+    /// Marks the tabs that lastword opened, in any process. No other tab is ever closed.
+    fn mark(&self, tab: &str) -> PathBuf {
+        self.config.folder.join("tabs").join(tab.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+    }
+
+    async fn take_up(&self, browser: &DevTools, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
+        let mut attempts = 0;
+        loop {
+            let attaching = async {
+                let session = Session::attach(self.http()?, &self.driver_url(browser).await?, browser, tab).await?;
+                ChromeTab::new(session, tab, taps).await
+            };
+            let unblocking = async {
+                tokio::time::sleep(SLOW_ATTACH).await;
+                self.close_stuck_tabs(browser, tab).await?;
+                std::future::pending().await
+            };
+            let attached = tokio::select! { attached = attaching => attached, stuck = unblocking => stuck };
+            attempts += 1;
+            match attached {
+                Ok(tab) => return Ok(Box::new(tab)),
+                Err(error @ BrowserError::Failed(_)) => return Err(error),
+                // Another process may have closed its own tab just as the driver was looking at it.
+                Err(error) => {
+                    self.close_stuck_tabs(browser, tab).await?;
+                    if attempts == 4 {
+                        return Err(BrowserError::Disconnected(error.to_string()));
+                    }
+                }
+            }
+        }
+    }
+
+    /// One stuck tab blocks every new session. Ours can be reopened; the user's can only be named.
+    async fn close_stuck_tabs(&self, browser: &DevTools, wanted: &str) -> Result<()> {
+        let tabs = browser.tabs().await?;
+        let checks = futures_util::future::join_all(tabs.iter().map(|tab| browser.health(&tab.id))).await;
+        let mut outcome = Err(BrowserError::TabGone);
+        let mut foreign = None;
+        for (tab, health) in tabs.iter().zip(checks) {
+            match health {
+                Health::Fine if tab.id == wanted => outcome = Ok(()),
+                Health::Fine => {}
+                _ if tab.id == wanted || self.mark(&tab.id).exists() => self.close(&tab.id).await,
+                Health::Stuck => foreign = Some(&tab.title),
+                Health::Crashed => {}
+            }
+        }
+        match foreign {
+            Some(title) => {
+                let message = format!("the tab {title:?} does not respond, which keeps the driver from attaching");
+                Err(Problem::new(Code::TabStuck, message).into())
+            }
+            None => outcome,
+        }
+    }
+}
+
+#[async_trait]
+impl Browser for Chrome {
+    async fn open(&self, taps: &Taps) -> Result<Box<dyn Tab>> {
+        let browser = self.started().await?;
+        let (driver, tab) = tokio::join!(self.driver_url(&browser), browser.open_tab("about:blank", false));
+        let tab = tab?;
+        let mark = self.mark(&tab);
+        // Without its mark, a tab that gets stuck is reported instead of closed.
+        let _ = mark.parent().map_or(Ok(()), lastword_core::private_dir).and_then(|()| std::fs::write(&mark, ""));
+        let opened = async {
+            driver.map(drop)?;
+            self.take_up(&browser, &tab, taps).await
+        }
+        .await;
+        if opened.is_err() {
+            self.close(&tab).await;
+        }
+        opened
+    }
+
+    async fn attach(&self, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
+        let browser = match &self.config.attach {
+            Some(_) => self.started().await?,
+            None => self.running().await.ok_or(BrowserError::TabGone)?,
+        };
+        if !browser.tabs().await?.iter().any(|known| known.id == tab) {
+            let _ = std::fs::remove_file(self.mark(tab));
+            return Err(BrowserError::TabGone);
+        }
+        self.take_up(&browser, tab, taps).await
+    }
+
+    async fn address_of(&self, tab: &str) -> Option<String> {
+        Some(self.running().await?.tabs().await.ok()?.into_iter().find(|known| known.id == tab)?.url)
+    }
+
+    async fn close(&self, tab: &str) {
+        if let Some(browser) = self.running().await {
+            // A visible browser ends with its last tab, and would take other processes' work with it.
+            if self.config.attach.is_none() && browser.tabs().await.is_ok_and(|tabs| tabs.len() == 1) {
+                let _ = browser.open_tab("about:blank", false).await;
+            }
+            browser.close_tab(tab).await;
+        }
+        let _ = std::fs::remove_file(self.mark(tab));
+    }
+
+    async fn status(&self) -> BrowserStatus {
+        let managed = self.config.attach.is_none();
+        let profile = managed.then(|| launch::profile(&self.config).display().to_string());
+        let stopped =
+            BrowserStatus { managed, profile, address: self.config.attach.clone(), ..BrowserStatus::default() };
+        let Some(browser) = self.running().await else { return stopped };
+        let tabs = browser.tabs().await.map_or(0, |tabs| tabs.len());
+        BrowserStatus { running: true, tabs, address: Some(browser.address), version: Some(browser.product), ..stopped }
+    }
+
+    async fn stop(&self) -> Result<bool> {
+        match &self.config.attach {
+            Some(address) => {
+                Err(Problem::input(format!("the browser at {address} is yours, so lastword does not stop it")).into())
+            }
+            None => Ok(self.launcher()?.stop().await?),
+        }
+    }
+
+    async fn hand_over(&self, url: &str, finished: Finished<'_>) -> Result<()> {
+        if self.config.attach.is_none() {
+            return Ok(self.launcher()?.hand_over(url, finished).await?);
+        }
+        let browser = self.started().await?;
+        let tab = browser.open_tab(url, true).await?;
+        let closed = async {
+            while self.address_of(&tab).await.is_some() {
+                tokio::time::sleep(Duration::from_millis(300)).await;
+            }
+        };
+        tokio::select! { () = finished => browser.close_tab(&tab).await, () = closed => {} }
+        Ok(())
+    }
+}

@@ -195,13 +195,15 @@ impl Sender<'_> {
             }
             return Ok(false);
         }
-        let Some(way) = composer.entry.get(state.way) else {
-            return altered("the rules name no way to enter text".into());
-        };
         (state.entries, state.cleared) = (state.entries + 1, None);
-        page.tab.enter(&composer.editor, self.prompt, *way).await?;
-        state.entered = Some((composer.editor.clone(), Instant::now()));
-        Ok(false)
+        while let Some(way) = composer.entry.get(state.way) {
+            if page.tab.enter(&composer.editor, self.prompt, *way).await? {
+                state.entered = Some((composer.editor.clone(), Instant::now()));
+                return Ok(false);
+            }
+            state.way += 1;
+        }
+        altered("the site's editor takes the prompt unchanged in none of the known ways".into())
     }
 
     /// A draft that lastword did not write is the user's.

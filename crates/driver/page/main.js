@@ -1,0 +1,88 @@
+// The calls that the driver makes. The files of this folder are joined into one
+// function, so nothing but the object that `start` returns is visible to the page.
+/* global DOCUMENT, aim, changes, clearEditor, digest, elementOf, enterText, guardClicks, isIdle, nextChange,
+   seek, settleClick, snapshot, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
+/* exported start */
+
+/**
+ * What a client knows from its last look. `reusable` says that its copy may stand if no node has changed.
+ * @typedef {{document: string, digest: string, dom: number, any: number, serial: number, reusable: boolean}} Known
+ */
+
+/**
+ * Waits for a change, then copies the page.
+ * @param {Probe} probe
+ * @param {Known | null} before
+ * @param {number} atLeastMs
+ * @param {number} atMostMs
+ */
+async function look(probe, before, atLeastMs, atMostMs) {
+  const known = before?.document === DOCUMENT ? before : undefined;
+  if (known) {
+    const streamEnded = () => traffic.lastEnd > known.serial;
+    await nextChange(streamEnded, Math.min(atLeastMs, atMostMs));
+    await nextChange(() => changes.any > known.any, atMostMs - atLeastMs);
+  }
+  const html = known?.reusable && known.dom === changes.dom ? undefined : snapshot(probe);
+  const current = html === undefined ? known?.digest : digest(html);
+  return {
+    url: location.href,
+    document: DOCUMENT,
+    html: current === known?.digest ? null : html,
+    digest: current,
+    copied: html !== undefined,
+    dom: changes.dom,
+    any: changes.any,
+    loaded: document.readyState === 'complete',
+    idle: isIdle(),
+    online: navigator.onLine,
+    traffic: trafficAfter(known?.serial ?? 0),
+  };
+}
+
+/**
+ * @param {string} handle
+ * @returns {HTMLElement}
+ */
+function need(handle) {
+  const element = elementOf(handle);
+  if (!element) throw new Error('the element is no longer in the page');
+  return element;
+}
+
+/** @param {string[]} taps */
+function start(taps) {
+  watchChanges();
+  guardClicks();
+  tapTraffic(taps);
+  return {
+    look,
+    seek,
+    unfold,
+    /** @param {string} handle */
+    clear: (handle) => clearEditor(need(handle)),
+    /**
+     * @param {string} handle
+     * @param {string} text
+     * @param {string} way
+     */
+    enter: (handle, text, way) => enterText(need(handle), text, way),
+    /**
+     * @param {string} handle
+     * @param {string} token
+     * @param {{probe: Probe, digest: string} | null} unchanged
+     */
+    aim(handle, token, unchanged) {
+      const target = elementOf(handle);
+      return target && (!unchanged || digest(snapshot(unchanged.probe)) === unchanged.digest) ? aim(target, token) : null;
+    },
+    /**
+     * @param {string} inDocument
+     * @param {string} token
+     */
+    settleClick(inDocument, token) {
+      if (inDocument !== DOCUMENT) throw new Error('the page was replaced, and with it the record of the click');
+      return settleClick(token);
+    },
+  };
+}

@@ -1,0 +1,60 @@
+// Makes sure that a click meant for one element reaches that element or nothing,
+// and remembers whether it did.
+/* exported aim, settleClick, guardClicks */
+
+/** @typedef {{target: HTMLElement, x: number, y: number, landed: boolean, settled: boolean}} Aim */
+
+/** @type {Map<string, Aim>} */
+const aims = new Map();
+
+/** @type {Aim | undefined} */
+let currentAim;
+
+/**
+ * Returns the point to click, or null if the element is covered or has no size.
+ * @param {HTMLElement} target
+ * @param {string} token
+ * @returns {{x: number, y: number} | null}
+ */
+function aim(target, token) {
+  if (aims.get(token)?.landed) return null;
+  for (const scroll of [false, true]) {
+    if (scroll) target.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
+    const box = target.getBoundingClientRect();
+    const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
+    if (target.contains(document.elementFromPoint(x, y))) {
+      currentAim = { target, x, y, landed: false, settled: false };
+      aims.set(token, currentAim);
+      return { x, y };
+    }
+  }
+  return null;
+}
+
+/**
+ * Whether the click landed. If it has not, one that is still on its way is turned back.
+ * @param {string} token
+ * @returns {boolean}
+ */
+function settleClick(token) {
+  const known = aims.get(token);
+  if (known) known.settled = true;
+  return known?.landed ?? false;
+}
+
+function guardClicks() {
+  /** @param {Event} event */
+  const guard = (event) => {
+    const ours = currentAim;
+    if (!ours || ours.landed || !event.isTrusted || !(event instanceof MouseEvent)) return;
+    // A click anywhere else is a person's.
+    if (Math.abs(event.clientX - ours.x) > 1 || Math.abs(event.clientY - ours.y) > 1) return;
+    if (!ours.settled && event.target instanceof Node && ours.target.contains(event.target)) {
+      ours.landed = true;
+    } else {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+  };
+  for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) addEventListener(type, guard, true);
+}

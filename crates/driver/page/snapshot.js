@@ -1,0 +1,223 @@
+// Copies the parts of the page that a probe names, with their ancestors, as HTML.
+// Live state travels as `data-lw-*` attributes. Nothing is decided here.
+/* global unfoldedCode */
+/* exported DOCUMENT, elementOf, survey, snapshot, digest */
+
+/**
+ * @typedef {{css: string, words: string[], bare: boolean, rowless: boolean}} Part
+ * @typedef {{content: string, line: string, gap: string}} VirtualCode
+ * @typedef {{parts: Part[], rows: string, ignore: string | null, idAttributes: string[], focus: string[],
+ *   virtualCode: VirtualCode | null}} Probe
+ * @typedef {{rows: Element[], copied: Element[], focused: boolean, candidates: Element[]}} Survey
+ */
+
+const DOCUMENT = [...crypto.getRandomValues(new Uint32Array(2))].map((n) => n.toString(36).padStart(7, '0')).join('');
+
+/** How many rows are copied from the end, and how many from a focus onwards. */
+const [LAST_ROWS, FOCUS_ROWS] = [4, 12];
+
+/** A notice is never longer than this, so nothing longer is searched for words. */
+const LONGEST_NOTICE = 1500;
+
+const VOID = new Set('area base br col embed hr img input link meta source track wbr'.split(' '));
+const SKIPPED = new Set('script style template noscript link meta base'.split(' '));
+const ACTIONABLE = new Set('button a input textarea iframe img'.split(' '));
+const BLOCKS = 'div,p,pre,ul,ol,table,section,blockquote,figure,hr,h1,h2,h3,h4,h5,h6';
+/** @type {Record<string, string>} */
+const ENTITIES = { '&': '&amp;', '<': '&lt;', '"': '&quot;', '\r': '&#13;' };
+
+/** @type {WeakMap<Element, string>} */
+const handles = new WeakMap();
+/** @type {Map<string, WeakRef<Element>>} */
+const handled = new Map();
+
+/**
+ * @param {Element} element
+ * @returns {string}
+ */
+function handleOf(element) {
+  let handle = handles.get(element);
+  if (!handle) {
+    handle = `${DOCUMENT.slice(2, 7)}${handled.size}`;
+    handles.set(element, handle);
+    handled.set(handle, new WeakRef(element));
+  }
+  return handle;
+}
+
+/**
+ * @param {string} handle
+ * @returns {HTMLElement | undefined}
+ */
+function elementOf(handle) {
+  const element = handled.get(handle)?.deref();
+  return element instanceof HTMLElement && element.isConnected ? element : undefined;
+}
+
+/**
+ * Whether this element hides itself and all that it holds. Opacity does not count: action bars are drawn at zero.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function hides(element) {
+  if (element instanceof HTMLElement && element.hasAttribute('style') && element.style.height === '0px') {
+    if (getComputedStyle(element).overflowY !== 'visible') return true;
+  }
+  if (element.checkVisibility({ visibilityProperty: true })) return false;
+  const style = getComputedStyle(element);
+  return style.display === 'none' || style.visibility !== 'visible';
+}
+
+/**
+ * @param {Element | null} element
+ * @returns {boolean}
+ */
+function isShown(element) {
+  return !element || (!hides(element) && isShown(element.parentElement));
+}
+
+/**
+ * Walks the page without entering its rows, so that a long chat costs no more than a short one.
+ * @param {Probe} probe
+ * @returns {Survey}
+ */
+function survey(probe) {
+  const anyPart = probe.parts.map((part) => part.css).join(',');
+  /** @type {Survey} */
+  const found = { rows: [], copied: [], focused: false, candidates: [] };
+  /** @param {Element} element */
+  const visit = (element) => {
+    if (probe.ignore && element.matches(probe.ignore)) return;
+    if (probe.rows && element.matches(probe.rows)) {
+      found.rows.push(element);
+      return;
+    }
+    if (element.matches(anyPart)) found.candidates.push(element);
+    if (element.localName === 'svg') return;
+    for (let child = element.firstElementChild; child; child = child.nextElementSibling) visit(child);
+  };
+  if (document.documentElement) visit(document.documentElement);
+
+  for (const id of probe.focus) {
+    const named = probe.idAttributes.map((name) => `[${CSS.escape(name)}="${CSS.escape(id)}"]`).join(',');
+    const at = found.rows.findLastIndex((row) => (row.matches(named) || row.querySelector(named)) && isShown(row));
+    if (at >= 0) return { ...found, focused: true, copied: found.rows.slice(at, at + FOCUS_ROWS) };
+  }
+  for (let at = found.rows.length - 1; at >= 0 && found.copied.length < LAST_ROWS; at--) {
+    if (isShown(found.rows[at])) found.copied.unshift(found.rows[at]);
+  }
+  return found;
+}
+
+/**
+ * @param {Element} element
+ * @param {string[]} words
+ * @returns {boolean}
+ */
+function mentions(element, words) {
+  const text = element.textContent ?? '';
+  if (text.length > LONGEST_NOTICE) return false;
+  const said = `${text} ${element.getAttribute('aria-label') ?? ''}`.toLowerCase().replaceAll('’', "'");
+  const folded = said.replace(/\s+/g, ' ');
+  return words.some((word) => folded.includes(word));
+}
+
+/**
+ * @param {string} text
+ * @returns {string}
+ */
+function escapeHtml(text) {
+  return text.replace(/[&<"\r]/g, (found) => ENTITIES[found]);
+}
+
+/**
+ * The attributes of an element, and its live state.
+ * @param {Element} element
+ * @param {boolean} inRow Styles matter in an answer. Elsewhere they are animation, which would read as change.
+ * @returns {string}
+ */
+function attributesOf(element, inRow) {
+  let text = '';
+  for (const { name, value } of element.attributes) {
+    const dropped = (name === 'style' && !inRow) || name === 'data-lw-ref' || name === 'srcdoc' || name === 'nonce';
+    if (!dropped && /^[\w:.-]+$/.test(name)) text += ` ${name}="${escapeHtml(name === 'd' ? value.slice(0, 32) : value)}"`;
+  }
+  const acts = ['role', 'contenteditable', 'tabindex'].some((name) => element.hasAttribute(name));
+  if (acts || ACTIONABLE.has(element.localName)) text += ` data-lw-ref="${handleOf(element)}"`;
+  if (element instanceof HTMLImageElement && element.complete && element.naturalWidth > 0) text += ' data-lw-loaded';
+  const code = unfoldedCode(element);
+  return code === undefined ? text : `${text} data-lw-code="${escapeHtml(code)}"`;
+}
+
+/**
+ * @param {Probe} probe
+ * @returns {string}
+ */
+function snapshot(probe) {
+  const { rows, copied, candidates } = survey(probe);
+  const isRow = new Set(rows);
+  const whole = new Set(copied);
+  /** @type {Set<Element>} */
+  const spine = new Set();
+  /** @param {Element | null} element */
+  const keep = (element) => {
+    for (; element && !spine.has(element); element = element.parentElement) spine.add(element);
+  };
+  copied.forEach(keep);
+  for (const part of probe.parts) {
+    if (part.rowless && copied.length > 0) continue;
+    for (const element of candidates) {
+      if (!element.matches(part.css) || (part.words.length > 0 && !mentions(element, part.words))) continue;
+      keep(element);
+      if (!part.bare) whole.add(element);
+      else if (isShown(element)) break;
+    }
+  }
+
+  let html = '<!doctype html>';
+  /**
+   * @param {Element} element
+   * @param {{whole: boolean, inRow: boolean, hidden: boolean}} within
+   */
+  const write = (element, within) => {
+    const name = element.localName;
+    const hidden = within.hidden || name === 'head' || hides(element);
+    const inside = { whole: within.whole || whole.has(element), inRow: within.inRow || isRow.has(element), hidden };
+    // A parser would close the paragraph at its first block, and spill the rest.
+    const tag = name === 'p' && element.firstElementChild && element.querySelector(BLOCKS) ? 'div' : name;
+    const mark = hidden && !within.hidden && name !== 'head' ? ' data-lw-hidden' : '';
+    html += `<${tag}${attributesOf(element, inside.inRow)}${mark}>`;
+    if (VOID.has(tag)) return;
+    // A parser drops the first newline in these two.
+    if (tag === 'pre' || tag === 'textarea') html += '\n';
+    if (element instanceof HTMLTextAreaElement) {
+      html += escapeHtml(element.value);
+    } else if (!SKIPPED.has(tag) && tag !== 'iframe' && !(tag === 'svg' && inside.inRow)) {
+      for (let child = element.firstChild; child; child = child.nextSibling) {
+        if (child instanceof Text) {
+          if (inside.whole) html += escapeHtml(child.data);
+        } else if (child instanceof Element && (spine.has(child) || (inside.whole && !SKIPPED.has(child.localName)))) {
+          if (inside.inRow || !probe.ignore || !child.matches(probe.ignore)) write(child, inside);
+        }
+      }
+    }
+    html += `</${tag}>`;
+  };
+  if (document.documentElement) write(document.documentElement, { whole: false, inRow: false, hidden: false });
+  return html.toWellFormed();
+}
+
+/**
+ * Lets a client say which snapshot it has. It guards against accident, not against an adversary.
+ * @param {string} text
+ * @returns {string}
+ */
+function digest(text) {
+  let [first, second] = [0x811c9dc5, 0x9e3779b9];
+  for (let at = 0; at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    first = Math.imul(first ^ unit, 0x01000193);
+    second = Math.imul((second << 5) + (second >>> 27) + unit, 0x85ebca6b);
+  }
+  return `${text.length}:${first}:${second}`;
+}

@@ -1,0 +1,191 @@
+// Listens to the page's own answer streams. It makes no request and changes none.
+//
+// The record lives in the page, so a process that attaches later still learns how a
+// stream ended. Headers are never read.
+/* global noteChange */
+/* exported traffic, trafficAfter, isIdle, tapTraffic */
+
+/** @typedef {{serial: number, channel: number, kind: string, value?: string | number}} Traffic */
+
+/** The most characters that are kept. Older entries go first. */
+const MOST_KEPT = 16_000_000;
+
+/** A request that is older than this is a long poll, not part of the page's loading. */
+const LONG_POLL_MS = 5000;
+
+const traffic = {
+  /** @type {Map<number, Traffic>} */
+  log: new Map(),
+  oldest: 1,
+  serial: 0,
+  /** The serial of the latest entry that ended a stream. */
+  lastEnd: 0,
+  size: 0,
+  channels: 0,
+  /** @type {Set<{since: number}>} */
+  pending: new Set(),
+};
+
+/**
+ * @param {number} channel
+ * @param {string} kind
+ * @param {string | number} [value]
+ */
+function record(channel, kind, value) {
+  const serial = ++traffic.serial;
+  traffic.log.set(serial, { serial, channel, kind, value: typeof value === 'string' ? value.toWellFormed() : value });
+  traffic.size += String(value).length;
+  while (traffic.size > MOST_KEPT && traffic.oldest < serial) {
+    traffic.size -= String(traffic.log.get(traffic.oldest)?.value).length;
+    traffic.log.delete(traffic.oldest++);
+  }
+  if (kind === 'end' || kind === 'cut') traffic.lastEnd = serial;
+  noteChange(false);
+}
+
+/**
+ * @param {number} serial
+ * @returns {Traffic[]}
+ */
+function trafficAfter(serial) {
+  const entries = [];
+  for (let next = Math.max(serial + 1, traffic.oldest); next <= traffic.serial; next++) {
+    const entry = traffic.log.get(next);
+    if (entry) entries.push(entry);
+  }
+  return entries;
+}
+
+/** @returns {boolean} */
+function isIdle() {
+  return [...traffic.pending].every(({ since }) => performance.now() - since > LONG_POLL_MS);
+}
+
+/** @returns {() => void} What to call when the request is over. */
+function notePending() {
+  const request = { since: performance.now() };
+  traffic.pending.add(request);
+  return () => void traffic.pending.delete(request);
+}
+
+/** @returns {number} */
+function openChannel() {
+  const channel = ++traffic.channels;
+  record(channel, 'request');
+  return channel;
+}
+
+/**
+ * Calls `hear` after each call of a method. Nothing that goes wrong there reaches the page.
+ * @param {object} owner
+ * @param {string} name
+ * @param {(self: any, args: any[], result: any) => void} hear
+ */
+function afterCall(owner, name, hear) {
+  const listening = new Proxy(Reflect.get(owner, name), {
+    apply(target, self, args) {
+      const result = Reflect.apply(target, self, args);
+      try {
+        hear(self, args, result);
+      } catch {
+        // A stream that cannot be heard is no witness.
+      }
+      return result;
+    },
+  });
+  Reflect.set(owner, name, listening);
+}
+
+/** @param {Promise<Response>} pending */
+async function hearFetch(pending) {
+  const channel = openChannel();
+  try {
+    const response = (await pending).clone();
+    record(channel, 'status', response.status);
+    const reader = response.body?.getReader();
+    const decoder = new TextDecoder();
+    for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) {
+      record(channel, 'data', decoder.decode(piece.value, { stream: true }));
+    }
+    record(channel, 'end');
+  } catch {
+    record(channel, 'cut');
+  }
+}
+
+/** @param {XMLHttpRequest} request */
+function hearRequest(request) {
+  const channel = openChannel();
+  const listening = new AbortController();
+  let heard = -1;
+  const hear = () => {
+    if (request.readyState < XMLHttpRequest.HEADERS_RECEIVED || request.status === 0) return;
+    if (heard < 0) record(channel, 'status', request.status);
+    const text = ['', 'text'].includes(request.responseType) ? request.responseText : '';
+    heard = Math.max(heard, 0);
+    if (text.length > heard) record(channel, 'data', text.slice(heard));
+    heard = text.length;
+  };
+  const finish = () => {
+    hear();
+    record(channel, request.status === 0 ? 'cut' : 'end');
+    listening.abort();
+  };
+  request.addEventListener('readystatechange', hear, { signal: listening.signal });
+  request.addEventListener('loadend', finish, { signal: listening.signal });
+}
+
+/** @param {(url: unknown) => boolean} tapped */
+function tapSockets(tapped) {
+  /** @type {WeakMap<WebSocket, number>} */
+  const channels = new WeakMap();
+  /** @param {WebSocket} socket */
+  const channelOf = (socket) => {
+    if (!channels.has(socket) && tapped(socket.url)) {
+      const channel = ++traffic.channels;
+      channels.set(socket, channel);
+      socket.addEventListener('message', ({ data }) => typeof data === 'string' && record(channel, 'in', data));
+      socket.addEventListener('close', () => record(channel, 'closed'));
+    }
+    return channels.get(socket);
+  };
+  // This also catches a socket that was opened before the script arrived.
+  afterCall(WebSocket.prototype, 'send', (socket, [data]) => {
+    const channel = channelOf(socket);
+    if (channel && typeof data === 'string') record(channel, 'out', data);
+  });
+  window.WebSocket = new Proxy(WebSocket, {
+    construct(target, args, derived) {
+      const socket = Reflect.construct(target, args, derived);
+      channelOf(socket);
+      return socket;
+    },
+  });
+}
+
+/** @param {string[]} patterns */
+function tapTraffic(patterns) {
+  const expressions = patterns.map((pattern) => new RegExp(pattern));
+  /** @param {unknown} url */
+  const tapped = (url) => {
+    const whole = new URL(url instanceof Request ? url.url : String(url), location.href).href;
+    return expressions.some((expression) => expression.test(whole));
+  };
+  afterCall(window, 'fetch', (_, [url], pending) => {
+    if (tapped(url)) {
+      hearFetch(pending);
+    } else {
+      const over = notePending();
+      pending.then(over, over);
+    }
+  });
+  /** @type {WeakMap<XMLHttpRequest, unknown>} */
+  const addresses = new WeakMap();
+  afterCall(XMLHttpRequest.prototype, 'open', (request, [, url]) => addresses.set(request, url));
+  afterCall(XMLHttpRequest.prototype, 'send', (request) => {
+    if (request.readyState === XMLHttpRequest.DONE) return;
+    if (tapped(addresses.get(request))) hearRequest(request);
+    else request.addEventListener('loadend', notePending(), { once: true });
+  });
+  tapSockets(tapped);
+}

@@ -1,0 +1,136 @@
+//! The browser's debugging port, for what WebDriver cannot do: it still answers when a
+//! tab is stuck, and it opens a tab without bringing it forward.
+
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use lastword_core::browser::{BrowserError, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite::Message;
+
+const LIMIT: Duration = Duration::from_secs(10);
+
+pub(crate) struct DevTools {
+    http: reqwest::Client,
+    pub address: String,
+    /// Such as `Chrome/156.0.8078.73`.
+    pub product: String,
+    /// The path of the browser's own socket, which is new each time that it starts.
+    pub identity: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Target {
+    pub id: String,
+    #[serde(default)]
+    pub title: String,
+    pub url: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+pub(crate) enum Health {
+    Fine,
+    Stuck,
+    Crashed,
+}
+
+impl DevTools {
+    pub async fn connect(http: &reqwest::Client, address: &str) -> Result<Self> {
+        let (product, identity) = Default::default();
+        let browser = Self { http: http.clone(), address: address.to_owned(), product, identity };
+        let version: Value = browser.get("version").await?;
+        let socket = version["webSocketDebuggerUrl"].as_str().and_then(|url| url::Url::parse(url).ok());
+        match (version["Browser"].as_str(), socket) {
+            (Some(product), Some(socket)) => {
+                Ok(Self { product: product.into(), identity: socket.path().into(), ..browser })
+            }
+            _ => Err(browser.broken("it is not a browser's debugging port")),
+        }
+    }
+
+    pub fn is_edge(&self) -> bool {
+        self.product.starts_with("Edg")
+    }
+
+    pub fn major_version(&self) -> &str {
+        self.product.split(['/', '.']).nth(1).unwrap_or_default()
+    }
+
+    fn broken(&self, why: impl std::fmt::Display) -> BrowserError {
+        BrowserError::Disconnected(format!("no browser answers at {} ({why})", self.address))
+    }
+
+    async fn request(&self, path: &str) -> reqwest::Result<reqwest::Response> {
+        self.http.get(format!("http://{}/json/{path}", self.address)).timeout(LIMIT).send().await
+    }
+
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        let answer = async { self.request(path).await?.json().await };
+        answer.await.map_err(|error| {
+            self.broken(match error {
+                _ if error.is_timeout() => "timed out",
+                _ if error.is_decode() => "it is not a browser's debugging port",
+                _ => "the connection failed",
+            })
+        })
+    }
+
+    pub async fn tabs(&self) -> Result<Vec<Target>> {
+        Ok(self.get::<Vec<Target>>("list").await?.into_iter().filter(|target| target.kind == "page").collect())
+    }
+
+    pub async fn open_tab(&self, url: &str, in_front: bool) -> Result<String> {
+        let params = json!({"url": url, "background": !in_front});
+        let reply = self.command(&self.identity, "Target.createTarget", params).await;
+        let reply = reply.ok_or_else(|| self.broken("timed out"))??;
+        let tab = reply["result"]["targetId"].as_str();
+        tab.map(str::to_owned).ok_or_else(|| self.broken(format!("it opens no tab: {}", reply["error"]["message"])))
+    }
+
+    pub async fn close_tab(&self, tab: &str) {
+        if tab.chars().all(|c| c.is_ascii_alphanumeric()) {
+            // If this fails, the tab or its browser is gone already.
+            let _ = self.request(&format!("close/{tab}")).await;
+        }
+    }
+
+    pub async fn close_browser(&self) {
+        // The socket may close before the reply comes.
+        let _ = self.command(&self.identity, "Browser.close", json!({})).await;
+    }
+
+    pub async fn health(&self, tab: &str) -> Health {
+        let path = format!("/devtools/page/{tab}");
+        match self.command(&path, "Runtime.evaluate", json!({"expression": "0"})).await {
+            None => Health::Stuck,
+            Some(Ok(reply)) if reply.to_string().to_lowercase().contains("crashed") => Health::Crashed,
+            Some(_) => Health::Fine,
+        }
+    }
+
+    /// The reply to one command, or word of a crash. `None` if neither comes in time.
+    async fn command(&self, path: &str, method: &str, params: Value) -> Option<Result<Value>> {
+        let exchange = async {
+            let url = format!("ws://{}{path}", self.address);
+            let connecting = tokio_tungstenite::connect_async_with_config(url, None, true);
+            let (mut socket, _) = connecting.await.map_err(|error| self.broken(error))?;
+            // Enabling the inspector makes a tab that has crashed say so.
+            let asked = [(0, "Inspector.enable", json!({})), (1, method, params)];
+            for (id, method, params) in asked.into_iter().skip(usize::from(path == self.identity)) {
+                let text = json!({"id": id, "method": method, "params": params}).to_string();
+                socket.send(Message::text(text)).await.map_err(|error| self.broken(error))?;
+            }
+            while let Some(Ok(message)) = socket.next().await {
+                let reply: Value = serde_json::from_slice(&message.into_data()).unwrap_or_default();
+                if reply["id"] == 1 || reply["method"] == "Inspector.targetCrashed" {
+                    return Ok(reply);
+                }
+            }
+            Err(self.broken("the connection closed"))
+        };
+        tokio::time::timeout(LIMIT, exchange).await.ok()
+    }
+}

@@ -1,0 +1,124 @@
+//! One WebDriver session, attached to one tab of a running browser.
+
+use std::time::Duration;
+
+use lastword_core::browser::{BrowserError, Result};
+use serde_json::{Value, json};
+use thirtyfour::common::command::FormatRequestData;
+use thirtyfour::error::{WebDriverError, WebDriverErrorInner, WebDriverResult};
+use thirtyfour::{Capabilities, RequestData, SessionId, WebDriver};
+
+use crate::devtools::DevTools;
+
+/// The longest that any one call may take. It allows for a page that is busy drawing a long answer.
+const CALL_LIMIT: Duration = Duration::from_secs(20);
+
+const QUIT_LIMIT: Duration = Duration::from_secs(2);
+
+pub(crate) fn capabilities(browser: &DevTools) -> Capabilities {
+    let (name, options) =
+        if browser.is_edge() { ("MicrosoftEdge", "ms:edgeOptions") } else { ("chrome", "goog:chromeOptions") };
+    // `webSocketUrl` must never be among these: asking for BiDi blanks one of the browser's tabs.
+    let asked = json!({
+        "browserName": name,
+        "pageLoadStrategy": "none",
+        "unhandledPromptBehavior": "dismiss",
+        options: {"debuggerAddress": browser.address},
+    });
+    serde_json::from_value(asked).unwrap_or_default()
+}
+
+/// A WebDriver command that thirtyfour has no call for, or none that suits Edge as well.
+#[derive(Debug)]
+struct Raw {
+    method: reqwest::Method,
+    path: &'static str,
+    body: Option<Value>,
+}
+
+impl FormatRequestData for Raw {
+    fn format_request(&self, session: &SessionId) -> RequestData {
+        let request = RequestData::new(self.method.clone(), format!("session/{session}{}", self.path));
+        self.body.clone().into_iter().fold(request, RequestData::add_body)
+    }
+}
+
+pub(crate) struct Session {
+    driver: WebDriver,
+    cdp_path: &'static str,
+    ended: bool,
+}
+
+impl Session {
+    pub async fn attach(http: &reqwest::Client, url: &str, browser: &DevTools, tab: &str) -> Result<Self> {
+        let driver =
+            within_limit(WebDriver::builder(url, capabilities(browser)).client(http.clone()).connect()).await?;
+        // thirtyfour would otherwise end the session in `Drop`, and block the runtime to do it.
+        let _ = driver.clone().leak();
+        let cdp_path = if browser.is_edge() { "/ms/cdp/execute" } else { "/goog/cdp/execute" };
+        let session = Self { driver, cdp_path, ended: false };
+        // Switching brings the tab to the front, so it is avoided where it can be.
+        if !within_limit(session.driver.window()).await.is_ok_and(|current| current.to_string() == tab) {
+            within_limit(session.driver.switch_to_window(tab.to_owned().into())).await?;
+        }
+        Ok(session)
+    }
+
+    pub async fn cdp(&self, method: &str, params: Value) -> Result<Value> {
+        let body = Some(json!({"cmd": method, "params": params}));
+        within_limit(async {
+            self.driver.cmd(Raw { method: reqwest::Method::POST, path: self.cdp_path, body }).await?.value_json()
+        })
+        .await
+    }
+
+    /// Ends the session. The browser and its tabs stay.
+    pub async fn end(mut self) {
+        self.ended = true;
+        quit(self.driver.clone()).await;
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let (false, Ok(runtime)) = (self.ended, tokio::runtime::Handle::try_current()) {
+            runtime.spawn(quit(self.driver.clone()));
+        }
+    }
+}
+
+async fn quit(driver: WebDriver) {
+    // A session that does not end now ends with its driver.
+    let _ = tokio::time::timeout(QUIT_LIMIT, driver.cmd(Raw { method: reqwest::Method::DELETE, path: "", body: None }))
+        .await;
+}
+
+/// A call that runs out proves nothing about the tab, for this process may have been suspended. Attaching
+/// again finds out.
+async fn within_limit<T>(call: impl Future<Output = WebDriverResult<T>>) -> Result<T> {
+    match tokio::time::timeout(CALL_LIMIT, call).await {
+        Ok(result) => result.map_err(|error| classify(&error)),
+        Err(_) => Err(BrowserError::Disconnected(format!("no answer in {} s", CALL_LIMIT.as_secs()))),
+    }
+}
+
+fn classify(error: &WebDriverError) -> BrowserError {
+    use WebDriverErrorInner as Inner;
+    let why = brief(error);
+    match error.as_inner() {
+        Inner::NoSuchWindow(_) => BrowserError::TabGone,
+        _ if why.contains("tab crashed") || why.contains("page crash") => BrowserError::TabGone,
+        _ if why.contains("disconnected") || why.contains("not reachable") => BrowserError::Disconnected(why),
+        Inner::HttpError(_) | Inner::RequestFailed(_) | Inner::InvalidSessionId(_) | Inner::SessionNotCreated(_) => {
+            BrowserError::Disconnected(why)
+        }
+        _ => BrowserError::Interrupted(why),
+    }
+}
+
+/// The driver's message without its native stack trace.
+pub(crate) fn brief(error: &WebDriverError) -> String {
+    let whole = error.to_string();
+    let message = whole.split("Stacktrace").next().unwrap_or_default();
+    message.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(300).collect()
+}

@@ -1,0 +1,185 @@
+//! A tab, driven through the page script.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use lastword_core::browser::{BrowserError, Click, Entry, Handle, Pace, Probe, Result, Snapshot, Tab, Taps, Traffic};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::script;
+use crate::session::Session;
+
+/// A stylesheet can hide an element with no change to any node, so no copy is reused for longer than this.
+const REUSE_FOR: Duration = Duration::from_secs(2);
+
+pub(crate) struct ChromeTab {
+    session: Session,
+    id: String,
+    install: String,
+    last: Option<Last>,
+    clicks: u32,
+}
+
+/// The last look.
+struct Last {
+    probe: Probe,
+    html: Arc<str>,
+    copied_at: Instant,
+    document: String,
+    digest: String,
+    dom: u64,
+    any: u64,
+    serial: u64,
+}
+
+#[derive(Deserialize)]
+struct Seen {
+    url: String,
+    document: String,
+    /// `None` if it is the same as last time.
+    html: Option<String>,
+    digest: String,
+    copied: bool,
+    dom: u64,
+    any: u64,
+    loaded: bool,
+    idle: bool,
+    online: bool,
+    traffic: Vec<Traffic>,
+}
+
+#[derive(Deserialize)]
+struct Point {
+    x: f64,
+    y: f64,
+}
+
+impl ChromeTab {
+    pub async fn new(session: Session, id: &str, taps: &Taps) -> Result<Self> {
+        let install = script::install(taps);
+        // Both last as long as the session. The first keeps a hidden tab's timers and drawing going.
+        session.cdp("Emulation.setFocusEmulationEnabled", json!({"enabled": true})).await?;
+        session.cdp("Page.addScriptToEvaluateOnNewDocument", json!({"source": install})).await?;
+        Ok(Self { session, id: id.to_owned(), install, last: None, clicks: 0 })
+    }
+
+    /// Goes through DevTools, because WebDriver runs a script again when a navigation interrupts it.
+    async fn evaluate(&self, expression: &str) -> Result<Value> {
+        let params = json!({"expression": expression, "awaitPromise": true, "returnByValue": true});
+        let mut reply = self.session.cdp("Runtime.evaluate", params).await?;
+        if let Some(thrown) = reply.get("exceptionDetails") {
+            let why = thrown["exception"]["description"].as_str().and_then(|text| text.lines().next());
+            return Err(BrowserError::Interrupted(why.unwrap_or("the page script failed").to_owned()));
+        }
+        Ok(reply.pointer_mut("/result/value").map(Value::take).unwrap_or_default())
+    }
+
+    async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T> {
+        let expression = script::call(function, &arguments);
+        let mut result = self.evaluate(&expression).await?;
+        if result.is_null() {
+            // The document was loaded while no session was attached.
+            result = self.evaluate(&format!("{}\n{expression}", self.install)).await?;
+        }
+        let text = result.as_str().ok_or_else(|| BrowserError::Interrupted("the page gave no result".into()))?;
+        serde_json::from_str(text)
+            .map_err(|error| BrowserError::Interrupted(format!("the page's result is unreadable: {error}")))
+    }
+
+    async fn press(&mut self, target: &Handle, token: &str, unchanged: Value) -> Result<Click> {
+        let Some(Point { x, y }) = self.call("aim", json!([target, token, unchanged])).await? else {
+            return self.settle_click(token).await;
+        };
+        for (kind, buttons) in [("mousePressed", 1), ("mouseReleased", 0)] {
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "buttons": buttons, "clickCount": 1});
+            self.session.cdp("Input.dispatchMouseEvent", event).await?;
+        }
+        self.settle_click(token).await
+    }
+}
+
+#[async_trait]
+impl Tab for ChromeTab {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    async fn look(&mut self, probe: &Probe, pace: Pace) -> Result<Snapshot> {
+        let known = self.last.as_ref().map(|last| {
+            let Last { document, digest, dom, any, serial, .. } = last;
+            let reusable = last.probe == *probe && last.copied_at.elapsed() < REUSE_FOR && !pace.at_most.is_zero();
+            json!({"document": document, "digest": digest, "dom": dom, "any": any, "serial": serial, "reusable": reusable})
+        });
+        let seen: Seen = self
+            .call("look", json!([probe, known, pace.at_least.as_millis() as u64, pace.at_most.as_millis() as u64]))
+            .await?;
+        let before = self.last.take().filter(|last| last.document == seen.document);
+        let html =
+            seen.html.map(Arc::from).or_else(|| before.as_ref().map(|last| last.html.clone())).unwrap_or_default();
+        self.last = Some(Last {
+            probe: probe.clone(),
+            html: html.clone(),
+            copied_at: before.as_ref().filter(|_| !seen.copied).map_or_else(Instant::now, |last| last.copied_at),
+            serial: seen.traffic.last().map(|traffic| traffic.serial).or(before.map(|last| last.serial)).unwrap_or(0),
+            document: seen.document.clone(),
+            digest: seen.digest,
+            dom: seen.dom,
+            any: seen.any,
+        });
+        let Seen { url, document, loaded, idle, online, traffic, .. } = seen;
+        Ok(Snapshot {
+            unreachable: url.starts_with("chrome-error:"),
+            url,
+            document,
+            html,
+            loaded,
+            idle,
+            online,
+            traffic,
+        })
+    }
+
+    async fn go(&mut self, url: &str) -> Result<()> {
+        self.session.cdp("Page.navigate", json!({"url": url})).await.map(drop)
+    }
+
+    async fn clear(&mut self, editor: &Handle) -> Result<()> {
+        self.call("clear", json!([editor])).await
+    }
+
+    async fn enter(&mut self, editor: &Handle, text: &str, how: Entry) -> Result<bool> {
+        self.call("enter", json!([editor, text, how])).await
+    }
+
+    async fn click(&mut self, target: &Handle) -> Result<Click> {
+        self.clicks += 1;
+        let token = format!("{}-{:?}-{}", std::process::id(), Instant::now(), self.clicks);
+        self.press(target, &token, Value::Null).await
+    }
+
+    async fn click_once(&mut self, target: &Handle, token: &str) -> Result<Click> {
+        let Some(last) = &self.last else { return Ok(Click::Missed) };
+        let unchanged = json!({"probe": last.probe, "digest": last.digest});
+        self.press(target, token, unchanged).await
+    }
+
+    async fn settle_click(&mut self, token: &str) -> Result<Click> {
+        let document = self.last.as_ref().map(|last| &last.document);
+        Ok(if self.call("settleClick", json!([document, token])).await? { Click::Landed } else { Click::Missed })
+    }
+
+    async fn seek(&mut self, probe: &Probe, attempt: u32) -> Result<()> {
+        self.call("seek", json!([probe, attempt])).await
+    }
+
+    async fn unfold(&mut self, probe: &Probe) -> Result<()> {
+        self.call("unfold", json!([probe])).await
+    }
+
+    async fn detach(self: Box<Self>) {
+        self.session.end().await;
+    }
+}
