@@ -4,6 +4,8 @@
 //! and a browser is a [`browser::Browser`]; the [`Engine`] joins the two.
 
 pub mod browser;
+pub mod context;
+pub mod decode;
 mod engine;
 mod judge;
 pub mod page;
