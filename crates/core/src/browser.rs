@@ -136,7 +136,8 @@ impl std::fmt::Debug for Traffic {
 #[derive(Clone, PartialEq, Eq, Deserialize)]
 #[serde(tag = "kind", content = "value", rename_all = "lowercase")]
 pub enum Flow {
-    Request,
+    /// A request began, to this path.
+    Request(String),
     Status(u16),
     /// A piece of a response's body.
     Data(String),

@@ -32,6 +32,8 @@ pub enum Assurance {
     Shown,
     /// No sign either way, so late signs must be waited for.
     Unshown,
+    /// No sign where there usually is one, so that wait is a long one.
+    Doubted,
     /// No sign, and nothing may be sent without one.
     Required,
 }
@@ -49,6 +51,8 @@ pub enum Reach {
     /// Sending and completing.
     #[default]
     All,
+    /// The same, unless the answer is visibly going on or its stream has ended well. Toasts can be about anything.
+    Unvouched,
     /// Sending. It also explains a turn that is missing or at a standstill, but never costs a finished answer.
     Idle,
     /// Sending only.

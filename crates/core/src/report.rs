@@ -125,6 +125,11 @@ impl Report {
         }
     }
 
+    /// A failure on a vendor's site, before any turn existed.
+    pub fn on(vendor: &str, problem: Problem) -> Self {
+        Self { vendor: Some(vendor.to_owned()), ..Self::new(Status::Error, Sent::No) }.failed(problem)
+    }
+
     /// The same turn, ended by `problem`.
     #[must_use]
     pub fn failed(self, problem: Problem) -> Self {

@@ -244,6 +244,13 @@ impl Turn {
         }
     }
 
+    /// For a turn whose sender is known to be gone.
+    pub fn abandon_if_unclicked(&mut self) {
+        if self.intent.is_none() {
+            self.fail_unsent(Problem::new(crate::Code::NotSent, "its sender ended before the prompt went"));
+        }
+    }
+
     /// Takes a blocked or unproven turn up again.
     pub fn resume(&mut self) {
         if !self.is_finished() {

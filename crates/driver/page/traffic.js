@@ -68,10 +68,21 @@ function notePending() {
   return () => void traffic.pending.delete(request);
 }
 
-/** @returns {number} */
-function openChannel() {
+/**
+ * @param {unknown} url
+ * @returns {URL}
+ */
+function addressOf(url) {
+  return new URL(url instanceof Request ? url.url : String(url), location.href);
+}
+
+/**
+ * @param {unknown} url
+ * @returns {number}
+ */
+function openChannel(url) {
   const channel = ++traffic.channels;
-  record(channel, 'request');
+  record(channel, 'request', addressOf(url).pathname);
   return channel;
 }
 
@@ -96,9 +107,11 @@ function afterCall(owner, name, hear) {
   Reflect.set(owner, name, listening);
 }
 
-/** @param {Promise<Response>} pending */
-async function hearFetch(pending) {
-  const channel = openChannel();
+/**
+ * @param {number} channel
+ * @param {Promise<Response>} pending
+ */
+async function hearFetch(channel, pending) {
   try {
     const response = (await pending).clone();
     record(channel, 'status', response.status);
@@ -113,9 +126,11 @@ async function hearFetch(pending) {
   }
 }
 
-/** @param {XMLHttpRequest} request */
-function hearRequest(request) {
-  const channel = openChannel();
+/**
+ * @param {number} channel
+ * @param {XMLHttpRequest} request
+ */
+function hearRequest(channel, request) {
   const listening = new AbortController();
   let heard = -1;
   const hear = () => {
@@ -167,13 +182,10 @@ function tapSockets(tapped) {
 function tapTraffic(patterns) {
   const expressions = patterns.map((pattern) => new RegExp(pattern));
   /** @param {unknown} url */
-  const tapped = (url) => {
-    const whole = new URL(url instanceof Request ? url.url : String(url), location.href).href;
-    return expressions.some((expression) => expression.test(whole));
-  };
+  const tapped = (url) => expressions.some((expression) => expression.test(addressOf(url).href));
   afterCall(window, 'fetch', (_, [url], pending) => {
     if (tapped(url)) {
-      hearFetch(pending);
+      hearFetch(openChannel(url), pending);
     } else {
       const over = notePending();
       pending.then(over, over);
@@ -184,7 +196,7 @@ function tapTraffic(patterns) {
   afterCall(XMLHttpRequest.prototype, 'open', (request, [, url]) => addresses.set(request, url));
   afterCall(XMLHttpRequest.prototype, 'send', (request) => {
     if (request.readyState === XMLHttpRequest.DONE) return;
-    if (tapped(addresses.get(request))) hearRequest(request);
+    if (tapped(addresses.get(request))) hearRequest(openChannel(addresses.get(request)), request);
     else request.addEventListener('loadend', notePending(), { once: true });
   });
   tapSockets(tapped);

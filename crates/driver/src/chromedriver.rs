@@ -117,9 +117,12 @@ impl Process {
     /// group of its own, so that a signal for ours cannot end the shell and spare the driver.
     #[cfg(unix)]
     fn spawn(path: &Path) -> std::io::Result<Self> {
-        const KEEPER: &str = r#"exec 3<&0; (read -r _ <&3; kill -9 0) >/dev/null & "$0" --port=0 3<&-; kill -9 0"#;
+        const KEEPER: &str = r#"exec 3<&0
+            "$DRIVER" --port=0 3<&- & driver=$!
+            (read -r _ <&3; kill -9 $driver) >/dev/null & reader=$!
+            wait $driver; kill $reader; wait"#;
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", KEEPER]).arg(path).process_group(0);
+        command.args(["-c", KEEPER]).env("DRIVER", path).process_group(0);
         Ok(Self { child: command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()? })
     }
 

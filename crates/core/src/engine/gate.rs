@@ -160,7 +160,8 @@ impl Gate {
         let late = self.timing.late_signs_ms.get();
         let busy = !snapshot.loaded || !snapshot.idle;
         let vouched = view.account == Assurance::Shown && view.mode == Assurance::Shown;
-        if !vouched && shown_for < if busy { late * 2 } else { late } {
+        let longer = if view.account == Assurance::Doubted { 3 } else { 1 + u32::from(busy) };
+        if !vouched && shown_for < late * longer {
             return Ok(Passage::Wait);
         }
         let fit_for = self.fit.see((snapshot.document.clone(), last.and_then(|last| last.id.clone())));

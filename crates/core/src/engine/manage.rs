@@ -82,9 +82,11 @@ impl Engine {
             .filter_map(move |id| self.store.load(&id).map_err(|p| warnings.push(note(p))).ok()))
     }
 
-    pub fn list(&self) -> Result<Listing, Problem> {
+    pub fn list(&self, vendor: Option<&str>) -> Result<Listing, Problem> {
         let mut warnings = Vec::new();
-        let sessions = self.sessions(&mut warnings)?.map(|session| summarise(&session)).collect();
+        vendor.map(|vendor| self.vendor(Some(vendor))).transpose()?;
+        let wanted = |session: &Session| vendor.is_none_or(|vendor| vendor == session.vendor);
+        let sessions = self.sessions(&mut warnings)?.filter(wanted).map(|session| summarise(&session)).collect();
         Ok(Listing { sessions, warnings })
     }
 
@@ -163,9 +165,9 @@ impl Engine {
         Ok(self.browser.stop().await?)
     }
 
-    /// Lets the person sign in with no automation attached, then checks the result. Returns the vendor.
-    pub async fn login(&self, vendor: Option<&str>, finished: Finished<'_>) -> Result<String, Problem> {
-        let provider = self.provider(vendor)?;
+    /// Lets the person sign in with no automation attached, then checks the result.
+    pub async fn login(&self, vendor: &str, finished: Finished<'_>) -> Result<(), Problem> {
+        let provider = self.provider(Some(vendor))?;
         let status = self.browser.status().await;
         if status.managed && status.running {
             self.refuse_while_running("signing in")?;
@@ -181,7 +183,7 @@ impl Engine {
                     Err(BrowserError::Interrupted(why)) => gate.unreadable(&why)?,
                     sight => {
                         if let Passage::Open { at_rest: true, .. } = gate.check(&sight?)? {
-                            return Ok::<_, Problem>(provider.vendor().to_owned());
+                            return Ok::<_, Problem>(());
                         }
                     }
                 }
@@ -191,7 +193,7 @@ impl Engine {
         let tab = page.tab.id().to_owned();
         page.tab.detach().await;
         match &checked {
-            Ok(_) => self.browser.close(&tab).await,
+            Ok(()) => self.browser.close(&tab).await,
             Err(problem) => self.retire(provider.vendor(), &tab, problem.code).await,
         }
         checked

@@ -115,7 +115,17 @@ impl Engine {
 
     /// What the store knows of a session's latest turn. It needs no browser.
     pub fn stored(&self, session: &str) -> Report {
-        self.store.find(session).map_or_else(lost_track, |session| self.store.report(&session, &session.latest()))
+        let settled = self.store.find(session).and_then(|session| {
+            let id = session.latest();
+            Ok(self.settle_unsent(&id)?.unwrap_or(session))
+        });
+        settled.map_or_else(lost_track, |session| self.store.report(&session, &session.latest()))
+    }
+
+    /// Fails a turn whose sender died before its intent, and so sent nothing. `None` while a sender is at work.
+    fn settle_unsent(&self, id: &TurnId) -> Result<Option<Session>, Problem> {
+        let Some(_no_sender) = self.store.try_send_lock(&id.session)? else { return Ok(None) };
+        self.store.update(id, |session| session.turn_mut(id).abandon_if_unclicked()).map(Some)
     }
 
     /// Notes that this result has reached its caller, so that `prune` may remove it.
@@ -139,12 +149,21 @@ impl Engine {
     }
 
     fn provider(&self, vendor: Option<&str>) -> Result<Arc<dyn Provider>, Problem> {
-        let default = || self.sites.vendors().into_iter().next().unwrap_or_default();
-        self.sites.provider(&vendor.map_or_else(default, str::to_owned))
+        self.sites.provider(&self.vendor(vendor)?)
+    }
+
+    /// The vendor that is meant: the one named, if there is such a vendor, or else the default.
+    pub fn vendor(&self, named: Option<&str>) -> Result<String, Problem> {
+        let vendors = self.sites.vendors();
+        let found = vendors.iter().find(|vendor| named.is_none_or(|named| named == *vendor));
+        let unknown =
+            || format!("there is no vendor {:?}; the vendors are {}", named.unwrap_or_default(), vendors.join(", "));
+        found.cloned().ok_or_else(|| Problem::input(unknown()))
     }
 
     /// The named session, or else the only one that owes an answer.
     fn choose(&self, session: Option<&str>, vendor: Option<&str>) -> Result<Session, Problem> {
+        self.vendor(vendor)?;
         if let Some(prefix) = session {
             let session = self.store.find(prefix)?;
             return match vendor.filter(|vendor| *vendor != session.vendor) {

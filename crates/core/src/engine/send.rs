@@ -97,9 +97,7 @@ impl Engine {
         let session = self.store.try_update(after, |session| {
             let latest = session.latest();
             let last = session.turn_mut(&latest);
-            if last.intent.is_none() && last.binding.is_none() {
-                last.fail_unsent(Problem::new(Code::NotSent, "its sender ended before the prompt went"));
-            }
+            last.abandon_if_unclicked();
             if *last.outcome() == Outcome::Running {
                 return Err(busy());
             }

@@ -178,7 +178,7 @@ fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
     if let Some(problem) = failure(seen) {
         // After a cut, the page's error is about its own connection, whatever the wording.
         let cut = matches!(seen.stream, Stream::Unfinished { how: Unfinished::Cut, .. });
-        return if problem.code == Code::ConnectionLost || (cut && problem.code == Code::TurnError) {
+        return if problem.code == Code::ConnectionLost || (cut && is_generic(&problem)) {
             Finding::Lacks(Lack::Connection(Problem { code: Code::ConnectionLost, ..problem }))
         } else {
             Finding::Failed(problem)
@@ -198,19 +198,27 @@ fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
     }
 }
 
+fn is_generic(problem: &Problem) -> bool {
+    matches!(problem.code, Code::TurnError | Code::RequestFailed)
+}
+
 fn failure(seen: Observation<'_>) -> Option<Problem> {
     if seen.stop_pressed && seen.ours.is_some() && seen.page.in_flight.is_empty() {
         return Some(Problem::new(Code::Stopped, "the answer was stopped before its end"));
     }
     let in_turn = seen.ours.and_then(|ours| ours.reply.problem.as_ref());
-    let on_page = seen.page.obstacles.iter().find(|obstacle| obstacle.reach == Reach::All).map(|o| &o.problem);
+    let writing =
+        !seen.page.in_flight.is_empty() && seen.ours.is_some_and(|ours| !ours.reply.answer.markdown.is_empty());
+    let vouched = writing || matches!(seen.stream, Stream::Open { events: 1.. } | Stream::Ended { .. });
+    let counts = |reach| reach == Reach::All || (reach == Reach::Unvouched && !vouched);
+    let on_page = seen.page.obstacles.iter().find(|obstacle| counts(obstacle.reach)).map(|obstacle| &obstacle.problem);
     let in_stream = match seen.stream {
         Stream::Failed(problem) => Some(problem),
         _ => None,
     };
     // A limit is often drawn as a generic error, so the most specific account wins.
     let accounts = || [in_turn, on_page, in_stream].into_iter().flatten();
-    accounts().find(|problem| problem.code != Code::TurnError).or_else(|| accounts().next()).cloned()
+    accounts().find(|problem| !is_generic(problem)).or_else(|| accounts().next()).cloned()
 }
 
 fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, Lack> {

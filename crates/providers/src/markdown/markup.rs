@@ -1,4 +1,4 @@
-//! The shape of `markup.json`: where a site's answers differ from plain HTML.
+//! The shape of the `markup` section of the rules: where a site's answers differ from plain HTML.
 
 use std::collections::BTreeMap;
 

@@ -1,10 +1,10 @@
 use super::*;
 use crate::dom::{self, Css};
 
-const PLAIN: &str = "{}";
-const CHATGPT: &str = include_str!("../../sites/chatgpt/markup.json");
-const GEMINI: &str = include_str!("../../sites/gemini/markup.json");
-const GROK: &str = include_str!("../../sites/grok/markup.json");
+const PLAIN: &str = r#"{"markup": {}}"#;
+const CHATGPT: &str = include_str!("../../sites/chatgpt/rules.json");
+const GEMINI: &str = include_str!("../../sites/gemini/rules.json");
+const GROK: &str = include_str!("../../sites/grok/rules.json");
 
 /// Converts the elements of class `answer`, or else the whole page.
 fn converted(site: &str, html: &str) -> Converted {
@@ -13,7 +13,11 @@ fn converted(site: &str, html: &str) -> Converted {
     if bodies.is_empty() {
         bodies.push(page.root_element());
     }
-    convert(&bodies, &serde_json::from_str(site).unwrap(), Some(&"https://chat.example/c/1".parse().unwrap()))
+    convert(
+        &bodies,
+        &serde_json::from_value(serde_json::from_str::<serde_json::Value>(site).unwrap()["markup"].take()).unwrap(),
+        Some(&"https://chat.example/c/1".parse().unwrap()),
+    )
 }
 
 /// Each row is a name, the HTML, and the Markdown followed by one `! ` line for each warning.

@@ -11,18 +11,13 @@ use crate::provider::Stream;
 use crate::{Code, Problem};
 
 impl Waiter<'_> {
-    /// Whether another process is still sending this turn. One that died before its intent sent nothing.
+    /// Whether another process is still sending this turn.
     pub(super) fn await_sender(&mut self) -> Result<bool, Problem> {
         if self.click_landed || self.turn().binding.is_some() || self.turn().is_finished() {
             return Ok(false);
         }
-        let Some(_no_sender) = self.engine.store.try_send_lock(&self.id.session)? else { return Ok(true) };
-        self.update(|session, id| {
-            let turn = session.turn_mut(id);
-            if turn.intent.is_none() {
-                turn.fail_unsent(Problem::new(Code::NotSent, "its sender ended before the prompt went"));
-            }
-        })?;
+        let Some(session) = self.engine.settle_unsent(&self.id)? else { return Ok(true) };
+        self.session = session;
         Ok(false)
     }
 

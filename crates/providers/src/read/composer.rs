@@ -1,0 +1,98 @@
+//! Reads the composer: its editor, its text and its buttons.
+
+use lastword_core::browser::{HANDLE_ATTRIBUTE, Handle};
+use lastword_core::page::Composer;
+use scraper::{ElementRef, Node};
+
+use super::Page;
+use crate::dom::{self, Css};
+
+pub(crate) fn handle(element: ElementRef) -> Handle {
+    Handle(dom::attr(element, HANDLE_ATTRIBUTE).unwrap_or_default().to_owned())
+}
+
+/// Two matches are as bad as none: acting on the wrong one would go unnoticed.
+pub(crate) fn only<T>(mut found: impl Iterator<Item = T>) -> Option<T> {
+    found.next().filter(|_| found.next().is_none())
+}
+
+/// Some sites put the state on a host element around the button.
+pub(crate) fn is_disabled(element: ElementRef) -> bool {
+    std::iter::once(element).chain(element.parent().and_then(ElementRef::wrap)).any(|each| {
+        let set = |name| dom::attr(each, name).is_some_and(|value| value != "false");
+        ["disabled", "aria-disabled", "data-disabled", "data-trigger-disabled"].into_iter().any(set)
+    })
+}
+
+/// The button that a signal's element is, holds or sits in.
+pub(crate) fn button(element: ElementRef) -> ElementRef {
+    let mut nearby = element.descendent_elements().chain(element.ancestors().filter_map(ElementRef::wrap));
+    nearby.find(|each| each.value().name() == "button").unwrap_or(element)
+}
+
+pub(super) fn read(page: &Page) -> Option<Composer> {
+    let (rules, around) = (&page.rules.composer, &page.around);
+    let editor = rules.editors.values().find_map(|css| only(around.visible(css)))?;
+    let stop = rules.stop.values().find_map(|signal| around.find(signal)).map(button);
+    let send = only(around.visible(&rules.send)).filter(|send| !is_disabled(*send) && Some(*send) != stop);
+    let name = |chip: ElementRef| {
+        let labels = chip.descendent_elements().filter_map(|each| dom::attr(each, "aria-label"));
+        Some(dom::text(chip))
+            .filter(|text| !text.is_empty())
+            .or_else(|| labels.map(str::to_owned).next())
+            .unwrap_or_default()
+    };
+    Some(Composer {
+        editor: handle(editor),
+        entry: rules.entry.clone(),
+        text: typed(editor, rules.not_text.as_ref()),
+        send: send.map(handle),
+        stop: stop.map(handle),
+        attachments: around.visible(&rules.attachments).map(name).collect(),
+    })
+}
+
+/// The editor's text as its own model has it: blocks and breaks are newlines, except for the break that
+/// only holds a block's last line open.
+fn typed(editor: ElementRef, not_text: Option<&Css>) -> String {
+    let mut text = String::new();
+    let skipped = |element: ElementRef| not_text.is_some_and(|css| css.matches(element));
+    let is_block = |node| ElementRef::wrap(node).is_some_and(dom::is_block);
+    for node in dom::descend(editor, |inner| !skipped(inner)) {
+        if node.prev_sibling().is_some_and(|before| is_block(before) || is_block(node)) {
+            text.push('\n');
+        }
+        match node.value() {
+            Node::Text(piece) => text.push_str(piece),
+            Node::Element(element) if element.name() == "br" => {
+                let mut in_block = std::iter::once(node).chain(node.ancestors()).take_while(|above| !is_block(*above));
+                text.extend(in_block.any(|above| above.next_sibling().is_some()).then_some('\n'));
+            }
+            _ => {}
+        }
+    }
+    if text.chars().all(|c| c == '\u{200b}') { String::new() } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_editors_nodes_give_its_text() {
+        let cases = [
+            ("<p><br></p>", ""),
+            ("<p>\u{200b}</p>", ""),
+            ("<p>a</p><p><br></p><p>  b\tc</p>", "a\n\n  b\tc"),
+            ("<p>a<br><br>b<br><br></p>", "a\n\nb\n"),
+            ("<p><span>a<br></span><span>b</span></p>", "a\nb"),
+            ("a<div><br></div><div>b</div>", "a\n\nb"),
+            ("<p><i data-pill>Search</i>tea</p>", "tea"),
+        ];
+        for (html, expected) in cases {
+            let page = dom::parse(&format!("<div id=e>{html}</div>")).unwrap();
+            let editor = "#e".parse::<Css>().unwrap().select(page.root_element()).next().unwrap();
+            assert_eq!(typed(editor, Some(&"[data-pill]".parse().unwrap())), expected, "{html}");
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A part of a page in which signals are looked for.
+
+use lastword_core::Problem;
+use scraper::ElementRef;
+
+use crate::dom::{self, Css};
+use crate::rules::{Named, Signal, Text, Trouble, short_text};
+
+/// The longest quotation from a page in a message.
+const LONGEST_QUOTE: usize = 300;
+
+/// Whether an element holds the chat's own words, which can quote any label.
+pub(crate) type Quoted<'a> = Box<dyn Fn(ElementRef) -> bool + 'a>;
+
+struct Member<'a> {
+    element: ElementRef<'a>,
+    hidden: bool,
+    /// It is inside an element that is quoted.
+    quoted: bool,
+}
+
+pub(crate) struct Scope<'a> {
+    members: Vec<Member<'a>>,
+    quoted: Quoted<'a>,
+}
+
+/// Besides what hides an element outright, pages fold notices away by clipping them to no height.
+pub(crate) fn is_hidden(element: ElementRef) -> bool {
+    dom::hides(element)
+        || (dom::style(element, "height") == Some("0px") && dom::style(element, "overflow") == Some("hidden"))
+}
+
+impl<'a> Scope<'a> {
+    /// The roots and what is under them. `admit` is told whether an element is hidden, and can leave it out whole.
+    pub fn new(
+        roots: &[ElementRef<'a>],
+        quoted: Quoted<'a>,
+        mut admit: impl FnMut(ElementRef<'a>, bool) -> bool,
+    ) -> Self {
+        let mut members = Vec::new();
+        let mut waiting: Vec<Member> =
+            roots.iter().rev().map(|root| Member { element: *root, hidden: false, quoted: false }).collect();
+        while let Some(mut member) = waiting.pop() {
+            member.hidden |= is_hidden(member.element);
+            if admit(member.element, member.hidden) {
+                let (hidden, quoted) = (member.hidden, member.quoted || quoted(member.element));
+                let children = member.element.children().rev().filter_map(ElementRef::wrap);
+                waiting.extend(children.map(|element| Member { element, hidden, quoted }));
+                members.push(member);
+            }
+        }
+        Self { members, quoted }
+    }
+
+    /// The visible matches that are not inside anything quoted.
+    pub fn visible(&self, css: &Css) -> impl Iterator<Item = ElementRef<'a>> {
+        let shown = self.members.iter().filter(|member| !member.hidden && !member.quoted);
+        shown.map(|member| member.element).filter(move |element| css.matches(*element))
+    }
+
+    fn skipped_by(&self, signal: &Signal) -> impl Fn(ElementRef) -> bool {
+        // A notice never wraps the composer or the transcript, but one can be drawn like an answer's body.
+        let leftover = signal.of == Text::Leftover;
+        move |inner| (self.quoted)(inner) && (leftover || dom::attr(inner, "contenteditable").is_some())
+    }
+
+    pub fn find(&self, signal: &Signal) -> Option<ElementRef<'a>> {
+        let skipped = self.skipped_by(signal);
+        // What a prompt is typed into has attributes of its own, but its words are the user's.
+        let in_editor = |element: ElementRef| {
+            !signal.reads()
+                && element
+                    .parent()
+                    .and_then(ElementRef::wrap)
+                    .is_some_and(|parent| dom::attr(parent, "contenteditable").is_some())
+        };
+        let eligible = |member: &&Member| {
+            (signal.even_hidden || !member.hidden) && (signal.in_body || !member.quoted || in_editor(member.element))
+        };
+        let is_editor = |element: ElementRef| signal.reads() && dom::attr(element, "contenteditable").is_some();
+        let mut matches = self
+            .members
+            .iter()
+            .filter(eligible)
+            .map(|member| member.element)
+            .filter(|element| signal.fits(*element, &skipped) && !is_editor(*element));
+        let first = matches.next()?;
+        (1 + matches.take(signal.at_least).count() >= signal.at_least).then_some(first)
+    }
+
+    /// The names of the signals that show.
+    pub fn names(&self, signals: &Named<Signal>) -> Vec<String> {
+        signals.iter().filter(|(_, signal)| self.find(signal).is_some()).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The problem, with the site's own words, if it shows.
+    pub fn problem(&self, trouble: &Trouble) -> Option<Problem> {
+        let element = self.find(&trouble.when)?;
+        let wraps_chat = element.descendent_elements().skip(1).any(|inner| (self.quoted)(inner));
+        let own = short_text(element, &self.skipped_by(&trouble.when)).filter(|_| trouble.when.reads() || !wraps_chat);
+        let words = own.map(|own| self.with_neighbours(element, own)).filter(|words| !words.is_empty());
+        let message = match words {
+            Some(words) => format!("{}: {:?}", trouble.says, words.chars().take(LONGEST_QUOTE).collect::<String>()),
+            None => trouble.says.clone(),
+        };
+        Some(Problem::new(trouble.code, message))
+    }
+
+    /// A notice can be split over sibling lines, with the reset time on the other one.
+    fn with_neighbours(&self, element: ElementRef, own: String) -> String {
+        let is_line = matches!(element.value().name(), "p" | "span" | "h1" | "h2" | "h3" | "h4")
+            && dom::attr(element, "role").is_none();
+        let parent = element.parent().and_then(ElementRef::wrap).filter(|_| is_line);
+        let whole = parent.and_then(|parent| short_text(parent, &self.quoted));
+        whole.filter(|whole| whole.len() <= LONGEST_QUOTE && whole.contains(&own)).unwrap_or(own)
+    }
+}

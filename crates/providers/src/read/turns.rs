@@ -1,0 +1,172 @@
+//! Groups the transcript's rows into exchanges, and reads a reply.
+
+use lastword_core::page::{Answer, Exchange, Reply, Source};
+use lastword_core::{Code, Problem};
+use scraper::ElementRef;
+use url::Url;
+
+use super::{Scope, is_hidden};
+use crate::dom::{self, Css};
+use crate::markdown::{self, Converted};
+use crate::rules::{Rules, TurnRules};
+
+/// The rows of one exchange.
+#[derive(Default)]
+pub(crate) struct Group<'a> {
+    /// The row that has the prompt, or the spacer for it.
+    pub head: Option<ElementRef<'a>>,
+    pub replies: Vec<ElementRef<'a>>,
+    /// A spacer stands where the reply belongs.
+    gap: bool,
+}
+
+/// The outermost visible matches in `root` or at it, looked for everywhere but in what is `closed`.
+pub(crate) fn outermost<'a>(
+    root: ElementRef<'a>,
+    css: &Css,
+    closed: impl Fn(ElementRef) -> bool,
+) -> Vec<ElementRef<'a>> {
+    let (mut found, mut waiting) = (Vec::new(), vec![root]);
+    while let Some(element) = waiting.pop() {
+        if is_hidden(element) || closed(element) {
+            continue;
+        }
+        if css.matches(element) {
+            found.push(element);
+        } else {
+            waiting.extend(element.children().rev().filter_map(ElementRef::wrap));
+        }
+    }
+    found
+}
+
+fn first<'a>(root: ElementRef<'a>, css: &Css) -> Option<ElementRef<'a>> {
+    root.descendent_elements().find(|element| css.matches(*element))
+}
+
+pub(crate) fn group<'a>(rows: &[ElementRef<'a>], rules: &TurnRules) -> Vec<Group<'a>> {
+    let mut groups: Vec<Group> = Vec::new();
+    for &row in rows {
+        let head = Group { head: Some(row), ..Group::default() };
+        if rules.whole.as_ref().is_some_and(|whole| whole.matches(row)) {
+            let mounted = row.child_elements().next().is_some();
+            groups.push(Group { replies: vec![row], gap: !mounted, ..head });
+        } else if first(row, &rules.prompt).is_some() {
+            groups.push(head);
+        } else if first(row, &rules.reply).is_some() {
+            match groups.last_mut() {
+                Some(last) => last.replies.push(row),
+                None => groups.push(Group { replies: vec![row], ..Group::default() }),
+            }
+        } else {
+            let awaits_reply = |last: &&mut Group| {
+                last.replies.is_empty()
+                    && !last.gap
+                    && last.head.is_some_and(|head| first(head, &rules.prompt).is_some())
+            };
+            match groups.last_mut().filter(awaits_reply) {
+                Some(last) => last.gap = true,
+                None => groups.push(head),
+            }
+        }
+    }
+    groups
+}
+
+impl<'a> Group<'a> {
+    pub fn of_replies(replies: Vec<ElementRef<'a>>) -> Self {
+        Self { replies, ..Self::default() }
+    }
+
+    pub fn exchange(&self, rules: &Rules, base: Option<&Url>) -> Exchange {
+        let turns = &rules.turns;
+        let id = self.head.and_then(|head| {
+            turns
+                .ids
+                .values()
+                .find_map(|id| dom::attr(first(head, &id.css)?, &id.attribute).filter(|id| !id.is_empty()))
+        });
+        let unit = self.head.and_then(|head| first(head, &turns.prompt));
+        let prompt = unit.map(|unit| {
+            let bubbles = outermost(unit, &turns.bubble, |_| false);
+            let shown = if bubbles.is_empty() { vec![unit] } else { bubbles };
+            let pieces =
+                shown.into_iter().flat_map(|bubble| dom::descend(bubble, |inner| !turns.asides.matches(inner)));
+            // Hidden text counts here, since a collapsed prompt is still the prompt.
+            pieces
+                .map(|node| {
+                    node.value().as_text().map_or(
+                        if ElementRef::wrap(node).is_some_and(|e| dom::is_block(e) || e.value().name() == "br") {
+                            "\n"
+                        } else {
+                            ""
+                        },
+                        |text| text,
+                    )
+                })
+                .collect()
+        });
+        let reply = self.reply(rules, &turns.body, base).0;
+        Exchange {
+            id: id.map(str::to_owned),
+            unmounted: self.gap || (prompt.is_none() && self.replies.is_empty()),
+            prompt,
+            reply,
+        }
+    }
+
+    pub fn bodies(&self, turns: &TurnRules, body: &Css) -> Vec<ElementRef<'a>> {
+        let closed = |element: ElementRef| turns.prompt.matches(element) || turns.asides.matches(element);
+        self.replies.iter().flat_map(|row| outermost(*row, body, closed)).collect()
+    }
+
+    /// The reply, and the name of the rule that found its problem.
+    pub fn reply<'r>(&self, rules: &'r Rules, body: &Css, base: Option<&Url>) -> (Reply, Option<&'r str>) {
+        let turns = &rules.turns;
+        let scope = |roots: &[ElementRef<'a>], closed: &Css| {
+            let quoted = |element: ElementRef| body.matches(element) || turns.asides.matches(element);
+            Scope::new(roots, Box::new(quoted), |element, _| !closed.matches(element))
+        };
+        let all = scope(&self.replies, &turns.prompt);
+        // Only the last row's controls say that the whole reply is done.
+        let done_marks = match self.replies.as_slice() {
+            [_, .., last] => scope(&[*last], &turns.prompt).names(&turns.done),
+            _ => all.names(&turns.done),
+        };
+        // An error can also be drawn under the prompt.
+        let under_prompt = scope(self.head.and_then(|head| first(head, &turns.prompt)).as_slice(), &turns.bubble);
+        let found = turns.problems.iter().find_map(|(name, trouble)| {
+            let is_notice = trouble.when.of != crate::rules::Text::Leftover;
+            let problem = all.problem(trouble).or_else(|| under_prompt.problem(trouble).filter(|_| is_notice))?;
+            Some((problem, name.as_str()))
+        });
+        let alternatives = turns
+            .one_reply
+            .as_ref()
+            .map_or(0, |css| self.replies.iter().map(|row| outermost(*row, css, |_| false).len()).sum());
+        let two_answers = || (Problem::new(Code::Comparison, "the site shows two answers to one prompt"), "one-reply");
+        let (problem, rule) = found.or_else(|| (alternatives > 1).then(two_answers)).unzip();
+
+        let bodies = self.bodies(turns, body);
+        let Converted { markdown, sources, warnings, images, has_gaps } =
+            markdown::convert(&bodies, &rules.markup, base);
+        let is_status = |body: &ElementRef| turns.placeholders.values().any(|signal| signal.fits(*body, &|_| false));
+        let out_of_touch = all.names(&turns.out_of_touch);
+        let only_images = markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
+        let reply = Reply {
+            done_marks,
+            out_of_touch: !out_of_touch.is_empty(),
+            in_flight: [all.names(&turns.in_flight), out_of_touch].concat(),
+            problem,
+            placeholder: !bodies.is_empty() && bodies.iter().all(is_status),
+            loading: only_images && !images.is_empty() && !images.iter().any(|image| image.loaded),
+            folded: has_gaps,
+            answer: Answer {
+                markdown,
+                sources: sources.into_iter().map(|s| Source { title: s.title, url: s.url }).collect(),
+                warnings,
+            },
+        };
+        (reply, rule)
+    }
+}

@@ -1,0 +1,197 @@
+//! A site's rules: everything that lastword knows about its pages, as data.
+//!
+//! These types are the schema. Lists of rules are maps keyed by a name, so that a
+//! user's patch can change, add or remove one of them.
+
+mod load;
+mod signal;
+
+use indexmap::IndexMap;
+use lastword_core::Code;
+use lastword_core::browser::Entry;
+use lastword_core::page::Reach;
+use lastword_core::provider::Timing;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::dom::Css;
+use crate::markdown::Markup;
+pub(crate) use load::{BUILT_IN, Loaded, load};
+pub(crate) use signal::{Pattern, Signal, Text, normalise, short_text};
+
+/// Rules by name, in the order in which they are tried.
+pub(crate) type Named<T> = IndexMap<String, T>;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Rules {
+    pub urls: Urls,
+    pub timing: Timing,
+    /// What each layout is recognised by. The first that matches names the page.
+    pub layouts: Named<Css>,
+    /// What a saved piece of a page is recognised by.
+    pub fragments: Css,
+    pub page: PageRules,
+    pub composer: ComposerRules,
+    pub turns: TurnRules,
+    pub stream: StreamRules,
+    pub markup: Markup,
+}
+
+/// Patterns see the path and query of an address on one of the origins, and the whole of any other.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Urls {
+    /// Scheme, host and port. New chats begin on the first.
+    #[schemars(length(min = 1))]
+    pub origins: Vec<String>,
+    /// The path of a new chat.
+    pub start: String,
+    /// A durable chat, with the groups `before` and `id`.
+    pub conversation: Pattern,
+    /// What stands before a chat's id, by where the chat began.
+    pub becomes: Named<Becomes>,
+    /// A start address whose chat is not saved.
+    pub temporary: Option<Pattern>,
+    pub obstacles: Named<UrlObstacle>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Becomes {
+    pub start: Pattern,
+    /// `$1` stands for the first group of `start`.
+    pub conversation: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct UrlObstacle {
+    pub code: Code,
+    pub says: String,
+    pub pattern: Pattern,
+}
+
+/// These are looked for outside the transcript only, since prompts and answers can quote anything.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct PageRules {
+    /// Cached pages, which are never read.
+    pub ignore: Option<Css>,
+    #[serde(default)]
+    pub booting: Named<Signal>,
+    pub account: AccountRules,
+    pub mode: Option<ModeRules>,
+    pub obstacles: Named<Trouble>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AccountRules {
+    /// Any one shows a signed-in account. With none, lastword waits for late signs of a guest.
+    pub signs: Named<Signal>,
+    /// With no sign, any one of these makes that wait a long one.
+    #[serde(default)]
+    pub doubts: Named<Signal>,
+    /// Nothing is sent without a sign.
+    #[serde(default)]
+    pub required: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModeRules {
+    /// Any one shows that a new chat is an ordinary chat. With none, lastword waits for the toggle to mount.
+    pub signs: Named<Signal>,
+    /// The layouts that can have such a toggle.
+    pub layouts: Vec<String>,
+}
+
+/// A blocked or failed state.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Trouble {
+    pub code: Code,
+    /// The message, to which the site's own words are added.
+    pub says: String,
+    pub when: Signal,
+    #[serde(default)]
+    pub reach: Reach,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct ComposerRules {
+    /// The first rule with exactly one visible match gives the editor.
+    pub editors: Named<Css>,
+    #[schemars(length(min = 1))]
+    pub entry: Vec<Entry>,
+    /// The most UTF-16 units that the editor keeps.
+    pub limit: Option<usize>,
+    /// Things in the editor that are not part of the prompt.
+    pub not_text: Option<Css>,
+    pub send: Css,
+    /// Each is also an in-flight signal.
+    pub stop: Named<Signal>,
+    /// One match for each attached file.
+    pub attachments: Css,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct TurnRules {
+    /// The transcript's rows. Matches inside a match do not count.
+    pub rows: Css,
+    /// A row that holds both a prompt and its reply.
+    pub whole: Option<Css>,
+    /// A prompt with its own controls.
+    pub prompt: Css,
+    /// The prompt's text.
+    pub bubble: Css,
+    /// A reply. A row with neither a prompt nor a reply is a spacer for one that is unmounted.
+    pub reply: Css,
+    /// Two of these after one prompt are alternatives, not parts of one answer.
+    pub one_reply: Option<Css>,
+    /// Where a prompt's id is. The first that is there counts.
+    pub ids: Named<IdRule>,
+    /// The elements that make up the answer. Matches inside a match do not count.
+    pub body: Css,
+    /// The same, for a saved piece that has no rows.
+    pub loose_body: Css,
+    /// Reasoning and the like: never the answer, and never read as a notice.
+    pub asides: Css,
+    pub done: Named<Signal>,
+    pub in_flight: Named<Signal>,
+    /// The page has lost touch with a running answer, and a reload may mend that.
+    #[serde(default)]
+    pub out_of_touch: Named<Signal>,
+    /// Tried on an answer with one body element: it is a status line, not an answer.
+    #[serde(default)]
+    pub placeholders: Named<Signal>,
+    pub problems: Named<Trouble>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct IdRule {
+    pub css: Css,
+    pub attribute: String,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct StreamRules {
+    /// The addresses of the requests and sockets that carry answers. The browser matches these too.
+    pub taps: Vec<Pattern>,
+    /// What an error in the stream means.
+    pub errors: Named<StreamError>,
+    /// Markers in the streamed text that the page does not show.
+    pub not_text: Pattern,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StreamError {
+    pub code: Code,
+    pub has: Vec<String>,
+}

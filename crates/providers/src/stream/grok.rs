@@ -1,0 +1,135 @@
+//! Grok: a long-lived socket that carries several chats, or, before that, JSON lines.
+
+use lastword_core::provider::{Stream, Unfinished};
+use lastword_core::{Code, Problem};
+use serde_json::Value;
+
+use super::{Format, Link, Turn, words_of};
+
+#[derive(Default)]
+pub(super) struct Events {
+    /// The socket session of our chat.
+    session: Option<Value>,
+    /// The `event_id` of the page's request, which the site echoes.
+    asked: Option<Value>,
+    response: Option<Value>,
+    text: String,
+    finished: bool,
+}
+
+impl Events {
+    fn begin(&mut self) {
+        (self.text, self.finished) = (String::new(), false);
+    }
+
+    fn is_ours(&self, frame: &Value) -> bool {
+        let event = &frame["event"];
+        let named = [&event["response_id"], &event["response"]["id"]].into_iter().find(|id| !id.is_null());
+        match (named, &self.response) {
+            (Some(id), Some(ours)) => id == ours,
+            _ => self.session.as_ref().is_some_and(|ours| *ours == frame["session_id"]),
+        }
+    }
+}
+
+impl Format for Events {
+    fn request(&mut self, _path: &str) -> bool {
+        self.begin();
+        true
+    }
+
+    fn line(&mut self, line: &str, turn: &mut Turn) -> bool {
+        let Ok(line) = serde_json::from_str::<Value>(line) else { return false };
+        if line["error"].is_object() {
+            turn.fail(&words_of(&line["error"]), Code::TurnError);
+        }
+        let result = &line["result"];
+        let named = result["conversation"]["conversationId"].as_str();
+        turn.conversation = turn.conversation.take().or(named.map(str::to_owned));
+        let response = result.get("response").unwrap_or(result);
+        self.text.extend(response["token"].as_str().filter(|_| response["isThinking"] != true));
+        let whole = &response["modelResponse"];
+        if whole["partial"] == true {
+            turn.failure = Some(Problem::new(Code::Stopped, "the answer was stopped before its end"));
+        } else if let Some(message) = whole["message"].as_str() {
+            (self.text, self.finished) = (message.to_owned(), true);
+        }
+        named.is_some() || response["token"].is_string() || whole.is_object()
+    }
+
+    fn frame(&mut self, frame: &Value, outgoing: bool, channel: u64, turn: &mut Turn) {
+        let event = &frame["event"];
+        let kind = event["type"].as_str().unwrap_or_default();
+        if outgoing {
+            if kind == "response.create" {
+                self.begin();
+                (self.session, self.asked, self.response) =
+                    (Some(frame["session_id"].clone()), event.get("event_id").cloned(), None);
+                turn.failure = None;
+            }
+            return;
+        }
+        if kind == "conversation.attached" {
+            let named = [&event["conversation"]["id"], &event["conversation_id"]].into_iter().find_map(Value::as_str);
+            if self.is_ours(frame) {
+                turn.conversation = turn.conversation.take().or(named.map(str::to_owned));
+            } else if named.is_some() && named == turn.conversation.as_deref() {
+                self.session = Some(frame["session_id"].clone());
+            }
+            return;
+        }
+        let echo = event.get("client_event_id").zip(self.asked.as_ref()).filter(|_| kind == "response.created");
+        if !echo.map_or_else(|| self.is_ours(frame), |(echoed, asked)| echoed == asked) {
+            return;
+        }
+        match kind {
+            "response.created" | "response.chunk" if !self.finished => {
+                if kind == "response.created" {
+                    self.begin();
+                    self.response = event["response"].get("id").cloned();
+                }
+                let chunk = &event["chunk"]["text"];
+                let on_channel =
+                    [chunk, &event["chunk"]].into_iter().any(|it| it["channel"] == "CHANNEL_ASSISTANT_RESPONSE");
+                self.text.extend(chunk["text"].as_str().filter(|_| on_channel));
+                (turn.link, turn.events) = (Link::Open(channel), turn.events + 1);
+            }
+            // Only this is the verdict: `streaming: false` comes before the last tokens.
+            "response.done" => match event["response"]["status"].as_str() {
+                Some("completed") => self.finished = true,
+                Some("cancelled" | "canceled") => {
+                    turn.failure = Some(Problem::new(Code::Stopped, "the answer was stopped before its end"));
+                }
+                Some(status) if turn.failure.is_none() => {
+                    turn.fail(
+                        format!("{status} {}", words_of(&event["response"]["status_details"])).trim_end(),
+                        Code::TurnError,
+                    );
+                }
+                _ => turn.link = Link::Over(Unfinished::Closed),
+            },
+            "response.grok.output" if !event["output"]["stream_error"].is_null() => {
+                let error = &event["output"]["stream_error"];
+                let kinds = error
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(kind, _)| kind.as_str())
+                    .collect::<Vec<_>>()
+                    .join(" ");
+                turn.fail(format!("{} {kinds}", words_of(error)).trim(), Code::TurnError);
+            }
+            "error" if !self.finished => turn.fail(&words_of(event), Code::RequestFailed),
+            "session.ended" if turn.link == Link::Open(channel) => turn.link = Link::Over(Unfinished::Cut),
+            _ => {}
+        }
+    }
+
+    fn ending(&self, turn: &Turn) -> Option<Stream> {
+        self.finished.then(|| turn.ended(Some(&self.text)))
+    }
+
+    fn said(&self) -> String {
+        self.text.clone()
+    }
+}

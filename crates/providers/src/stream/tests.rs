@@ -1,0 +1,171 @@
+use serde_json::json;
+
+use super::*;
+use crate::rules::load;
+
+fn heard(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Stream {
+    let mut witness = witness(vendor, &load(vendor, None).unwrap().rules.stream, None);
+    for (serial, (channel, flow)) in (1..).zip(flows.concat()) {
+        witness.hear(&Traffic { serial, channel, flow });
+    }
+    witness.state()
+}
+
+/// A response on `channel`, delivered three characters at a time.
+fn response(channel: u64, path: &str, status: u16, body: &str) -> Vec<(u64, Flow)> {
+    let characters: Vec<char> = body.chars().collect();
+    let pieces = characters.chunks(3).map(|piece| Flow::Data(piece.iter().collect()));
+    [Flow::Request(path.into()), Flow::Status(status)].into_iter().chain(pieces).map(|flow| (channel, flow)).collect()
+}
+
+fn sse(events: &[Value]) -> String {
+    events.iter().map(|event| format!("event: delta\ndata: {event}\n\n").replace("\"[DONE]\"", "[DONE]")).collect()
+}
+
+fn opens(id: &str, slot: u64, channel: &str, text: &str) -> Value {
+    let content = json!({"content_type": "text", "parts": [text]});
+    let message = json!({"id": id, "author": {"role": "assistant"}, "channel": channel, "content": content, "status": "in_progress", "metadata": {}});
+    json!({"p": "", "o": "add", "c": slot, "v": {"message": message}})
+}
+
+fn closes(finish: &str) -> Value {
+    let set = |path: &str, value: Value| json!({"p": format!("/message/{path}"), "o": "replace", "v": value});
+    let changes = [
+        set("status", json!("finished_successfully")),
+        set("end_turn", json!(true)),
+        set("metadata/finish_details", json!({"type": finish})),
+    ];
+    json!({"p": "", "o": "patch", "v": changes})
+}
+
+fn ended(text: &str) -> Stream {
+    Stream::Ended { answer: Some(text.into()) }
+}
+
+fn short(how: Unfinished, said: &str) -> Stream {
+    Stream::Unfinished { how, said: Some(said.into()) }
+}
+
+fn code(stream: Stream) -> Code {
+    match stream {
+        Stream::Failed(problem) => problem.code,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn chatgpt_ends_only_with_a_closed_final_message() {
+    let begun = [
+        opens("a", 0, "commentary", "I will check."),
+        opens("b", 1, "final", "Two"),
+        json!({"p": "/message/content/parts/0", "o": "append", "v": " min"}),
+        json!({"v": "utes\u{e200}cite\u{e202}turn0\u{e201}"}),
+    ];
+    let send = |more: &[Value]| response(1, "/f/conversation", 200, &sse(&[&begun, more].concat()));
+    let done = || json!("[DONE]");
+    let over = |flow| vec![(1, flow)];
+    assert!(matches!(heard("chatgpt", &[send(&[closes("stop")])]), Stream::Open { .. }), "more can follow");
+    assert_eq!(heard("chatgpt", &[send(&[closes("stop"), done()])]), ended("Two minutes"));
+    assert_eq!(
+        heard("chatgpt", &[send(&[closes("stop"), done()]), over(Flow::Cut)]),
+        ended("Two minutes"),
+        "the page hangs up"
+    );
+    assert_eq!(heard("chatgpt", &[send(&[]), over(Flow::Cut)]), short(Unfinished::Cut, "Two minutes"));
+    assert_eq!(
+        heard("chatgpt", &[send(&[]), over(Flow::End)]),
+        short(Unfinished::Cut, "Two minutes"),
+        "closed by a proxy"
+    );
+    assert_eq!(heard("chatgpt", &[send(&[done()]), over(Flow::End)]), short(Unfinished::Closed, "Two minutes"));
+    assert_eq!(code(heard("chatgpt", &[send(&[closes("interrupted"), done()])])), Code::Stopped);
+    assert_eq!(code(heard("chatgpt", &[send(&[closes("max_tokens"), done()])])), Code::Truncated);
+    assert_eq!(code(heard("chatgpt", &[send(&[json!({"error": "Something went wrong"})])])), Code::TurnError);
+}
+
+#[test]
+fn chatgpt_is_followed_through_a_handoff() {
+    let handoff = json!({"type": "stream_handoff", "options": [{"topic_id": "ours"}]});
+    let first = [
+        response(1, "/f/conversation", 200, &sse(&[opens("b", 0, "final", "Two"), handoff, json!("[DONE]")])),
+        vec![(1, Flow::End)],
+    ]
+    .concat();
+    let frame = |topic: &str, inner: Value| {
+        (2, Flow::In(json!([{"topic_id": topic, "payload": {"payload": inner}}]).to_string()))
+    };
+    let item =
+        |id: &str, event: Value| json!({"type": "stream-item", "stream_item_id": id, "encoded_item": sse(&[event])});
+    let more = || frame("ours", item("1", json!({"p": "/message/content/parts/0", "o": "append", "v": " minutes"})));
+    let done = |topic| frame(topic, json!({"type": "done"}));
+
+    assert_eq!(heard("chatgpt", &[first.clone(), vec![done("theirs")]]), short(Unfinished::Handoff, "Two"));
+    assert!(matches!(heard("chatgpt", &[first.clone(), vec![more()]]), Stream::Open { .. }));
+    let socket = vec![more(), more(), frame("ours", item("2", closes("stop"))), done("ours")];
+    assert_eq!(heard("chatgpt", &[first.clone(), socket]), ended("Two minutes"));
+    let resumed = response(
+        3,
+        "/f/conversation/resume",
+        200,
+        &sse(&[opens("b", 0, "final", "Two minutes"), closes("stop"), json!("[DONE]")]),
+    );
+    assert_eq!(heard("chatgpt", &[first, resumed]), ended("Two minutes"));
+}
+
+#[test]
+fn a_refusal_fails_the_turn_and_an_unknown_format_is_no_witness() {
+    for vendor in ["chatgpt", "gemini", "grok"] {
+        let end = || vec![(1, Flow::End)];
+        assert_eq!(code(heard(vendor, &[response(1, "/send", 429, "{}"), end()])), Code::RateLimited);
+        let strange = || response(1, "/send", 200, "data: {\"kind\": 7}\n[[\"x\"]]\n");
+        assert_eq!(heard(vendor, &[strange()]), Stream::Unreadable, "{vendor}");
+        assert_eq!(heard(vendor, &[strange(), end()]), Stream::NoWitness, "{vendor}");
+    }
+    let gone = response(1, "/f/conversation/resume", 410, "{}");
+    assert_eq!(heard("chatgpt", &[gone, vec![(1, Flow::End)]]), Stream::NoWitness);
+}
+
+#[test]
+fn gemini_ends_with_a_finished_candidate() {
+    let frame = |text: &str, state: u8| {
+        let reply = json!([null, ["c_1", "r_1"], null, null, [["rc_1", [text], 0, 0, 0, 0, 0, 0, [state]]]]);
+        vec![
+            response(
+                1,
+                "/StreamGenerate",
+                200,
+                &format!(")]}}'\n99\n{}\n", json!([["wrb.fr", null, reply.to_string()]])),
+            ),
+            vec![(1, Flow::End)],
+        ]
+    };
+    assert_eq!(heard("gemini", &frame("Two minutes", 2)), ended("Two minutes"));
+    assert_eq!(heard("gemini", &frame("Two", 1)), short(Unfinished::Closed, "Two"));
+    let job = "On it. http://googleusercontent.com/agentic_processing_chip/0";
+    assert_eq!(heard("gemini", &frame(job, 2)), short(Unfinished::Handoff, "On it. "));
+}
+
+#[test]
+fn grok_ends_with_the_done_event_of_our_response() {
+    let event = |event: Value| (1, Flow::In(json!({"session_id": "s", "event": event}).to_string()));
+    let chunk = |id: &str, channel: &str, text: &str| {
+        event(
+            json!({"type": "response.chunk", "response_id": id, "chunk": {"text": {"channel": channel, "text": text}}}),
+        )
+    };
+    let done = |id: &str, status: &str| {
+        vec![event(json!({"type": "response.done", "response": {"id": id, "status": status}}))]
+    };
+    let begun = vec![
+        (1, Flow::Out(json!({"session_id": "s", "event": {"type": "response.create", "event_id": "e"}}).to_string())),
+        event(json!({"type": "response.created", "client_event_id": "e", "response": {"id": "r"}})),
+        chunk("r", "CHANNEL_ASSISTANT_THINKING", "Hm."),
+        chunk("other", "CHANNEL_ASSISTANT_RESPONSE", "No."),
+        chunk("r", "CHANNEL_ASSISTANT_RESPONSE", "Two minutes"),
+        event(json!({"type": "conversation.live.updated", "streaming": false})),
+    ];
+    assert!(matches!(heard("grok", &[begun.clone(), done("other", "completed")]), Stream::Open { .. }));
+    assert_eq!(heard("grok", &[begun.clone(), done("r", "completed")]), ended("Two minutes"));
+    assert_eq!(code(heard("grok", &[begun.clone(), done("r", "failed")])), Code::TurnError);
+    assert_eq!(heard("grok", &[begun, vec![(1, Flow::Closed)]]), short(Unfinished::Cut, "Two minutes"));
+}
