@@ -1,0 +1,229 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use lastword_core::Wait;
+
+const EXAMPLES: &str = "\
+Examples:
+  lastword demo                          Try it offline, with no account
+  lastword login chatgpt                 Sign in once, by hand
+  lastword ask \"Why is the sky blue?\"
+  git diff | lastword ask --vendor gemini \"Review this\"
+  id=$(lastword send \"A slow question\") && lastword poll \"$id\"
+
+Exit codes: 0 complete or sent, 1 error or stopped, 2 bad input, 3 still running, 4 blocked, 5 unproven";
+
+/// Ask ChatGPT, Gemini or Grok in your own browser, and get the answer only once the page proves it finished.
+#[derive(Parser)]
+#[command(name = "lastword", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Options for all commands")]
+pub struct Global {
+    /// Print the result as JSON on stdout, for failures too
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Use the running browser with this debugging port
+    #[arg(long, global = true, env = "LASTWORD_ATTACH", value_name = "HOST:PORT")]
+    pub attach: Option<String>,
+    /// Start the browser with no window
+    #[arg(long, global = true, env = "LASTWORD_HEADLESS", value_parser = clap::builder::FalseyValueParser::new())]
+    pub headless: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Send a prompt and wait for the proven answer
+    #[command(visible_alias = "query")]
+    Ask(Ask),
+    /// Send a prompt and print the session id
+    Send(Question),
+    /// Wait for a session's answer; never sends
+    Poll(Poll),
+    /// The same as poll, printing events on the way
+    Watch(Poll),
+    /// Press Stop, and confirm it
+    Stop(Stop),
+    /// Open the browser for you to sign in, then check the result
+    Login(Login),
+    /// List, show or prune the stored sessions
+    #[command(subcommand)]
+    Sessions(Sessions),
+    /// Look at or stop the browser
+    #[command(subcommand)]
+    Browser(Browser),
+    /// Ask an offline imitation of the sites, with no account
+    Demo(Demo),
+}
+
+#[derive(Args)]
+pub struct Ask {
+    #[command(flatten)]
+    pub question: Question,
+}
+
+#[derive(Args, Default)]
+pub struct Question {
+    /// The prompt. Anything piped in is added after it
+    #[arg(value_name = "PROMPT")]
+    pub text: Option<String>,
+    /// The prompt; stdin is not read
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["text", "prompt_file"])]
+    pub prompt: Option<String>,
+    /// Read the prompt from a file; stdin is not read
+    #[arg(long, value_name = "FILE", conflicts_with = "text")]
+    pub prompt_file: Option<PathBuf>,
+    /// chatgpt (the default), gemini or grok
+    #[arg(long, value_parser = word)]
+    pub vendor: Option<String>,
+    /// Ask a follow-up in this session
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// A repeat with the same key joins the first one's turn instead of sending again
+    #[arg(long, value_name = "KEY")]
+    pub idempotency_key: Option<String>,
+    #[command(flatten)]
+    pub waiting: Waiting,
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Waiting {
+    /// How long to wait: seconds, or such as 90m. 0 looks once [default: until the turn ends or its deadline]
+    #[arg(long, value_name = "TIME", value_parser = seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+    /// Steer the session's tab back if it has moved elsewhere
+    #[arg(long)]
+    pub navigate: bool,
+}
+
+impl From<Waiting> for Wait {
+    fn from(Waiting { timeout, navigate }: Waiting) -> Self {
+        Self { timeout, navigate, ..Self::default() }
+    }
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// A session id or a unique prefix of one [default: the only active session]
+    id: Option<String>,
+    /// The same as ID
+    #[arg(long, value_name = "ID", conflicts_with = "id")]
+    session: Option<String>,
+    /// Consider only this vendor's sessions
+    #[arg(long, value_parser = word)]
+    pub vendor: Option<String>,
+}
+
+impl Target {
+    pub fn session(&self) -> Option<&str> {
+        self.id.as_deref().or(self.session.as_deref())
+    }
+}
+
+#[derive(Args)]
+pub struct Poll {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(flatten)]
+    pub waiting: Waiting,
+}
+
+#[derive(Args)]
+pub struct Stop {
+    #[command(flatten)]
+    pub target: Target,
+    /// Steer the session's tab back if it has moved elsewhere
+    #[arg(long)]
+    pub navigate: bool,
+}
+
+#[derive(Args)]
+pub struct Login {
+    /// chatgpt (the default), gemini or grok
+    #[arg(value_name = "VENDOR", value_parser = word)]
+    pub site: Option<String>,
+    /// The same as VENDOR
+    #[arg(long, value_parser = word, conflicts_with = "site")]
+    pub vendor: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Sessions {
+    /// List the sessions, oldest first
+    List {
+        /// Only this vendor's
+        #[arg(long, value_parser = word)]
+        vendor: Option<String>,
+        /// Only the newest N
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Print a conversation as Markdown
+    Show {
+        /// A session id or a unique prefix of one
+        id: String,
+    },
+    /// Remove old sessions, sparing answers that nobody has collected
+    Prune {
+        /// How long a session must have been untouched: days, or such as 12h
+        #[arg(long, value_name = "AGE", default_value = "30d", value_parser = days)]
+        older_than: Duration,
+        /// Remove uncollected and running ones too
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Browser {
+    /// Say whether the browser is running, and where
+    Status,
+    /// Close the browser that lastword started
+    Stop {
+        /// Even while turns are running. A later poll reopens their chats
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// Any prompt; the answer is scripted
+    #[arg(conflicts_with = "serve")]
+    pub prompt: Option<String>,
+    /// Which site to imitate: chatgpt (the default), gemini or grok
+    #[arg(long, value_parser = word, conflicts_with = "serve")]
+    pub vendor: Option<String>,
+    /// Keep the imitation up for other commands, until Ctrl-C
+    #[arg(long)]
+    pub serve: bool,
+}
+
+fn word(text: &str) -> Result<String, std::convert::Infallible> {
+    Ok(text.trim().to_lowercase())
+}
+
+fn duration(text: &str, unit: f64) -> Result<Duration, String> {
+    let parsed = match text.trim().parse::<f64>() {
+        Ok(count) => Duration::try_from_secs_f64(count * unit).ok(),
+        Err(_) => humantime::parse_duration(text.trim()).ok(),
+    };
+    parsed.ok_or_else(|| "expected a number that is not negative, or a time such as 45s, 90m, 2h or 7d".to_owned())
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    duration(text, 1.0)
+}
+
+fn days(text: &str) -> Result<Duration, String> {
+    duration(text, 86_400.0)
+}

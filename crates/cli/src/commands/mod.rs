@@ -1,0 +1,28 @@
+//! One module for each group of commands. Each returns the process's exit code.
+
+mod browser;
+mod demo;
+mod sessions;
+mod turn;
+mod watch;
+
+use lastword_core::Problem;
+
+use crate::args::{Cli, Command};
+use crate::output::Output;
+use crate::setup::Setup;
+
+pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Problem> {
+    let engine = || Setup::new(&global).map(|setup| setup.engine());
+    match command {
+        Command::Ask(ask) => turn::ask(&engine()?, &ask, output).await,
+        Command::Send(question) => turn::send(&engine()?, &question, output).await,
+        Command::Poll(poll) => Ok(turn::poll(&engine()?, &poll, output).await),
+        Command::Watch(poll) => Ok(watch::run(&engine()?, &poll, output).await),
+        Command::Stop(stop) => Ok(turn::stop(&engine()?, &stop, output).await),
+        Command::Login(login) => browser::login(&engine()?, login, output).await,
+        Command::Sessions(command) => sessions::run(&engine()?, command, output).await,
+        Command::Browser(command) => browser::run(&engine()?, command, output).await,
+        Command::Demo(demo) => demo::run(demo, &global, output).await,
+    }
+}

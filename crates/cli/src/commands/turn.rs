@@ -1,0 +1,93 @@
+//! `ask`, `send`, `poll` and `stop`.
+
+use lastword_core::{Code, Engine, Event, Problem, Report, Request, Status};
+
+use crate::args::{Ask, Poll, Question, Stop};
+use crate::output::{Output, note};
+use crate::progress::Progress;
+use crate::prompt;
+
+/// What a shell reports for a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// How a command on a turn ended.
+pub struct Ended {
+    pub report: Report,
+    pub interrupted: bool,
+}
+
+impl Ended {
+    /// Runs `work` until it ends or Ctrl-C is pressed, which leaves the answer running.
+    pub async fn of(engine: &Engine, progress: &Progress, work: impl Future<Output = Report>) -> Self {
+        let finished = tokio::select! {
+            biased;
+            Ok(()) = tokio::signal::ctrl_c() => None,
+            report = work => Some(report),
+        };
+        progress.finish();
+        let interrupted = finished.is_none();
+        let report = finished.unwrap_or_else(|| match progress.session() {
+            Some(session) => engine.stored(&session),
+            None => Problem::new(Code::NotSent, "interrupted before anything was sent").into(),
+        });
+        Self { report, interrupted }
+    }
+
+    /// The exit code, once `delivered` says whether the result reached its reader.
+    pub fn close(&self, engine: &Engine, code: u8, delivered: bool) -> u8 {
+        if delivered {
+            engine.mark_collected(&self.report);
+        }
+        if self.interrupted && self.report.status != Status::Complete { INTERRUPTED } else { code }
+    }
+
+    pub fn print(&self, engine: &Engine, output: Output) -> u8 {
+        if let (true, true, Some(id)) = (self.interrupted, output.json, &self.report.session_id) {
+            note(&format!("interrupted; collect the answer with: lastword poll {id}"));
+        }
+        let printed = output.report(&self.report);
+        self.close(engine, printed.code, printed.delivered)
+    }
+}
+
+async fn request(question: &Question) -> Result<Request, Problem> {
+    Ok(Request {
+        prompt: prompt::read(question).await?,
+        vendor: question.vendor.clone(),
+        session: question.session.clone(),
+        idempotency_key: question.idempotency_key.clone(),
+    })
+}
+
+async fn with_progress(engine: &Engine, work: impl AsyncFnOnce(&(dyn Fn(Event) + Send + Sync)) -> Report) -> Ended {
+    let progress = Progress::new();
+    Ended::of(engine, &progress, work(&|event| progress.show(&event))).await
+}
+
+pub async fn ask(engine: &Engine, ask: &Ask, output: Output) -> Result<u8, Problem> {
+    let request = request(&ask.question).await?;
+    Ok(with_progress(engine, async |events| engine.ask(&request, ask.question.waiting.into(), events).await)
+        .await
+        .print(engine, output))
+}
+
+pub async fn send(engine: &Engine, question: &Question, output: Output) -> Result<u8, Problem> {
+    let request = request(question).await?;
+    Ok(with_progress(engine, async |events| engine.send(&request, question.waiting.into(), events).await)
+        .await
+        .print(engine, output))
+}
+
+pub async fn poll(engine: &Engine, Poll { target, waiting }: &Poll, output: Output) -> u8 {
+    let (session, vendor) = (target.session(), target.vendor.as_deref());
+    with_progress(engine, async |events| engine.poll(session, vendor, (*waiting).into(), events).await)
+        .await
+        .print(engine, output)
+}
+
+pub async fn stop(engine: &Engine, Stop { target, navigate }: &Stop, output: Output) -> u8 {
+    let (session, vendor) = (target.session(), target.vendor.as_deref());
+    with_progress(engine, async |events| engine.stop(session, vendor, *navigate, events).await)
+        .await
+        .print(engine, output)
+}

@@ -1,0 +1,68 @@
+//! `watch`: a poll that prints events, as JSON Lines or as lines on stderr.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use lastword_core::{Engine, Event, Phase, Status, Wait};
+use serde_json::{Value, json};
+
+use super::turn::Ended;
+use crate::args::Poll;
+use crate::output::{Output, json_line, note};
+use crate::progress::Progress;
+
+/// The least time between ticks while the answer grows, and the most while it does not.
+const GROWING: Duration = Duration::from_secs(2);
+const STILL: Duration = Duration::from_secs(15);
+
+pub async fn run(engine: &Engine, Poll { target, waiting }: &Poll, output: Output) -> u8 {
+    let progress = Progress::new();
+    let last_tick: Mutex<Option<(Phase, usize, Instant)>> = Mutex::default();
+    let emit = |kind: &str, fields: Value, text: String| {
+        if output.json {
+            let running = json!({"sessionId": progress.session(), "status": Status::Polling});
+            progress.aside(|| _ = json_line(&event(kind, false, &[running, fields])));
+        } else {
+            progress.aside(|| note(&format!("{} {kind} {text}", jiff::Zoned::now().strftime("%T"))));
+        }
+    };
+    let events = |event: Event| match &event {
+        Event::Turn { turn, vendor, .. } => {
+            progress.show(&event);
+            emit("watch.start", json!({"vendor": vendor, "turn": turn}), vendor.clone());
+        }
+        Event::Progress { phase, chars } => {
+            if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+                progress.show(&event);
+            }
+            let mut last = last_tick.lock().unwrap_or_else(PoisonError::into_inner);
+            if last.is_none_or(|(was, had, at)| {
+                was != *phase || at.elapsed() >= if had == *chars { STILL } else { GROWING }
+            }) {
+                *last = Some((*phase, *chars, Instant::now()));
+                emit("watch.tick", json!({"phase": phase, "chars": chars}), format!("{phase}, {chars} characters"));
+            }
+        }
+        Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
+    };
+    let wait = Wait { recheck: true, ..(*waiting).into() };
+    let ended =
+        Ended::of(engine, &progress, engine.poll(target.session(), target.vendor.as_deref(), wait, &events)).await;
+
+    let (kind, terminal) = match ended.report.status {
+        Status::Complete => ("watch.complete", true),
+        Status::Polling | Status::Sent => ("watch.timeout", false),
+        Status::Blocked | Status::Unproven | Status::Stopped | Status::Error => ("watch.error", true),
+    };
+    if !output.json {
+        emit(kind, Value::Null, ended.report.status.to_string());
+        return ended.print(engine, output);
+    }
+    let delivered = json_line(&event(kind, terminal, &[json!(ended.report)]));
+    ended.close(engine, ended.report.exit_code(), delivered)
+}
+
+fn event(kind: &str, terminal: bool, parts: &[Value]) -> Value {
+    let head = json!({"type": kind, "terminal": terminal, "capturedAt": jiff::Timestamp::now()});
+    std::iter::once(&head).chain(parts).filter_map(Value::as_object).flat_map(Clone::clone).collect()
+}

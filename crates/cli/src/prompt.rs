@@ -1,0 +1,60 @@
+//! Gathers the prompt from the arguments, a file and stdin.
+
+use std::io::{IsTerminal, Read};
+use std::time::Duration;
+
+use lastword_core::{Code, MAX_PROMPT_CHARS, Problem, decode};
+
+use crate::args::Question;
+use crate::output::note;
+
+/// The longest prompt, in the widest encoding and with CRLF line ends.
+const MOST_BYTES: u64 = MAX_PROMPT_CHARS as u64 * 8;
+
+pub async fn read(question: &Question) -> Result<String, Problem> {
+    if let Some(prompt) = &question.prompt {
+        return Ok(prompt.clone());
+    }
+    if let Some(path) = &question.prompt_file {
+        return Ok(accept(decode::read_file(path, "the prompt file", MOST_BYTES)?, "the prompt file"));
+    }
+    let argument = question.text.clone().filter(|text| text != "-");
+    if std::io::stdin().is_terminal() && question.text.as_deref() != Some("-") {
+        return argument.ok_or_else(|| Problem::input("there is no prompt: give one as an argument, or pipe it in"));
+    }
+    let piped = piped().await?;
+    Ok(match argument {
+        Some(argument) if piped.trim().is_empty() => argument,
+        Some(argument) => format!("{argument}\n\n{piped}"),
+        None => piped,
+    })
+}
+
+async fn piped() -> Result<String, Problem> {
+    let (spoke, heard) = tokio::sync::oneshot::channel();
+    let reading = tokio::task::spawn_blocking(move || {
+        let (mut bytes, mut stdin) = (Vec::new(), std::io::stdin().lock());
+        (&mut stdin).take(1).read_to_end(&mut bytes)?;
+        let _ = spoke.send(());
+        stdin.take(MOST_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+    });
+    if tokio::time::timeout(Duration::from_secs(2), heard).await.is_err() {
+        note("waiting for stdin, which is open but silent; use --prompt, or close it with </dev/null");
+    }
+    let read = reading.await.unwrap_or_else(|error| Err(error.into()));
+    let bytes = read.map_err(|error| Problem::input(format!("stdin cannot be read: {error}")))?;
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err(Problem::new(
+            Code::TooLong,
+            format!("stdin holds more than the {MAX_PROMPT_CHARS} characters that lastword enters"),
+        ));
+    }
+    Ok(accept(decode::text(&bytes).map_err(|why| Problem::input(format!("stdin is not text: {why}")))?, "stdin"))
+}
+
+fn accept(decoded: decode::Decoded, what: &str) -> String {
+    if decoded.guessed {
+        note(&format!("warning: {what} is not UTF-8, and was read as {}", decoded.encoding));
+    }
+    decoded.text
+}
