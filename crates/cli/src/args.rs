@@ -61,6 +61,10 @@ pub enum Command {
     /// Look at or stop the browser
     #[command(subcommand)]
     Browser(Browser),
+    /// Judge a saved page and print its last answer, with no browser
+    Inspect(Inspect),
+    /// Save a live page for `inspect` or a bug report, without account details or chat history
+    Capture(Capture),
     /// Ask an offline imitation of the sites, with no account
     Demo(Demo),
 }
@@ -69,6 +73,15 @@ pub enum Command {
 pub struct Ask {
     #[command(flatten)]
     pub question: Question,
+    #[command(flatten)]
+    pub saving: Saving,
+}
+
+#[derive(Args, Default)]
+pub struct Saving {
+    /// Also write the answer to this file, once it is proven and not before
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Args, Default)]
@@ -103,11 +116,14 @@ pub struct Waiting {
     /// Steer the session's tab back if it has moved elsewhere
     #[arg(long)]
     pub navigate: bool,
+    /// Take the text from the page's Copy button, if it agrees with the page. Your clipboard is not touched
+    #[arg(long)]
+    pub copy: bool,
 }
 
 impl From<Waiting> for Wait {
-    fn from(Waiting { timeout, navigate }: Waiting) -> Self {
-        Self { timeout, navigate, ..Self::default() }
+    fn from(Waiting { timeout, navigate, copy }: Waiting) -> Self {
+        Self { timeout, navigate, copy, ..Self::default() }
     }
 }
 
@@ -135,6 +151,8 @@ pub struct Poll {
     pub target: Target,
     #[command(flatten)]
     pub waiting: Waiting,
+    #[command(flatten)]
+    pub saving: Saving,
 }
 
 #[derive(Args)]
@@ -193,6 +211,33 @@ pub enum Browser {
         #[arg(long)]
         force: bool,
     },
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    /// A page or a fragment, as HTML or MHTML; - is stdin
+    pub file: PathBuf,
+    /// The site [default: recognised from the page]
+    #[arg(long, value_parser = word)]
+    pub vendor: Option<String>,
+    /// Which answer, counted from 1 [default: the last]
+    #[arg(long, value_name = "N")]
+    pub turn: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Capture {
+    #[command(flatten)]
+    pub target: Target,
+    /// Open this page of a site instead. With no session and no URL, a new chat is captured
+    #[arg(long, conflicts_with_all = ["id", "session"])]
+    pub url: Option<String>,
+    /// Mask the chat's words too
+    #[arg(long)]
+    pub redact: bool,
+    /// Write the page to this file instead of stdout
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Args)]

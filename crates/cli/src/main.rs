@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod file;
 mod output;
 mod progress;
 mod prompt;

@@ -58,6 +58,14 @@ pub struct Probe {
     pub virtual_code: Option<VirtualCode>,
 }
 
+impl Probe {
+    /// The same, but for the whole page.
+    #[must_use]
+    pub fn whole_page(self) -> Self {
+        Self { parts: vec![Part { css: "html".into(), words: Vec::new(), bare: false, rowless: false }], ..self }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Part {
     pub css: String,
@@ -199,6 +207,9 @@ pub trait Tab: Send {
 
     /// Whether the click under `token` landed in this document. If it has not, it never will.
     async fn settle_click(&mut self, token: &str) -> Result<Click>;
+
+    /// Presses a Copy button and returns what it would have put on the clipboard, which stays as it is.
+    async fn copy(&mut self, button: &Handle) -> Result<Option<String>>;
 
     /// Scrolls the transcript in search of the probe's focus, a little further with each `attempt`.
     async fn seek(&mut self, probe: &Probe, attempt: u32) -> Result<()>;

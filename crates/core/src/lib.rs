@@ -18,8 +18,8 @@ mod session;
 mod store;
 mod text;
 
-pub use engine::{Engine, Event, Events, Listing, Pruned, Summary, Transcript, Wait};
-pub use judge::Proof;
+pub use engine::{Engine, Event, Events, Listing, Pruned, Subject, Summary, Transcript, Wait};
+pub use judge::{Glance, Proof, glance};
 pub use problem::{Code, Problem};
 pub use report::{ErrorReport, Phase, Report, Sent, Status};
 pub use request::{MAX_PROMPT_CHARS, Request};

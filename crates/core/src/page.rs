@@ -102,6 +102,8 @@ pub struct Reply {
     pub loading: bool,
     /// A code block is only partly in the page and has not been scrolled yet.
     pub folded: bool,
+    /// The reply's own Copy button.
+    pub copy: Option<Handle>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -45,6 +45,12 @@ pub trait Provider: Send + Sync {
 
     fn read(&self, html: &str, url: &str) -> Result<PageView, Problem>;
 
+    /// The site's own Markdown without the markers that only its page can resolve.
+    fn without_markers(&self, markdown: &str) -> String;
+
+    /// A whole page without account details, chat history or tokens, and with `redact` without the chat's words.
+    fn sanitise(&self, html: &str, redact: bool) -> Result<String, Problem>;
+
     /// A reader for one document's traffic, in the chat `conversation` if that is known.
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness>;
 }

@@ -52,6 +52,8 @@ pub(crate) struct Turn {
     pub phase: Phase,
     pub warnings: Vec<String>,
     pub stop_pressed: bool,
+    /// Its text is to come from the page's Copy button.
+    pub copy: bool,
     /// Its ending has been handed to a caller.
     pub collected: bool,
     pub recovery: Recovery,
@@ -167,6 +169,7 @@ impl Turn {
             phase: Phase::Queued,
             warnings: Vec::new(),
             stop_pressed: false,
+            copy: false,
             collected: false,
             recovery: Recovery::default(),
         }

@@ -1,6 +1,6 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
-/* global DOCUMENT, aim, changes, clearEditor, digest, elementOf, enterText, guardClicks, isIdle, nextChange,
+/* global DOCUMENT, aim, changes, clearEditor, copyThrough, digest, elementOf, enterText, guardClicks, isIdle, nextChange,
    seek, settleClick, snapshot, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
 /* exported start */
 
@@ -59,6 +59,8 @@ function start(taps) {
     look,
     seek,
     unfold,
+    /** @param {string} handle */
+    copy: (handle) => copyThrough(need(handle)),
     /** @param {string} handle */
     clear: (handle) => clearEditor(need(handle)),
     /**

@@ -171,6 +171,10 @@ impl Tab for ChromeTab {
         Ok(if self.call("settleClick", json!([document, token])).await? { Click::Landed } else { Click::Missed })
     }
 
+    async fn copy(&mut self, button: &Handle) -> Result<Option<String>> {
+        self.call("copy", json!([button])).await
+    }
+
     async fn seek(&mut self, probe: &Probe, attempt: u32) -> Result<()> {
         self.call("seek", json!([probe, attempt])).await
     }

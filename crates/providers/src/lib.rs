@@ -1,12 +1,17 @@
 //! What lastword knows about each site: its rules, how to read its pages and streams,
 //! and how to turn its answers into Markdown.
 
+mod capture;
 mod dom;
+mod inspect;
 mod markdown;
 mod read;
 mod rules;
+mod saved;
 mod site;
 mod stream;
 mod urls;
 
+pub use inspect::{Inspection, Signals, State};
+pub use saved::read_saved;
 pub use site::Catalogue;

@@ -10,7 +10,7 @@ use lastword_core::page::PageView;
 use lastword_core::provider::{Location, Provider, Sites, Timing, Witness};
 
 use crate::rules::{BUILT_IN, Loaded, Rules, load};
-use crate::{read, stream};
+use crate::{capture, read, stream};
 
 /// The three sites. A site's rules are read when it is first used.
 pub struct Catalogue {
@@ -93,6 +93,14 @@ impl Provider for Site {
 
     fn read(&self, html: &str, url: &str) -> Result<PageView, Problem> {
         Ok(read::Page::new(&read::parse(html)?, &self.rules).view(url))
+    }
+
+    fn without_markers(&self, markdown: &str) -> String {
+        self.rules.stream.not_text.0.replace_all(markdown, "").into_owned()
+    }
+
+    fn sanitise(&self, html: &str, redact: bool) -> Result<String, Problem> {
+        Ok(capture::sanitise(&read::parse(html)?, &self.rules, redact))
     }
 
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness> {

@@ -2,6 +2,7 @@
 
 mod browser;
 mod demo;
+mod page;
 mod sessions;
 mod turn;
 mod watch;
@@ -17,12 +18,14 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
     match command {
         Command::Ask(ask) => turn::ask(&engine()?, &ask, output).await,
         Command::Send(question) => turn::send(&engine()?, &question, output).await,
-        Command::Poll(poll) => Ok(turn::poll(&engine()?, &poll, output).await),
-        Command::Watch(poll) => Ok(watch::run(&engine()?, &poll, output).await),
+        Command::Poll(poll) => turn::poll(&engine()?, &poll, output).await,
+        Command::Watch(poll) => watch::run(&engine()?, &poll, output).await,
         Command::Stop(stop) => Ok(turn::stop(&engine()?, &stop, output).await),
         Command::Login(login) => browser::login(&engine()?, login, output).await,
         Command::Sessions(command) => sessions::run(&engine()?, command, output).await,
         Command::Browser(command) => browser::run(&engine()?, command, output).await,
+        Command::Inspect(inspect) => page::inspect(&Setup::new(&global)?.catalogue(), &inspect, output),
+        Command::Capture(capture) => page::capture(&engine()?, &capture, output).await,
         Command::Demo(demo) => demo::run(demo, &global, output).await,
     }
 }

@@ -2,7 +2,8 @@
 
 use lastword_core::{Code, Engine, Event, Problem, Report, Request, Status};
 
-use crate::args::{Ask, Poll, Question, Stop};
+use crate::args::{Ask, Poll, Question, Saving, Stop};
+use crate::file::Destination;
 use crate::output::{Output, note};
 use crate::progress::Progress;
 use crate::prompt;
@@ -33,6 +34,14 @@ impl Ended {
         Self { report, interrupted }
     }
 
+    /// Writes a proven answer to `file`. If that fails the answer stays stored, and uncollected.
+    pub fn saved_to(self, file: Option<Destination>) -> Self {
+        match file.zip(self.report.answer_text.as_ref()).map(|(file, answer)| file.write(answer.as_bytes())) {
+            Some(Err(problem)) => Self { report: self.report.failed(problem), ..self },
+            _ => self,
+        }
+    }
+
     /// The exit code, once `delivered` says whether the result reached its reader.
     pub fn close(&self, engine: &Engine, code: u8, delivered: bool) -> u8 {
         if delivered {
@@ -50,6 +59,10 @@ impl Ended {
     }
 }
 
+pub fn destination(saving: &Saving) -> Result<Option<Destination>, Problem> {
+    saving.output.as_deref().map(Destination::check).transpose()
+}
+
 async fn request(question: &Question) -> Result<Request, Problem> {
     Ok(Request {
         prompt: prompt::read(question).await?,
@@ -64,25 +77,24 @@ async fn with_progress(engine: &Engine, work: impl AsyncFnOnce(&(dyn Fn(Event) +
     Ended::of(engine, &progress, work(&|event| progress.show(&event))).await
 }
 
-pub async fn ask(engine: &Engine, ask: &Ask, output: Output) -> Result<u8, Problem> {
-    let request = request(&ask.question).await?;
-    Ok(with_progress(engine, async |events| engine.ask(&request, ask.question.waiting.into(), events).await)
-        .await
-        .print(engine, output))
+pub async fn ask(engine: &Engine, Ask { question, saving }: &Ask, output: Output) -> Result<u8, Problem> {
+    let (file, request) = (destination(saving)?, request(question).await?);
+    let ended = with_progress(engine, async |events| engine.ask(&request, question.waiting.into(), events).await).await;
+    Ok(ended.saved_to(file).print(engine, output))
 }
 
 pub async fn send(engine: &Engine, question: &Question, output: Output) -> Result<u8, Problem> {
     let request = request(question).await?;
-    Ok(with_progress(engine, async |events| engine.send(&request, question.waiting.into(), events).await)
-        .await
-        .print(engine, output))
+    let ended =
+        with_progress(engine, async |events| engine.send(&request, question.waiting.into(), events).await).await;
+    Ok(ended.print(engine, output))
 }
 
-pub async fn poll(engine: &Engine, Poll { target, waiting }: &Poll, output: Output) -> u8 {
-    let (session, vendor) = (target.session(), target.vendor.as_deref());
-    with_progress(engine, async |events| engine.poll(session, vendor, (*waiting).into(), events).await)
-        .await
-        .print(engine, output)
+pub async fn poll(engine: &Engine, Poll { target, waiting, saving }: &Poll, output: Output) -> Result<u8, Problem> {
+    let (file, session, vendor) = (destination(saving)?, target.session(), target.vendor.as_deref());
+    let ended =
+        with_progress(engine, async |events| engine.poll(session, vendor, (*waiting).into(), events).await).await;
+    Ok(ended.saved_to(file).print(engine, output))
 }
 
 pub async fn stop(engine: &Engine, Stop { target, navigate }: &Stop, output: Output) -> u8 {

@@ -3,10 +3,10 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use lastword_core::{Engine, Event, Phase, Status, Wait};
+use lastword_core::{Engine, Event, Phase, Problem, Status, Wait};
 use serde_json::{Value, json};
 
-use super::turn::Ended;
+use super::turn::{Ended, destination};
 use crate::args::Poll;
 use crate::output::{Output, json_line, note};
 use crate::progress::Progress;
@@ -15,7 +15,8 @@ use crate::progress::Progress;
 const GROWING: Duration = Duration::from_secs(2);
 const STILL: Duration = Duration::from_secs(15);
 
-pub async fn run(engine: &Engine, Poll { target, waiting }: &Poll, output: Output) -> u8 {
+pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, output: Output) -> Result<u8, Problem> {
+    let file = destination(saving)?;
     let progress = Progress::new();
     let last_tick: Mutex<Option<(Phase, usize, Instant)>> = Mutex::default();
     let emit = |kind: &str, fields: Value, text: String| {
@@ -46,8 +47,9 @@ pub async fn run(engine: &Engine, Poll { target, waiting }: &Poll, output: Outpu
         Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
     };
     let wait = Wait { recheck: true, ..(*waiting).into() };
-    let ended =
-        Ended::of(engine, &progress, engine.poll(target.session(), target.vendor.as_deref(), wait, &events)).await;
+    let ended = Ended::of(engine, &progress, engine.poll(target.session(), target.vendor.as_deref(), wait, &events))
+        .await
+        .saved_to(file);
 
     let (kind, terminal) = match ended.report.status {
         Status::Complete => ("watch.complete", true),
@@ -56,10 +58,10 @@ pub async fn run(engine: &Engine, Poll { target, waiting }: &Poll, output: Outpu
     };
     if !output.json {
         emit(kind, Value::Null, ended.report.status.to_string());
-        return ended.print(engine, output);
+        return Ok(ended.print(engine, output));
     }
     let delivered = json_line(&event(kind, terminal, &[json!(ended.report)]));
-    ended.close(engine, ended.report.exit_code(), delivered)
+    Ok(ended.close(engine, ended.report.exit_code(), delivered))
 }
 
 fn event(kind: &str, terminal: bool, parts: &[Value]) -> Value {

@@ -42,6 +42,8 @@ struct Entering {
     entered: Option<(Handle, Instant)>,
     cleared: Option<Instant>,
     read_back: bool,
+    /// How the editor changed the text that was last entered.
+    refused: Option<String>,
 }
 
 impl Sender<'_> {
@@ -171,12 +173,17 @@ impl Sender<'_> {
             if at.elapsed() < ECHO && !state.read_back {
                 return Ok(false);
             }
-            // Text that was right and then went is the page's doing, so the same way is tried again.
+            // An editor that is empty again may have been wiped by the page, which says nothing against the way.
+            let wiped = state.read_back || composer.text.trim().is_empty();
             state.way += usize::from(!state.read_back);
+            if wiped && state.way >= composer.entry.len() {
+                state.way = 0;
+            }
             if state.way >= composer.entry.len() || state.entries >= MOST_ENTRIES {
                 let _ = page.tab.clear(&composer.editor).await;
                 return altered(format!("the site's editor changed the prompt: {difference}"));
             }
+            state.refused = Some(difference).filter(|_| !wiped);
         }
         (state.entered, state.read_back) = (None, false);
         if state.cleared.is_none() {
@@ -203,7 +210,18 @@ impl Sender<'_> {
             }
             state.way += 1;
         }
-        altered("the site's editor takes the prompt unchanged in none of the known ways".into())
+        match state.refused.take() {
+            Some(difference) => altered(format!("the site's editor changed the prompt: {difference}")),
+            None if state.entries >= MOST_ENTRIES => {
+                altered("the site's editor takes text in none of the known ways".into())
+            }
+            // Its script may not have started yet.
+            None => {
+                state.way = 0;
+                tokio::time::sleep(ECHO).await;
+                Ok(false)
+            }
+        }
     }
 
     /// A draft that lastword did not write is the user's.

@@ -161,7 +161,8 @@ impl Gate {
         let busy = !snapshot.loaded || !snapshot.idle;
         let vouched = view.account == Assurance::Shown && view.mode == Assurance::Shown;
         let longer = if view.account == Assurance::Doubted { 3 } else { 1 + u32::from(busy) };
-        if !vouched && shown_for < late * longer {
+        // An editor that is in the page before its script is, drops what it is given.
+        if (!vouched && shown_for < late * longer) || (!snapshot.loaded && shown_for < late) {
             return Ok(Passage::Wait);
         }
         let fit_for = self.fit.see((snapshot.document.clone(), last.and_then(|last| last.id.clone())));

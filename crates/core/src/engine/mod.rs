@@ -1,6 +1,7 @@
 //! The commands, as one API that every front end shares.
 
 mod bind;
+mod capture;
 mod compose;
 mod gate;
 mod manage;
@@ -20,6 +21,7 @@ use crate::provider::{Provider, Sites};
 use crate::session::{Session, TurnId};
 use crate::store::{Store, ambiguous};
 use crate::{Code, Phase, Problem, Report, Request};
+pub use capture::Subject;
 pub use manage::{Listing, Pruned, Summary, Transcript};
 use wait::{Goal, Waiter};
 
@@ -54,6 +56,8 @@ pub struct Wait {
     pub navigate: bool,
     /// Look once more after the proof, and go on waiting if the page has changed its mind.
     pub recheck: bool,
+    /// Take the text from the page's Copy button, if it agrees with the page. The turn remembers this.
+    pub copy: bool,
 }
 
 /// One command's wait, its start, and where its events go.
@@ -109,7 +113,7 @@ impl Engine {
         navigate: bool,
         events: Events<'_>,
     ) -> Report {
-        let wait = Wait { timeout: Some(STOP_LIMIT), navigate, recheck: false };
+        let wait = Wait { timeout: Some(STOP_LIMIT), navigate, ..Wait::default() };
         self.pick_up(session, vendor, Goal::Stop, Call::new(wait, events)).await
     }
 

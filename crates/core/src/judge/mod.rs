@@ -4,6 +4,7 @@
 //! outside this module can build a [`Proven`].
 
 mod agreement;
+mod copy;
 pub(crate) mod recovery;
 #[cfg(test)]
 mod tests;
@@ -87,6 +88,9 @@ pub struct Proof {
     pub sha256: String,
     /// The rules in force.
     pub rules: String,
+    /// The text is that of the page's Copy button, checked against the page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub copied: bool,
 }
 
 /// The exact answer that was judged.
@@ -166,10 +170,34 @@ impl Judge {
                     stream_ended: matches!(seen.stream, Stream::Ended { .. }),
                     sha256: sha256(&answer.markdown),
                     rules: self.rules.clone(),
+                    copied: false,
                 };
                 Verdict::Proven(Box::new(Proven { answer: answer.clone(), proof, stable }))
             }
         }
+    }
+}
+
+/// What a single look at a saved page supports. It proves nothing, since nothing was watched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Glance {
+    Finished,
+    InFlight,
+    Failed(Problem),
+    /// There is a done mark, and no answer.
+    NoAnswer,
+    Unknown,
+}
+
+/// Weighs one reading of a page exactly as a wait would, with no stream and no time.
+pub fn glance(page: &PageView, ours: Option<&Exchange>, timing: &Timing) -> Glance {
+    match weigh(Observation { page, ours, stream: &Stream::NoWitness, cut_at: None, stop_pressed: false }, timing) {
+        Finding::Finished { .. } => Glance::Finished,
+        Finding::Failed(problem) | Finding::Lacks(Lack::Connection(problem)) => Glance::Failed(problem),
+        Finding::Lacks(Lack::InFlight(_)) => Glance::InFlight,
+        Finding::Lacks(Lack::Answer) => Glance::NoAnswer,
+        Finding::Lacks(_) if !page.in_flight.is_empty() => Glance::InFlight,
+        Finding::Lacks(_) => Glance::Unknown,
     }
 }
 

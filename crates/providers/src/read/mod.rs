@@ -69,6 +69,16 @@ impl<'a> Page<'a> {
     }
 
     pub fn view(&self, url: &str) -> PageView {
+        let base = Url::parse(url).ok();
+        let groups = turns::group(&self.rows, &self.rules.turns);
+        PageView {
+            exchanges: groups.iter().map(|group| group.exchange(self.rules, base.as_ref())).collect(),
+            ..self.surroundings()
+        }
+    }
+
+    /// The view without its exchanges.
+    pub fn surroundings(&self) -> PageView {
         let page = &self.rules.page;
         let account = match &page.account {
             account if self.shows(&account.signs) => Assurance::Shown,
@@ -81,7 +91,6 @@ impl<'a> Page<'a> {
             .mode
             .as_ref()
             .filter(|mode| self.rows.is_empty() && mode.layouts.iter().any(|name| Some(name.as_str()) == self.layout));
-        let base = Url::parse(url).ok();
         PageView {
             layout: self.layout.map(str::to_owned),
             booting: self.shows(&page.booting),
@@ -90,10 +99,7 @@ impl<'a> Page<'a> {
             mode: if toggle.is_none_or(|mode| self.shows(&mode.signs)) { Assurance::Shown } else { Assurance::Unshown },
             composer: composer::read(self),
             in_flight: self.in_flight(),
-            exchanges: turns::group(&self.rows, &self.rules.turns)
-                .iter()
-                .map(|group| group.exchange(self.rules, base.as_ref()))
-                .collect(),
+            exchanges: Vec::new(),
         }
     }
 }

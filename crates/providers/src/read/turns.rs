@@ -5,6 +5,7 @@ use lastword_core::{Code, Problem};
 use scraper::ElementRef;
 use url::Url;
 
+use super::composer::{button, handle};
 use super::{Scope, is_hidden};
 use crate::dom::{self, Css};
 use crate::markdown::{self, Converted};
@@ -75,7 +76,11 @@ pub(crate) fn group<'a>(rows: &[ElementRef<'a>], rules: &TurnRules) -> Vec<Group
 
 impl<'a> Group<'a> {
     pub fn of_replies(replies: Vec<ElementRef<'a>>) -> Self {
-        Self { replies, ..Self::default() }
+        Self::answering(None, replies)
+    }
+
+    pub fn answering(head: Option<ElementRef<'a>>, replies: Vec<ElementRef<'a>>) -> Self {
+        Self { head, replies, gap: false }
     }
 
     pub fn exchange(&self, rules: &Rules, base: Option<&Url>) -> Exchange {
@@ -129,10 +134,9 @@ impl<'a> Group<'a> {
         };
         let all = scope(&self.replies, &turns.prompt);
         // Only the last row's controls say that the whole reply is done.
-        let done_marks = match self.replies.as_slice() {
-            [_, .., last] => scope(&[*last], &turns.prompt).names(&turns.done),
-            _ => all.names(&turns.done),
-        };
+        let last_row =
+            self.replies.last().filter(|_| self.replies.len() > 1).map(|last| scope(&[*last], &turns.prompt));
+        let controls = last_row.as_ref().unwrap_or(&all);
         // An error can also be drawn under the prompt.
         let under_prompt = scope(self.head.and_then(|head| first(head, &turns.prompt)).as_slice(), &turns.bubble);
         let found = turns.problems.iter().find_map(|(name, trouble)| {
@@ -154,7 +158,8 @@ impl<'a> Group<'a> {
         let out_of_touch = all.names(&turns.out_of_touch);
         let only_images = markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
         let reply = Reply {
-            done_marks,
+            done_marks: controls.names(&turns.done),
+            copy: turns.copy.values().find_map(|signal| controls.find(signal)).map(|found| handle(button(found))),
             out_of_touch: !out_of_touch.is_empty(),
             in_flight: [all.names(&turns.in_flight), out_of_touch].concat(),
             problem,

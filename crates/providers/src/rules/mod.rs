@@ -78,6 +78,8 @@ pub(crate) struct UrlObstacle {
 pub(crate) struct PageRules {
     /// Cached pages, which are never read.
     pub ignore: Option<Css>,
+    /// The chat history and the account, which a capture leaves out.
+    pub private: Css,
     #[serde(default)]
     pub booting: Named<Signal>,
     pub account: AccountRules,
@@ -161,6 +163,8 @@ pub(crate) struct TurnRules {
     /// Reasoning and the like: never the answer, and never read as a notice.
     pub asides: Css,
     pub done: Named<Signal>,
+    /// The reply's own Copy button.
+    pub copy: Named<Signal>,
     pub in_flight: Named<Signal>,
     /// The page has lost touch with a running answer, and a reload may mend that.
     #[serde(default)]

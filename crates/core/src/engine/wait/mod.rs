@@ -116,7 +116,11 @@ impl<'a> Waiter<'a> {
     ) -> Result<Self, Problem> {
         let provider = engine.provider(Some(&session.vendor))?;
         let earlier_problem = session.turn(&id).problem().map(|problem| problem.code);
-        let session = engine.store.update(&id, |session| session.turn_mut(&id).resume())?;
+        let session = engine.store.update(&id, |session| {
+            let turn = session.turn_mut(&id);
+            turn.resume();
+            turn.copy |= call.wait.copy && !turn.is_finished();
+        })?;
         let turn = session.turn(&id);
         Ok(Self {
             timing: provider.timing(),
@@ -169,7 +173,9 @@ impl<'a> Waiter<'a> {
 
     async fn wait(&mut self) -> Result<Ending, Problem> {
         let limit = self.limit();
-        let (mut pace, mut rechecking) = (Pace::NOW, false);
+        let mut pace = Pace::NOW;
+        // Set after a first proof, by whatever has to be followed by one more look.
+        let mut rechecking: Option<Option<String>> = None;
         let mut sent_at = None;
         loop {
             self.session = self.engine.store.load_turn(&self.id)?;
@@ -187,19 +193,23 @@ impl<'a> Waiter<'a> {
             let verdict = self.follow(sight.as_ref(), now).await?;
 
             let lack = match verdict {
-                Verdict::Proven(_) if self.call.wait.recheck && !rechecking => {
-                    (pace, rechecking) = (Pace::millis(0, 100), true);
+                Verdict::Proven(_) if (self.call.wait.recheck || self.turn().copy) && rechecking.is_none() => {
+                    (pace, rechecking) = (Pace::millis(0, 100), Some(self.copy(sight.as_ref()).await));
                     continue;
                 }
-                Verdict::Proven(proven) if Instant::now() > limit => {
-                    self.warn("response-recovered-after-timeout")?;
+                Verdict::Proven(mut proven) => {
+                    if Instant::now() > limit {
+                        self.warn("response-recovered-after-timeout")?;
+                    }
+                    if self.turn().copy {
+                        proven.take_copy(rechecking.flatten().as_deref());
+                    }
                     return Ok(Ending::Proven(proven));
                 }
-                Verdict::Proven(proven) => return Ok(Ending::Proven(proven)),
                 Verdict::Failed(problem) => return Err(problem),
                 Verdict::Waiting(lack) => lack,
             };
-            if std::mem::take(&mut rechecking) && is_streaming(&lack) {
+            if rechecking.take().is_some() && self.call.wait.recheck && is_streaming(&lack) {
                 self.warn("watcher-complete-deferred-streaming")?;
             }
             self.tell_progress(&lack);
@@ -259,10 +269,9 @@ impl<'a> Waiter<'a> {
             return self.await_commit(sight, lasted).await;
         }
         if let Some(sight) = sight {
-            match self.touch(sight, lack, lasted).await {
-                Err(BrowserError::Failed(problem)) => return Err(problem),
-                // The next look meets any other error again, and recovers from it.
-                Ok(()) | Err(_) => {}
+            // The next look meets any other error again, and recovers from it.
+            if let Err(BrowserError::Failed(problem)) = self.touch(sight, lack, lasted).await {
+                return Err(problem);
             }
         }
         let online = sight.is_none_or(|sight| sight.snapshot.online);
@@ -320,6 +329,14 @@ impl<'a> Waiter<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// The text of our reply's Copy button, if that was asked for and can be had.
+    async fn copy(&mut self, sight: Option<&Sight>) -> Option<String> {
+        let id = &self.turn().binding.as_ref().filter(|_| self.turn().copy)?.id;
+        let button = sight?.view.exchanges.iter().find(|exchange| exchange.id == *id)?.reply.copy.as_ref()?;
+        let text = self.page.as_mut()?.tab.copy(button).await.ok()??;
+        Some(self.provider.without_markers(&text))
     }
 
     fn tell_progress(&mut self, lack: &Lack) {

@@ -1,0 +1,48 @@
+//! `inspect` and `capture`.
+
+use lastword_core::{Code, Engine, Problem, Report, Subject};
+use lastword_providers::{Catalogue, State, read_saved};
+use serde_json::json;
+
+use crate::args::{Capture, Inspect};
+use crate::file::Destination;
+use crate::output::{Output, note};
+
+pub fn inspect(catalogue: &Catalogue, Inspect { file, vendor, turn }: &Inspect, output: Output) -> Result<u8, Problem> {
+    let inspection = catalogue.inspect(&read_saved(file)?, vendor.as_deref(), *turn)?;
+    let unknown = inspection.problem.clone().filter(|problem| problem.code == Code::UnknownLayout).map(Report::from);
+    let mut value = json!({"ok": unknown.is_none()});
+    for (key, field) in json!(inspection).as_object().into_iter().flatten() {
+        value[key] = field.clone();
+    }
+    if let Some(mut error) = unknown.and_then(|report| report.error) {
+        error.retry_hint =
+            "if this is a piece of an answer, name its site with --vendor; otherwise the site may have changed".into();
+        value["error"] = json!(error);
+    }
+    let printed = output.either(&value, || {
+        if inspection.state != State::Finished {
+            let why = inspection.problem.iter().map(|problem| format!(" ({problem})")).collect::<String>();
+            note(&format!("state: {}{why}", value["state"].as_str().unwrap_or_default()));
+        }
+        value["error"]["retryHint"].as_str().into_iter().for_each(|hint| note(&format!("next: {hint}")));
+        inspection.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        inspection.markdown.clone()
+    });
+    Ok(printed.code.max(u8::from(value["ok"] == false)))
+}
+
+pub async fn capture(engine: &Engine, capture: &Capture, output: Output) -> Result<u8, Problem> {
+    let destination = capture.output.as_deref().map(Destination::check).transpose()?;
+    let (session, vendor) = (capture.target.session().map(str::to_owned), capture.target.vendor.clone());
+    let html = engine.capture(&Subject { session, vendor, url: capture.url.clone() }, capture.redact).await?;
+    if !capture.redact {
+        note("The capture holds the chat's words; --redact masks them. Read it before you share it.");
+    }
+    let Some(destination) = destination else {
+        return Ok(output.either(&json!({"ok": true, "html": html}), || html.clone()).code);
+    };
+    destination.write(html.as_bytes())?;
+    let path = destination.path().display().to_string();
+    Ok(output.either(&json!({"ok": true, "path": path}), || path.clone()).code)
+}

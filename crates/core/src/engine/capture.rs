@@ -1,0 +1,122 @@
+//! Visits a page to look at it, without sending anything.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::Engine;
+use super::page::{Lasting, Page, Sight};
+use crate::browser::{BrowserError, Pace};
+use crate::provider::{Location, Provider};
+use crate::{Code, Problem};
+
+/// How long a page that has just loaded must stay the same before it is taken as it is.
+const STILL: Duration = Duration::from_millis(700);
+
+/// Which page a command is about. With nothing set, it is the only active session's, or else a new chat.
+#[derive(Clone, Debug, Default)]
+pub struct Subject {
+    pub session: Option<String>,
+    pub vendor: Option<String>,
+    pub url: Option<String>,
+}
+
+/// A page in hand, and whether its tab was opened for this visit.
+pub(super) struct Visit {
+    pub page: Page,
+    pub provider: Arc<dyn Provider>,
+    opened: bool,
+    has_turns: bool,
+}
+
+impl Engine {
+    /// The page as HTML that `inspect` reads, fit to be attached to a bug report.
+    pub async fn capture(&self, subject: &Subject, redact: bool) -> Result<String, Problem> {
+        let mut visit = self.visit(subject).await?;
+        let captured = async {
+            visit.come_to_rest().await?;
+            let whole = visit.page.tab.look(&visit.page.probe.clone().whole_page(), Pace::NOW).await?;
+            visit.provider.sanitise(&whole.html, redact)
+        };
+        let captured = captured.await;
+        self.leave(visit).await;
+        captured
+    }
+
+    /// The provider of the site that `url` is on, which must be that of `vendor` if one is named.
+    pub(super) fn provider_of(&self, url: &str, vendor: Option<&str>) -> Result<Arc<dyn Provider>, Problem> {
+        let vendors = if vendor.is_some() { vec![self.vendor(vendor)?] } else { self.sites.vendors() };
+        for vendor in &vendors {
+            let provider = self.sites.provider(vendor)?;
+            if matches!(provider.locate(url), Location::Site | Location::Conversation { .. }) {
+                return Ok(provider);
+            }
+        }
+        Err(Problem::input(format!("{url:?} is not the address of a page on {}", vendors.join(" or "))))
+    }
+
+    pub(super) async fn visit(&self, subject: &Subject) -> Result<Visit, Problem> {
+        let vendor = subject.vendor.as_deref();
+        let session = match self.choose(subject.session.as_deref(), vendor) {
+            _ if subject.url.is_some() => None,
+            Err(problem) if subject.session.is_none() && problem.code == Code::SessionNotFound => None,
+            chosen => Some(chosen?),
+        };
+        let provider = match &subject.url {
+            Some(url) => self.provider_of(url, vendor)?,
+            None => self.provider(session.as_ref().map(|session| session.vendor.as_str()).or(vendor))?,
+        };
+        if let Some(tab) = session.as_ref().and_then(|session| session.tab.as_ref()) {
+            let on_site =
+                self.browser.address_of(tab).await.is_some_and(|url| provider.locate(&url) != Location::Foreign);
+            if on_site && let Ok(tab) = self.browser.attach(tab, provider.taps()).await {
+                return Ok(Visit { page: Page::new(tab, provider.clone()), provider, opened: false, has_turns: false });
+            }
+        }
+        let stored = session.map(|session| session.reopen_at().map_or(&session.start_url, |chat| &chat.url).clone());
+        self.visit_url(provider.clone(), &subject.url.clone().or(stored).unwrap_or_else(|| provider.start_url())).await
+    }
+
+    pub(super) async fn visit_url(&self, provider: Arc<dyn Provider>, url: &str) -> Result<Visit, Problem> {
+        let mut page = Page::new(self.browser.open(provider.taps()).await?, provider.clone());
+        // If this fails, the first look says why.
+        let _ = page.tab.go(url).await;
+        Ok(Visit {
+            has_turns: matches!(provider.locate(url), Location::Conversation { .. }),
+            page,
+            provider,
+            opened: true,
+        })
+    }
+
+    pub(super) async fn leave(&self, visit: Visit) {
+        let tab = visit.page.tab.id().to_owned();
+        visit.page.tab.detach().await;
+        if visit.opened {
+            self.browser.close(&tab).await;
+        }
+    }
+}
+
+impl Visit {
+    /// Waits for the page to show what it is going to. Unlike the gate before a send, it accepts any page.
+    pub async fn come_to_rest(&mut self) -> Result<Sight, Problem> {
+        let (limit, mut still) = (Instant::now() + self.provider.timing().ready_ms.get() / 4, Lasting::default());
+        loop {
+            let sight = match self.page.look(Pace::BRISK).await {
+                Err(BrowserError::Interrupted(_)) if Instant::now() < limit => continue,
+                sight => sight?,
+            };
+            let view = &sight.view;
+            let whole = view.composer.is_some() && (!self.has_turns || !view.exchanges.is_empty());
+            let shown = sight.snapshot.loaded && (whole || !view.obstacles.is_empty());
+            if sight.changed && view.in_flight.is_empty() || !shown {
+                still.reset();
+            }
+            if !self.opened || still.see(()) >= STILL || Instant::now() >= limit {
+                return Ok(sight);
+            }
+        }
+    }
+}

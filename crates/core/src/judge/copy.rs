@@ -1,0 +1,85 @@
+//! Lets the Copy button's text stand for a proven answer, if it says the same.
+
+use super::Proven;
+use crate::page::Answer;
+use crate::text::{gist, is_within, sha256};
+
+impl Proven {
+    /// Keeps the page's own Markdown, with a warning, unless the copy has all of it and little else.
+    pub fn take_copy(&mut self, copied: Option<&str>) {
+        let warning = match copied.map(|text| text.replace("\r\n", "\n")).filter(|text| !text.trim().is_empty()) {
+            None => "copy-unavailable: the Copy button gave no text, so the answer was read from the page",
+            Some(text) if !says_the_same(&text, &self.answer) => {
+                "copy-mismatch: the Copy button gave another text than the page shows, so the answer was read from the page"
+            }
+            Some(text) => {
+                self.answer.markdown = text.trim_matches('\n').to_owned();
+                (self.proof.sha256, self.proof.copied) = (sha256(&self.answer.markdown), true);
+                return;
+            }
+        };
+        self.answer.warnings.push(warning.to_owned());
+    }
+}
+
+fn says_the_same(copied: &str, answer: &Answer) -> bool {
+    let (copy, whole) = (gist(&comparable(copied)), gist(&comparable(&answer.markdown)));
+    let needed = gist(&without_citations(&comparable(&answer.markdown), answer));
+    is_within(&needed, &copy) && copy.len() <= whole.len() + whole.len() / 20
+}
+
+/// Without what the two spell differently by nature: the names of languages, and link definitions.
+fn comparable(markdown: &str) -> String {
+    let is_definition = |line: &str| line.starts_with('[') && line.contains("]: http");
+    let kept = markdown.lines().filter(|line| !line.trim_start().starts_with("```") && !is_definition(line));
+    kept.collect::<Vec<_>>().join("\n")
+}
+
+/// A copy can leave citations out, or give them other labels.
+fn without_citations(markdown: &str, answer: &Answer) -> String {
+    let cited: std::collections::HashSet<&str> = answer.sources.iter().map(|source| source.url.as_str()).collect();
+    let mut kept = String::new();
+    let mut rest = markdown;
+    while let Some((before, (address, after))) =
+        rest.split_once("](").and_then(|(before, link)| Some((before, link.split_once(')')?)))
+    {
+        let label_at = before.rfind('[').filter(|_| cited.contains(address));
+        kept.push_str(&before[..label_at.unwrap_or(before.len())]);
+        rest = after;
+    }
+    kept + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::page::Source;
+
+    #[test]
+    fn f9_a_copy_must_hold_the_whole_answer_and_no_other() {
+        let markdown =
+            "Steep for **two** minutes. [Tea Board](https://tea.example/a)\n\n```python\npour()\n```\n\nThen drink."
+                .into();
+        let sources = vec![Source { title: "Tea".into(), url: "https://tea.example/a".into() }];
+        let answer = Answer { markdown, sources, ..Answer::default() };
+        let cases = [
+            ("another spelling", "Steep for __two__ minutes.\n\n```py\npour()\n```\nThen drink.", true),
+            (
+                "with references",
+                "Steep for two minutes. ([Tea][1])\n```\npour()\n```\nThen drink.\n\n[1]: https://tea.example/a \"All about tea\"",
+                true,
+            ),
+            ("the code block's button", "pour()", false),
+            ("cut short", "Steep for two minutes.\n```\npour()\n```\nThen", false),
+            ("another number", "Steep for ten minutes.\n```\npour()\n```\nThen drink.", false),
+            (
+                "with another turn",
+                "Use fresh water every time. Steep for two minutes.\n```\npour()\n```\nThen drink.",
+                false,
+            ),
+        ];
+        for (name, copied, expected) in cases {
+            assert_eq!(says_the_same(copied, &answer), expected, "{name}");
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Judges and converts a saved page with no browser, by the reader and the judge that a live page gets.
+
+use lastword_core::page::{Exchange, PageView, Reach, Source};
+use lastword_core::provider::Sites;
+use lastword_core::{Code, Glance, Problem, Report, Status, glance};
+use scraper::{ElementRef, Html};
+use serde::Serialize;
+use url::Url;
+
+use crate::Catalogue;
+use crate::read::turns::{Group, group};
+use crate::read::{self, Page};
+use crate::site::Site;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Finished,
+    Generating,
+    Error,
+    Stopped,
+    SignedOut,
+    Blocked,
+    /// A chat with no answer in it.
+    Empty,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inspection {
+    /// `None` if no site's rules recognise the page.
+    pub vendor: Option<String>,
+    /// `None` for a fragment.
+    pub layout: Option<String>,
+    pub state: State,
+    /// Which answer this is, from 1.
+    pub turn: Option<usize>,
+    /// How many answers are in the page.
+    pub turns: usize,
+    pub markdown: String,
+    pub sources: Vec<Source>,
+    pub warnings: Vec<String>,
+    pub signals: Signals,
+    /// What makes the state a failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<Problem>,
+}
+
+/// The rules that matched, by name.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Signals {
+    pub done_marks: Vec<String>,
+    pub in_flight: Vec<String>,
+    pub problems: Vec<String>,
+}
+
+impl Catalogue {
+    /// Reads the answer numbered `turn`, or else the reply to the last prompt.
+    pub fn inspect(&self, html: &str, vendor: Option<&str>, turn: Option<usize>) -> Result<Inspection, Problem> {
+        let document = read::parse(html).map_err(|problem| Problem::input(problem.message))?;
+        let vendors = vendor.map_or_else(|| self.vendors(), |vendor| vec![vendor.to_owned()]);
+        let sites = vendors.iter().map(|vendor| self.site(vendor)).collect::<Result<Vec<_>, _>>()?;
+        let pages = sites.iter().map(|site| (site, Page::new(&document, &site.rules)));
+        // The first site's marks of a fragment are the most general, so among equals a later site wins.
+        let best = pages.map(|(site, page)| (fit(&page, &document), site, page)).max_by_key(|(fit, ..)| *fit);
+        let is_page = html.trim_start().get(..9).is_some_and(|start| start.eq_ignore_ascii_case("<!doctype"));
+        match best {
+            Some((fit, site, page)) if fit > Fit::None || (vendor.is_some() && !is_page) => {
+                let mut inspection = inspect(site, &page, &document, turn, fit)?;
+                // A human check looks the same on every site.
+                inspection.vendor = Some(site.vendor.clone()).filter(|_| fit != Fit::Obstacle || vendor.is_some());
+                Ok(inspection)
+            }
+            _ => {
+                let message = format!("the page matches no known layout of {}", vendors.join(", "));
+                Ok(Inspection { problem: Some(Problem::new(Code::UnknownLayout, message)), ..Inspection::default() })
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    None,
+    Obstacle,
+    Fragment,
+    Layout,
+}
+
+fn fit(page: &Page, document: &Html) -> Fit {
+    let walls = || {
+        page.obstacles()
+            .iter()
+            .any(|(_, obstacle)| obstacle.reach != Reach::Blank && obstacle.problem.code != Code::Dialog)
+    };
+    if page.layout.is_some() {
+        Fit::Layout
+    } else if page.rules.fragments.select(document.root_element()).next().is_some() {
+        Fit::Fragment
+    } else if walls() {
+        Fit::Obstacle
+    } else {
+        Fit::None
+    }
+}
+
+fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit: Fit) -> Result<Inspection, Problem> {
+    let (rules, root) = (&site.rules, document.root_element());
+    let groups = group(&page.rows, &rules.turns);
+    let mut view = page.surroundings();
+    let mut warnings = Vec::new();
+
+    let piece = Group::of_replies(vec![root]);
+    let whole_body = "body".parse().ok().filter(|_| fit == Fit::None);
+    let loose = [Some(&rules.turns.body), Some(&rules.turns.loose_body), whole_body.as_ref()].into_iter().flatten();
+    let loose = loose.filter(|_| groups.is_empty()).find(|css| !piece.bodies(&rules.turns, css).is_empty());
+    let body = loose.unwrap_or(&rules.turns.body);
+    let is_piece = groups.is_empty() && (loose.is_some() || fit == Fit::Fragment);
+
+    let is_answer = |group: &Group, row: ElementRef| {
+        group.head != Some(row) || !Group::of_replies(vec![row]).bodies(&rules.turns, body).is_empty()
+    };
+    let mut answers: Vec<ElementRef> =
+        groups.iter().flat_map(|group| group.replies.iter().copied().filter(|row| is_answer(group, *row))).collect();
+    answers.extend(loose.map(|_| root));
+    let last_reply = groups.last().map_or(Some(root).filter(|_| is_piece), |last| last.replies.last().copied());
+    let mut unanswered = false;
+    let row = match wanted {
+        Some(number) => Some(*number.checked_sub(1).and_then(|at| answers.get(at)).ok_or_else(|| {
+            Problem::input(format!("there is no answer {number}: the page holds {}, counted from 1", answers.len()))
+        })?),
+        None if last_reply.is_none() && view.in_flight.is_empty() && !answers.is_empty() => {
+            unanswered = true;
+            warnings.push("later-turn-missing: the page does not hold the reply to its last prompt".to_owned());
+            answers.last().copied()
+        }
+        None => last_reply,
+    };
+    let is_latest = wanted.is_none() || row == last_reply;
+    if !is_latest {
+        view = PageView { layout: view.layout, ..PageView::default() };
+    }
+
+    let base = Url::parse(&rules.urls.start_url()).ok();
+    let head = groups
+        .iter()
+        .find(|group| row.map_or(group.replies.is_empty(), |row| group.replies.contains(&row)))
+        .and_then(|group| group.head);
+    let chosen = Group::answering(head, row.into_iter().collect());
+    let (mut reply, rule) = chosen.reply(rules, body, base.as_ref());
+    // A saved page can be neither scrolled nor asked whether an image has loaded, and its ids may be stripped.
+    let shows_something = !reply.answer.warnings.is_empty() && !reply.placeholder;
+    (reply.loading, reply.folded) = (false, false);
+    let ours = Exchange { id: Some(String::new()), reply, ..Exchange::default() };
+    let layout = view.layout.clone();
+    view.layout.get_or_insert_default();
+    let seen = glance(&view, Some(&ours).filter(|_| !groups.is_empty() || is_piece), &rules.timing);
+
+    let guest = view.obstacles.iter().find(|obstacle| obstacle.problem.code == Code::SignedOut);
+    let (state, problem) = match (seen, guest) {
+        (Glance::InFlight, _) => (State::Generating, None),
+        (Glance::Failed(problem), _) if problem.code != Code::Dialog || guest.is_none() => {
+            (state_of(&problem), Some(problem))
+        }
+        (_, Some(guest)) => (State::SignedOut, Some(guest.problem.clone())),
+        _ if unanswered => (State::Unknown, None),
+        (Glance::Finished, _) => (State::Finished, None),
+        (Glance::NoAnswer, _) => (if shows_something { State::Finished } else { State::Empty }, None),
+        _ if groups.is_empty() && !is_piece && view.composer.is_some() => (State::Empty, None),
+        _ => (State::Unknown, None),
+    };
+    let Exchange { reply, .. } = ours;
+    let on_page = page
+        .obstacles()
+        .into_iter()
+        .filter(|(_, obstacle)| is_latest && obstacle.reach != Reach::Blank)
+        .map(|(name, _)| name);
+    let problems = rule.into_iter().chain(on_page).map(str::to_owned).collect();
+    Ok(Inspection {
+        vendor: None,
+        layout,
+        state,
+        turn: answers.iter().position(|answer| Some(*answer) == row).map(|at| at + 1),
+        turns: answers.len(),
+        markdown: if reply.placeholder { String::new() } else { reply.answer.markdown },
+        sources: reply.answer.sources,
+        warnings: [warnings, reply.answer.warnings].concat(),
+        signals: Signals {
+            done_marks: reply.done_marks,
+            in_flight: [view.in_flight, reply.in_flight].concat(),
+            problems,
+        },
+        problem,
+    })
+}
+
+fn state_of(problem: &Problem) -> State {
+    match (problem.code, Report::from(problem.clone()).status) {
+        (Code::SignedOut, _) => State::SignedOut,
+        (_, Status::Blocked) => State::Blocked,
+        (_, Status::Stopped) => State::Stopped,
+        _ => State::Error,
+    }
+}
