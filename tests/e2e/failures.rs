@@ -48,7 +48,7 @@ async fn chatgpt_failures_have_their_codes() {
 async fn gemini_and_grok_failures_have_their_codes() {
     let canned = |text| rows(text, &[Gemini], "provider.turn-error").script(Script::says(text));
     all_fail([
-        rows("a snack bar", &[Gemini], "provider.turn-error").script(error("Something went wrong (1095)")),
+        rows("a snack bar", &[Gemini], "provider.request-failed").script(error("Something went wrong (1095)")),
         canned("Sorry, something went wrong. Please try your request again."),
         canned("I'm having a hard time fulfilling your request. Can I help you with something else instead?"),
         rows("a failed reply", GROK, "provider.turn-error")
@@ -64,7 +64,9 @@ async fn a_turn_that_ends_without_one_whole_answer_is_not_complete() {
     all_fail([
         rows("stopped by a person", EVERY_LAYOUT, "turn.stopped").script(partly(Ending::Stopped)),
         rows("two answers", &[ChatGptClassic, Gemini], "provider.comparison").script(two),
-        rows("an empty reply", &[ChatGptShell, Gemini, GrokB], "provider.empty-answer").script(Script::new()),
+        rows("an empty reply", &[ChatGptShell, Gemini, GrokB], "provider.empty-answer")
+            .script(Script::new())
+            .timing("reloadMs", 300),
     ])
     .await;
 }

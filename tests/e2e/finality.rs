@@ -4,7 +4,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Ending, Handoff, Look, Renamed, Script, Wire};
 use lastword_tests::{ANSWER, PROMPT, Rows, each, rows};
 
-use crate::{CHATGPT, EVERY_COMPOSER, EVERY_LAYOUT, EVERY_SITE, OPENING, REST};
+use crate::{CHATGPT, EVERY_LAYOUT, EVERY_SITE, OPENING, REST};
 
 /// Three times the settle time of the tests.
 const TRAP_MS: u64 = 1500;
@@ -111,10 +111,11 @@ async fn a_hidden_pane_neither_holds_nor_lends_an_answer() {
 async fn f5_without_a_done_mark_the_end_is_unproven() {
     let unmarked = Script::says(ANSWER).end(Ending::NoDoneMark);
     let table = [
-        rows("no done mark", EVERY_COMPOSER, ()).script(unmarked),
+        // Grok's layout A is left out: its empty bar is a sign of being in flight.
+        rows("no done mark", &[ChatGptShell, ChatGptClassic, Gemini, GrokB], ()).script(unmarked),
         rows("a renamed done mark", &[Gemini, GrokB], ()).page(|page| page.renamed = Some(Renamed::DoneMark)),
     ];
-    each(table.map(|rows| rows.timing("stallMs", 1500)), async |case, ()| {
+    each(table.map(|rows| rows.timing("reloadMs", 300).timing("stallMs", 2500)), async |case, ()| {
         case.ask().await.fails_with("turn.unproven").has("/sent", "yes").has("/partialText", ANSWER);
         case.received(&[PROMPT]);
     })

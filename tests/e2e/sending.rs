@@ -4,7 +4,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{ComposerFault, Page, Script};
 use lastword_tests::{ANSWER, Case, Output, PROMPT, each, real_editors, rows};
 
-use crate::{EVERY_COMPOSER, EVERY_SITE};
+use crate::{EVERY_COMPOSER, EVERY_SITE, GROK};
 
 /// All that editors like to change.
 const AWKWARD: &str = "# Review **this** & <b>that</b>\n\n\n```rust\nfn main() {\n\tlet  x = \"a\\b\";   // _why_\n}\n```\n\
@@ -115,6 +115,16 @@ async fn an_idempotency_key_sends_if_the_first_try_did_not() {
         case.replica.serve(Page::new(case.layout));
         case.start_prompt("ask", PROMPT, KEY).finish().await.answers(ANSWER);
         case.received(&[PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn groks_temporary_ids_may_give_way_to_a_turn_that_is_already_finished() {
+    // The ids, the URL and the end all arrive between two looks at the page.
+    let at_a_stroke = Script::new().pause_ms(1000).stop_painting().accept().say(ANSWER);
+    each([rows("a quick answer", GROK, ()).script(at_a_stroke)], async |case, ()| {
+        case.ask().await.answers(ANSWER);
     })
     .await;
 }

@@ -1,11 +1,12 @@
 //! A headless browser that the tests start, for lastword to attach to.
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::{Devtools, processes};
+use crate::{Devtools, processes, until};
 
 /// Flags for every browser in the tests. The first two keep it on loopback.
 pub(crate) const FLAGS: [&str; 7] = [
@@ -38,7 +39,11 @@ impl Browser {
             .stderr(Stdio::null())
             .spawn()
             .expect("the browser starts");
-        let devtools = Devtools::of_profile_under(profile.path()).await;
+        let port = until("a debugging port", async || {
+            let announced = fs::read_to_string(profile.path().join("DevToolsActivePort")).ok()?;
+            announced.split_once('\n').map(|(port, _)| port.to_owned())
+        });
+        let devtools = Devtools::at(format!("127.0.0.1:{}", port.await)).await;
         Self { process, profile, devtools }
     }
 }

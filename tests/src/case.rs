@@ -15,9 +15,10 @@ pub const PROMPT: &str = "How long should green tea steep?";
 pub const ANSWER: &str = "About two minutes, in water well below the boil.";
 
 /// Short where a test would only wait, and long where a busy machine could run into the limit.
-const TIMING: [(&str, u64); 7] = [
+const TIMING: [(&str, u64); 8] = [
     ("settleMs", 500),
     ("shortSettleMs", 100),
+    ("unreadableSettleMs", 500),
     ("lateSignsMs", 100),
     ("stallMs", 60_000),
     ("reloadMs", 40_000),
@@ -92,7 +93,9 @@ impl Case {
     pub async fn devtools(&self) -> Devtools {
         match &self.browser {
             Browser::Attached(devtools) => devtools.clone(),
-            Browser::Headless | Browser::Visible(_) => Devtools::of_profile_under(self.home()).await,
+            Browser::Headless | Browser::Visible(_) => {
+                Devtools::at(self.run(&["browser", "status", "--json"]).await.text("address")).await
+            }
         }
     }
 

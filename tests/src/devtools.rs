@@ -1,10 +1,8 @@
 //! Does to a browser what a person or an accident might, through its debugging port.
 
-use std::fs;
-use std::path::Path;
-
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
@@ -24,18 +22,18 @@ pub struct Tab {
 }
 
 impl Devtools {
-    /// Waits for the browser whose profile is this folder, or lies just below it.
-    pub(crate) async fn of_profile_under(folder: &Path) -> Self {
-        until("a debugging port", async || Self::find(folder, 2)).await
-    }
-
-    fn find(folder: &Path, depth: usize) -> Option<Self> {
-        if let Ok(text) = fs::read_to_string(folder.join("DevToolsActivePort")) {
-            let (port, path) = text.split_once('\n')?;
-            return Some(Self { address: format!("127.0.0.1:{port}"), browser_path: path.trim().to_owned() });
+    /// The browser that listens at this `host:port`.
+    pub(crate) async fn at(address: String) -> Self {
+        let mut http = TcpStream::connect(&address).await.expect("the debugging port is open");
+        let request = format!("GET /json/version HTTP/1.1\r\nHost: {address}\r\n\r\n");
+        http.write_all(request.as_bytes()).await.expect("the request is sent");
+        let mut lines = BufReader::new(http).lines();
+        loop {
+            let line = lines.next_line().await.ok().flatten().expect("the browser names its socket");
+            if let Some((_, path)) = line.split_once(&format!("ws://{address}")) {
+                return Self { address, browser_path: path.trim_end_matches(['"', ',']).to_owned() };
+            }
         }
-        let depth = depth.checked_sub(1)?;
-        fs::read_dir(folder).ok()?.flatten().find_map(|entry| Self::find(&entry.path(), depth))
     }
 
     pub async fn tabs(&self) -> Vec<Tab> {

@@ -150,17 +150,11 @@ impl Output {
         self.has("/status", "polling").has("/ok", true).has("/answerText", Value::Null).exits(3)
     }
 
-    #[track_caller]
-    pub fn fails_with(&self, code: &str) -> &Self {
-        self.fails_with_one_of(&[code])
-    }
-
     /// Checks the error's code, that it says what to do, and the status and exit code that go with it.
     #[track_caller]
-    pub fn fails_with_one_of(&self, codes: &[&str]) -> &Self {
+    pub fn fails_with(&self, code: &str) -> &Self {
         let error = &self.json()["error"];
-        let code = error["errorCode"].as_str().unwrap_or_default();
-        assert!(codes.contains(&code), "expected {codes:?}\n{self}");
+        self.has("/error/errorCode", code);
         for field in ["message", "retryHint"] {
             assert!(error[field].as_str().is_some_and(|text| !text.is_empty()), "no {field}\n{self}");
         }
