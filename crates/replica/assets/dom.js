@@ -40,8 +40,15 @@ function markup(value) {
 }
 
 let trusting = false;
-const ifTrusting = (text) => (trusting ? text : null);
-globalThis.trustedTypes?.createPolicy('default', { createHTML: ifTrusting, createScriptURL: ifTrusting });
+
+/**
+ * For a page that enforces Trusted Types, and no other: ProseMirror passes each paste through a default policy if
+ * there is one, and this one would empty it.
+ */
+export function installPolicy() {
+  const ifTrusting = (text) => (trusting ? text : null);
+  trustedTypes.createPolicy('default', { createHTML: ifTrusting, createScriptURL: ifTrusting });
+}
 
 /**
  * Lets the page's own code past Trusted Types. Anyone else's assignment to `innerHTML` still throws.

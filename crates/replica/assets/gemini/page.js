@@ -1,7 +1,7 @@
 // Gemini's page, in which one container holds a prompt and its reply.
 
 import { config, start } from '../app.js';
-import { attr, html, raw } from '../dom.js';
+import { attr, html, installPolicy, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
@@ -141,6 +141,7 @@ function copy(markdown) {
   return navigator.clipboard.write([item]);
 }
 
+installPolicy();
 start({
   render,
   copy,
