@@ -56,6 +56,8 @@ export class Thread {
       localId,
       prompt,
       accepted: false,
+      // Only the server renders Markdown, and no site shows such a prompt as plain text first.
+      unmounted: prompt.includes('```'),
       signs: { stop: true, busy: true },
       parts: [],
       html: { comments: [], parts: [] },

@@ -27,13 +27,14 @@ export const pathWith = (prefix) => (chat, turn) => {
 /**
  * A prompt's bubble is not verbatim: code becomes markup, and a long one is cut.
  * @param {Turn} turn
+ * @param {boolean} [fencesAreRendered] Whether a code fence makes the whole prompt Markdown.
  */
-export function promptText({ prompt, html: rendered }) {
+export function promptText({ prompt, html: rendered }, fencesAreRendered = false) {
   if (prompt.length > BUBBLE_SHOWS) {
     return html`<div class="whitespace-pre-wrap">${prompt.slice(0, BUBBLE_SHOWS).toWellFormed()}</div>
       <button type="button">Show more</button>`;
   }
-  if (prompt.includes('```') && rendered.prompt) {
+  if (fencesAreRendered && prompt.includes('```')) {
     return html`<div data-markdown-text-tone="user-message">${raw(rendered.prompt)}</div>`;
   }
   const runs = prompt.split(/`([^`\n]+)`/).map((run, i) => (i % 2 ? html`<code>${run}</code>` : run));

@@ -35,7 +35,7 @@ const userUnit = (key, turn) =>
   html`<div class="block-r3pl1c"><h4 class="sr-only">${t('You said:')}</h4>
     <div class="group/user-message" data-chatgpt-search-unit-key="${key}:0:user"
       data-chatgpt-search-message-ids="${turn.ids.prompt}"><div data-content-search-unit-key="${key}:0:user">
-      <div data-user-message-bubble="true">${common.promptText(turn)}</div>
+      <div data-user-message-bubble="true">${common.promptText(turn, true)}</div>
       <div class="turn-action-controls">${iconButton('Copy message')}</div></div></div></div>`;
 
 /** @param {Turn} turn */
