@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use lastword_core::Wait;
+use lastword_core::{ArchiveMode, Wait};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,8 +54,10 @@ pub enum Command {
     /// Press Stop, and confirm it
     Stop(Stop),
     /// Open the browser for you to sign in, then check the result
-    Login(Login),
-    /// List, show or prune the stored sessions
+    Login(Vendor),
+    /// List what a site's model picker offers
+    Models(Vendor),
+    /// List, show, adopt or prune sessions
     #[command(subcommand)]
     Sessions(Sessions),
     /// Look at or stop the browser
@@ -98,6 +100,39 @@ pub struct Question {
     /// chatgpt (the default), gemini or grok
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
+    /// An alias such as pro, or any label of the picker. It is verified, or nothing is sent [default: as the site has it]
+    #[arg(long, short)]
+    pub model: Option<String>,
+    /// An effort or thinking level, such as high
+    #[arg(long, alias = "reasoning-effort")]
+    pub effort: Option<String>,
+    /// Switch web search on (ChatGPT)
+    #[arg(long)]
+    pub web_search: bool,
+    /// Ask for a Deep Research report
+    #[arg(long, value_name = "MODE", value_parser = ["deep"], ignore_case = true)]
+    pub research: Option<String>,
+    /// Upload a file; repeatable
+    #[arg(long, short, value_name = "FILE")]
+    pub file: Vec<PathBuf>,
+    /// Pack source files; repeatable, and a leading ! excludes
+    #[arg(long, value_name = "PATH|GLOB")]
+    pub context: Vec<String>,
+    /// The budget for --context [default: 196000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub max_tokens: Option<u64>,
+    /// Send a file that you name outright even if it looks like a secret
+    #[arg(long)]
+    pub allow_secrets: bool,
+    /// Show what would be sent. No browser is needed, and nothing is written
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Ask in this project, custom GPT, Gem or existing chat
+    #[arg(long, conflicts_with = "session")]
+    pub url: Option<String>,
+    /// Ask in a chat that the site does not save. It cannot be recovered if its tab is lost
+    #[arg(long, conflicts_with = "session")]
+    pub temporary: bool,
     /// Ask a follow-up in this session
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
@@ -119,11 +154,14 @@ pub struct Waiting {
     /// Take the text from the page's Copy button, if it agrees with the page. Your clipboard is not touched
     #[arg(long)]
     pub copy: bool,
+    /// Archive the chat once the answer is saved: auto, always or never [default: never]
+    #[arg(long, value_name = "MODE")]
+    pub archive: Option<ArchiveMode>,
 }
 
 impl From<Waiting> for Wait {
-    fn from(Waiting { timeout, navigate, copy }: Waiting) -> Self {
-        Self { timeout, navigate, copy, ..Self::default() }
+    fn from(Waiting { timeout, navigate, copy, archive }: Waiting) -> Self {
+        Self { timeout, navigate, copy, archive, ..Self::default() }
     }
 }
 
@@ -165,13 +203,19 @@ pub struct Stop {
 }
 
 #[derive(Args)]
-pub struct Login {
+pub struct Vendor {
     /// chatgpt (the default), gemini or grok
     #[arg(value_name = "VENDOR", value_parser = word)]
-    pub site: Option<String>,
+    site: Option<String>,
     /// The same as VENDOR
     #[arg(long, value_parser = word, conflicts_with = "site")]
-    pub vendor: Option<String>,
+    vendor: Option<String>,
+}
+
+impl Vendor {
+    pub fn named(&self) -> Option<&str> {
+        self.site.as_deref().or(self.vendor.as_deref())
+    }
 }
 
 #[derive(Subcommand)]
@@ -189,6 +233,12 @@ pub enum Sessions {
     Show {
         /// A session id or a unique prefix of one
         id: String,
+    },
+    /// Take on a chat that was begun by hand. Prints its last answer, or the session id if that is still running
+    Adopt {
+        url: String,
+        #[command(flatten)]
+        waiting: Waiting,
     },
     /// Remove old sessions, sparing answers that nobody has collected
     Prune {

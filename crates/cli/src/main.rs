@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod config;
 mod file;
 mod output;
 mod progress;

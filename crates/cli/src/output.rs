@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 
+use lastword_core::context::Excluded;
 use lastword_core::{Report, Sent, Status};
 use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -38,6 +40,12 @@ pub fn note(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", inert(text));
 }
 
+/// The JSON of a success: `ok`, then the fields of `value`.
+pub fn ok_with(value: &impl Serialize) -> Value {
+    let fields = if let Value::Object(fields) = json!(value) { fields } else { Map::new() };
+    std::iter::once(("ok".to_owned(), json!(true))).chain(fields).collect()
+}
+
 impl Output {
     /// Prints `value` if JSON was asked for, and otherwise `text`.
     pub fn either(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Printed {
@@ -65,6 +73,12 @@ fn explain(report: &Report) {
     let routine = ["recovery-deferred-", "response-recovered-", "watcher-"];
     for warning in report.warnings.iter().filter(|warning| !routine.iter().any(|start| warning.starts_with(start))) {
         note(&format!("warning: {warning}"));
+    }
+    for Excluded { path, reason } in &report.excluded {
+        note(&format!("left out: {path} ({})", reason.as_str()));
+    }
+    if let Some(archive) = report.archive.as_ref().filter(|archive| archive.reason != "archive-disabled") {
+        note(&format!("{} ({})", if archive.archived { "archived" } else { "not archived" }, archive.reason));
     }
     if let Some(error) = &report.error {
         note(&format!("{}: {} [{}]", report.status, error.message, error.error_code.as_str()));

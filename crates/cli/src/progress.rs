@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use lastword_core::{Event, Phase};
+use lastword_core::{Event, Model, Phase};
 
 use crate::output::note;
 
@@ -65,6 +65,11 @@ impl Progress {
                     state.told.push(*phase);
                     state.told_at = elapsed;
                 }
+            }
+            Event::Model(Model { requested, observed }) => {
+                let (requested, observed) =
+                    (requested.as_deref().unwrap_or("none"), observed.as_deref().unwrap_or("not shown"));
+                state.say(&format!("model: {observed} (requested: {requested})"));
             }
             // Warnings are part of the result.
             Event::Warning(_) => {}

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lastword_core::{Engine, Problem};
+use lastword_core::{Defaults, Engine, Problem};
 use lastword_driver::{Chrome, Config};
 use lastword_providers::Catalogue;
 
 use crate::args::Global;
+use crate::config::Settings;
 
 fn path_from(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -16,6 +17,7 @@ fn path_from(variable: &str) -> Option<PathBuf> {
 pub struct Setup {
     pub home: PathBuf,
     pub browser: Config,
+    defaults: Defaults,
 }
 
 impl Setup {
@@ -28,21 +30,28 @@ impl Setup {
     }
 
     pub fn in_home(home: PathBuf, global: &Global) -> Result<Self, Problem> {
+        let settings = Settings::read(&home.join("config.toml"))?;
         let browser_args = match std::env::var("LASTWORD_BROWSER_ARGS").ok().filter(|args| !args.trim().is_empty()) {
             Some(args) => serde_json::from_str(&args).map_err(|_| {
                 Problem::input(r#"LASTWORD_BROWSER_ARGS must be a JSON array of strings, such as ["--lang=en"]"#)
             })?,
-            None => Vec::new(),
+            None => settings.browser_args.clone(),
         };
         let browser = Config {
             folder: home.join("browser"),
-            attach: global.attach.as_deref().filter(|address| !address.is_empty()).map(address).transpose()?,
-            headless: global.headless,
-            browser: path_from("LASTWORD_BROWSER"),
+            attach: global
+                .attach
+                .as_deref()
+                .or(settings.attach.as_deref())
+                .filter(|address| !address.is_empty())
+                .map(address)
+                .transpose()?,
+            headless: global.headless || (settings.headless && std::env::var_os("LASTWORD_HEADLESS").is_none()),
+            browser: path_from("LASTWORD_BROWSER").or(settings.browser.clone()),
             browser_args,
-            chromedriver: path_from("LASTWORD_CHROMEDRIVER"),
+            chromedriver: path_from("LASTWORD_CHROMEDRIVER").or(settings.chromedriver.clone()),
         };
-        Ok(Self { home, browser })
+        Ok(Self { home, browser, defaults: settings.defaults(|name| std::env::var(name).ok())? })
     }
 
     pub fn catalogue(&self) -> Catalogue {
@@ -50,7 +59,12 @@ impl Setup {
     }
 
     pub fn engine(&self) -> Engine {
-        Engine::new(self.home.clone(), Arc::new(Chrome::new(self.browser.clone())), Arc::new(self.catalogue()))
+        Engine::new(
+            self.home.clone(),
+            Arc::new(Chrome::new(self.browser.clone())),
+            Arc::new(self.catalogue()),
+            self.defaults.clone(),
+        )
     }
 }
 

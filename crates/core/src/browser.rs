@@ -114,6 +114,8 @@ pub struct Snapshot {
     pub loaded: bool,
     /// None of the page's own requests is under way, streams aside.
     pub idle: bool,
+    /// A request that carries a file is under way.
+    pub uploading: bool,
     pub online: bool,
     /// The browser is showing its own error page.
     pub unreachable: bool,
@@ -178,6 +180,15 @@ pub enum Entry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    /// With the focus in the wrong place it would send, so it is pressed only on a target that has taken the focus.
+    Enter,
+    Escape,
+    Left,
+    Right,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Click {
     Landed,
     /// The element provably got no click: it was gone or covered, or the page had changed.
@@ -201,6 +212,14 @@ pub trait Tab: Send {
 
     /// Clicks with real pointer input.
     async fn click(&mut self, target: &Handle) -> Result<Click>;
+
+    async fn hover(&mut self, target: &Handle) -> Result<()>;
+
+    /// Presses a key, after giving `target` the focus if there is one.
+    async fn press(&mut self, key: Key, target: Option<&Handle>) -> Result<()>;
+
+    /// Gives files to a file input, or to the file chooser that a click on `target` would open.
+    async fn upload(&mut self, target: &Handle, paths: &[&str]) -> Result<()>;
 
     /// Clicks only if the page is still as the last look saw it, and has the page remember that under `token`.
     async fn click_once(&mut self, target: &Handle, token: &str) -> Result<Click>;

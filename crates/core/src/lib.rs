@@ -3,6 +3,8 @@
 //! This crate knows no site and no WebDriver. A site is a [`provider::Provider`]
 //! and a browser is a [`browser::Browser`]; the [`Engine`] joins the two.
 
+mod archive;
+mod attachment;
 pub mod browser;
 pub mod context;
 pub mod decode;
@@ -18,10 +20,12 @@ mod session;
 mod store;
 mod text;
 
-pub use engine::{Engine, Event, Events, Listing, Pruned, Subject, Summary, Transcript, Wait};
+pub use archive::{Archive, ArchiveMode};
+pub use attachment::Attachment;
+pub use engine::{DryRun, Engine, Event, Events, Listed, Listing, Pruned, Subject, Summary, Transcript, Wait};
 pub use judge::{Glance, Proof, glance};
 pub use problem::{Code, Problem};
-pub use report::{ErrorReport, Phase, Report, Sent, Status};
-pub use request::{MAX_PROMPT_CHARS, Request};
+pub use report::{ErrorReport, Model, Phase, Report, Sent, Status};
+pub use request::{Defaults, MAX_PROMPT_CHARS, Request};
 pub use store::{private_dir, write_atomically};
 pub use text::sha256;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::browser::{Entry, Handle};
+use crate::provider::Feature;
 
 /// One reading of a page.
 #[derive(Clone, Debug, Default)]
@@ -70,8 +71,29 @@ pub struct Composer {
     /// The Send button, if it is there and enabled.
     pub send: Option<Handle>,
     pub stop: Option<Handle>,
-    /// The names on the attachment chips.
-    pub attachments: Vec<String>,
+    pub attachments: Vec<Chip>,
+    /// A notice that an upload has failed.
+    pub upload_error: Option<String>,
+    /// What the picker's button reads.
+    pub model: Option<String>,
+    /// What is switched on.
+    pub features: Vec<Feature>,
+}
+
+/// A file in the composer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Chip {
+    /// Its texts and labels, any of which may hold the file's name.
+    pub labels: Vec<String>,
+    pub state: ChipState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChipState {
+    Uploading,
+    Failed,
+    /// Neither mark shows.
+    Still,
 }
 
 /// A prompt and what answers it.
@@ -81,6 +103,10 @@ pub struct Exchange {
     pub id: Option<String>,
     /// The prompt as its bubble shows it; `None` while the bubble is unmounted.
     pub prompt: Option<String>,
+    /// The texts and labels around the bubble, where attached files are named.
+    pub beside_prompt: Vec<String>,
+    /// How many pictures the prompt shows.
+    pub pictures: usize,
     /// The page holds only a spacer where the reply belongs.
     pub unmounted: bool,
     pub reply: Reply,

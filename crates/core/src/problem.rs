@@ -49,6 +49,7 @@ macro_rules! codes {
 codes! {
     InvalidInput "input.invalid" Input "correct it and run the command again; `--help` lists what is accepted"
     TooLong "input.too-long" Input "shorten the prompt, or send the bulk of it as a file"
+    Unsupported "capability.unsupported" Input "leave it out, or ask a vendor that has it"
     KeyConflict "input.key-conflict" Input "use a new idempotency key for a new question"
     PathDenied "input.path-denied" Input "use a path inside the allowed folders"
     ContextOverBudget "context.over-budget" Input "select fewer files, leave the largest out with `!` patterns, or raise `--max-tokens`"
@@ -71,6 +72,13 @@ codes! {
     Approval "provider.approval" Blocked "allow or deny it by hand in the browser window, then {again}"
     Comparison "provider.comparison" Blocked "choose one answer by hand in the browser window, then {again}"
 
+    NeedsInput "research.needs-input" Blocked "answer it with `lastword ask --session {id} \"…\"`"
+
+    ModelMismatch "provider.model-mismatch" Fatal "choose one of those on offer; `lastword models --vendor {vendor}` lists them"
+    ModeUnavailable "provider.mode-unavailable" Fatal "ask without it, or check in the browser that the account has it"
+    UploadFailed "provider.upload-failed" Fatal "check that the site takes this file, then {again}"
+    ProjectMissing "provider.project-missing" Fatal "check the URL, and that the signed-in account can open it"
+    ResearchNotStarted "research.not-started" Fatal "the reply is in `partialText`; check the account's research quota before asking again"
     ThreadFull "provider.thread-full" Fatal "ask in a new session"
     Subscription "provider.subscription" Retry "check the account's plan on the site, then {again}"
     LoadFailed "provider.load-failed" Retry "check the network and that the chat still exists, then {again}"
@@ -160,11 +168,14 @@ pub struct Problem {
     /// When a limit lifts, if the site said so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reset_at: Option<Timestamp>,
+    /// What could have been chosen instead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offered: Vec<String>,
 }
 
 impl Problem {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), reset_at: None }
+        Self { code, message: message.into(), reset_at: None, offered: Vec::new() }
     }
 
     pub fn input(message: impl Into<String>) -> Self {

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
-use crate::browser::{Probe, Taps, Traffic};
+use crate::browser::{self, Probe, Tab, Taps, Traffic};
 use crate::page::PageView;
 
 /// The sites that an engine can drive.
@@ -18,6 +19,7 @@ pub trait Sites: Send + Sync {
     fn provider(&self, vendor: &str) -> Result<Arc<dyn Provider>, Problem>;
 }
 
+#[async_trait]
 pub trait Provider: Send + Sync {
     /// The name that `--vendor` takes.
     fn vendor(&self) -> &str;
@@ -38,6 +40,39 @@ pub trait Provider: Send + Sync {
     /// The address that the chat `id`, begun at `start_url`, will have.
     fn conversation_url(&self, start_url: &str, id: &str) -> Option<String>;
 
+    /// The project, assistant or account that a chat at or from this address belongs to, which is empty for an
+    /// ordinary chat. `None` if no chat is there or can begin there.
+    fn home_of(&self, url: &str) -> Option<String>;
+
+    /// Whether the address itself asks for a temporary chat.
+    fn is_temporary(&self, url: &str) -> bool;
+
+    /// Where a temporary chat begins that would otherwise begin at `url`.
+    fn temporary_url(&self, url: &str) -> String;
+
+    /// Refuses what no picker of this site could satisfy.
+    fn check_wish(&self, wish: &Wish) -> Result<CheckedWish, Problem>;
+
+    fn check_feature(&self, feature: Feature) -> Result<(), Problem>;
+
+    /// Refuses files, given by name and size, that are past the site's limits.
+    fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem>;
+
+    /// Whether the feature is switched on in the page, as opposed to by the address.
+    fn is_switch(&self, feature: Feature) -> bool;
+
+    async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
+
+    /// Sets the picker, reads it back from a freshly opened menu, and returns what it showed.
+    async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<String>;
+
+    async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<Offer>;
+
+    async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()>;
+
+    /// Archives the chat that the tab shows, and sees the site confirm it.
+    async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()>;
+
     /// What to copy from the page, beginning at the prompt with one of the ids in `focus`.
     fn probe(&self, focus: &[String]) -> Probe;
 
@@ -53,6 +88,64 @@ pub trait Provider: Send + Sync {
 
     /// A reader for one document's traffic, in the chat `conversation` if that is known.
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness>;
+}
+
+/// A model and an effort, as aliases or as labels of the picker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Wish {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+impl Wish {
+    pub fn is_empty(&self) -> bool {
+        self.model.is_none() && self.effort.is_none()
+    }
+
+    pub fn describe(&self) -> Option<String> {
+        let parts: Vec<&str> = [&self.model, &self.effort].into_iter().flatten().map(String::as_str).collect();
+        (!parts.is_empty()).then(|| parts.join(" "))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CheckedWish {
+    /// The model can work for over an hour.
+    pub slow: bool,
+    pub warnings: Vec<String>,
+}
+
+/// What a picker offers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Offer {
+    pub models: Vec<Choice>,
+    pub efforts: Vec<Choice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Choice {
+    pub label: String,
+    pub selected: bool,
+    /// Neither locked nor capped.
+    pub available: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Feature {
+    Temporary,
+    WebSearch,
+    Research,
+}
+
+impl std::fmt::Display for Feature {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Temporary => "temporary chat",
+            Self::WebSearch => "web search",
+            Self::Research => "Deep Research",
+        })
+    }
 }
 
 /// What an address is to a site.

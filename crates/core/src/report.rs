@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::context::Excluded;
 use crate::page::Source;
-use crate::{Code, Problem, Proof};
+use crate::{Archive, Attachment, Code, Problem, Proof};
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident $word:literal)* }) => {
@@ -73,6 +74,17 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partial_text: Option<String>,
     pub sources: Vec<Source>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<Model>,
+    /// The files that went with the prompt.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// What packed context left out. Only the command that packed it has this.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
+    pub excluded: Vec<Excluded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub archive: Option<Archive>,
     /// How long the answer was seen unchanged before it counted as final.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub response_stable_ms: Option<u64>,
@@ -100,6 +112,17 @@ pub struct ErrorReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub reset_at: Option<Timestamp>,
+    /// What could have been chosen instead.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub offered: Vec<String>,
+}
+
+/// What the page showed is no promise of what the server ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Model {
+    pub requested: Option<String>,
+    /// What the picker showed at the send.
+    pub observed: Option<String>,
 }
 
 impl Report {
@@ -116,6 +139,10 @@ impl Report {
             answer_text: None,
             partial_text: None,
             sources: Vec::new(),
+            model: None,
+            attachments: Vec::new(),
+            excluded: Vec::new(),
+            archive: None,
             response_stable_ms: None,
             warnings: Vec::new(),
             proof: None,
@@ -135,7 +162,7 @@ impl Report {
     pub fn failed(self, problem: Problem) -> Self {
         let collectable = self.sent != Sent::No && self.session_id.is_some();
         let retry_hint = problem.code.hint(self.vendor.as_deref(), self.session_id.as_deref(), collectable);
-        let Problem { code, message, reset_at } = problem;
+        let Problem { code, message, reset_at, offered } = problem;
         Self {
             vendor: self.vendor,
             session_id: self.session_id,
@@ -143,9 +170,15 @@ impl Report {
             url: self.url,
             partial_text: self.partial_text,
             warnings: self.warnings,
-            error: Some(ErrorReport { error_code: code, message, retry_hint, reset_at }),
+            model: self.model,
+            error: Some(ErrorReport { error_code: code, message, retry_hint, reset_at, offered }),
             ..Self::new(code.status(), self.sent)
         }
+    }
+
+    /// A running turn, as `send` reports it.
+    pub(crate) fn into_sent(self) -> Self {
+        Self { status: Status::Sent, phase: None, recoverable: None, retry_hint: None, partial_text: None, ..self }
     }
 
     /// The process's exit code for this result.

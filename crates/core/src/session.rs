@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::judge::Proven;
 use crate::judge::recovery::Recovery;
 use crate::page::Source;
-use crate::{Phase, Problem, Proof, Report, Sent, Status};
+use crate::{Archive, ArchiveMode, Attachment, Model, Phase, Problem, Proof, Report, Sent, Status};
 
 /// The version of the record that this build writes.
 pub(crate) const VERSION: u32 = 1;
@@ -22,6 +22,10 @@ pub(crate) struct Session {
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub start_url: String,
+    /// The site does not save this chat, so it lives only in its tab.
+    pub temporary: bool,
+    /// The chat had turns before this session.
+    pub joined: bool,
     /// The chat, once the page has shown its durable address.
     pub conversation: Option<Conversation>,
     /// The chat as its stream named it, in case the tab is lost before that.
@@ -49,6 +53,13 @@ pub(crate) struct Turn {
     /// The site's id for our message, once the page has shown it.
     pub binding: Option<Binding>,
     outcome: Outcome,
+    pub model: Model,
+    pub attachments: Vec<Attachment>,
+    /// Only a Deep Research report completes it.
+    pub research: bool,
+    pub archive_mode: ArchiveMode,
+    /// Decided once the answer is saved.
+    pub archive: Option<Archive>,
     pub phase: Phase,
     pub warnings: Vec<String>,
     pub stop_pressed: bool,
@@ -104,6 +115,8 @@ impl Session {
             created_at: first.created_at,
             updated_at: first.created_at,
             start_url,
+            temporary: false,
+            joined: false,
             conversation: None,
             announced: None,
             tab: None,
@@ -126,7 +139,7 @@ impl Session {
 
     /// Where the chat can be reopened.
     pub fn reopen_at(&self) -> Option<&Conversation> {
-        self.conversation.as_ref().or(self.announced.as_ref())
+        self.conversation.as_ref().or(self.announced.as_ref()).filter(|_| !self.temporary)
     }
 
     /// The turn's result, without its texts.
@@ -139,6 +152,9 @@ impl Session {
             turn: Some(id.number),
             url: self.reopen_at().map(|chat| chat.url.clone()),
             warnings: turn.warnings.clone(),
+            model: Some(turn.model.clone()),
+            attachments: turn.attachments.clone(),
+            archive: turn.archive.clone(),
             ..Report::new(status, turn.sent())
         };
         match &turn.outcome {
@@ -166,6 +182,11 @@ impl Turn {
             intent: None,
             binding: None,
             outcome: Outcome::Running,
+            model: Model::default(),
+            attachments: Vec::new(),
+            research: false,
+            archive_mode: ArchiveMode::Never,
+            archive: None,
             phase: Phase::Queued,
             warnings: Vec::new(),
             stop_pressed: false,
@@ -220,6 +241,10 @@ impl Turn {
             return;
         }
         proven.answer().warnings.iter().for_each(|warning| self.warn(warning));
+        let unseen = self.attachments.iter().filter(|file| !file.confirmed);
+        let unseen: Vec<String> =
+            unseen.map(|file| format!("attachment-unconfirmed: the sent turn does not show {}", file.name)).collect();
+        unseen.iter().for_each(|warning| self.warn(warning));
         self.collected = false;
         self.outcome = Outcome::Complete {
             at: Timestamp::now(),

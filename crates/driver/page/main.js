@@ -1,7 +1,7 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
-/* global DOCUMENT, aim, changes, clearEditor, copyThrough, digest, elementOf, enterText, guardClicks, isIdle, nextChange,
-   seek, settleClick, snapshot, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
+/* global DOCUMENT, aim, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, guardClicks, isIdle,
+   isUploading, nextChange, seek, settleClick, snapshot, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
 /* exported start */
 
 /**
@@ -35,6 +35,7 @@ async function look(probe, before, atLeastMs, atMostMs) {
     any: changes.any,
     loaded: document.readyState === 'complete',
     idle: isIdle(),
+    uploading: isUploading(),
     online: navigator.onLine,
     traffic: trafficAfter(known?.serial ?? 0),
   };
@@ -59,6 +60,27 @@ function start(taps) {
     look,
     seek,
     unfold,
+    caughtChooser,
+    element: need,
+    /**
+     * Says whether this is a file input. If not, the chooser that a click on it opens will be caught.
+     * @param {string} handle
+     */
+    prepareUpload(handle) {
+      const isInput = need(handle) instanceof HTMLInputElement;
+      if (!isInput) catchChooser();
+      return isInput;
+    },
+    /** @param {string} handle */
+    focus(handle) {
+      need(handle).focus();
+      return document.activeElement === need(handle);
+    },
+    /** @param {string} handle */
+    centre(handle) {
+      const box = need(handle).getBoundingClientRect();
+      return { x: box.left + box.width / 2, y: box.top + box.height / 2 };
+    },
     /** @param {string} handle */
     copy: (handle) => copyThrough(need(handle)),
     /** @param {string} handle */

@@ -3,7 +3,7 @@
 // The record lives in the page, so a process that attaches later still learns how a
 // stream ended. Headers are never read.
 /* global noteChange */
-/* exported traffic, trafficAfter, isIdle, tapTraffic */
+/* exported traffic, trafficAfter, isIdle, isUploading, tapTraffic */
 
 /** @typedef {{serial: number, channel: number, kind: string, value?: string | number}} Traffic */
 
@@ -22,7 +22,7 @@ const traffic = {
   lastEnd: 0,
   size: 0,
   channels: 0,
-  /** @type {Set<{since: number}>} */
+  /** @type {Set<{since: number, carriesFile: boolean}>} */
   pending: new Set(),
 };
 
@@ -61,9 +61,18 @@ function isIdle() {
   return [...traffic.pending].every(({ since }) => performance.now() - since > LONG_POLL_MS);
 }
 
-/** @returns {() => void} What to call when the request is over. */
-function notePending() {
-  const request = { since: performance.now() };
+/** @returns {boolean} */
+function isUploading() {
+  return [...traffic.pending].some(({ carriesFile }) => carriesFile);
+}
+
+/**
+ * @param {unknown} body
+ * @returns {() => void} What to call when the request is over.
+ */
+function notePending(body) {
+  const isBytes = body instanceof Blob || body instanceof FormData || body instanceof ArrayBuffer || ArrayBuffer.isView(body);
+  const request = { since: performance.now(), carriesFile: isBytes || (typeof body === 'string' && body.length > 50_000) };
   traffic.pending.add(request);
   return () => void traffic.pending.delete(request);
 }
@@ -183,21 +192,21 @@ function tapTraffic(patterns) {
   const expressions = patterns.map((pattern) => new RegExp(pattern));
   /** @param {unknown} url */
   const tapped = (url) => expressions.some((expression) => expression.test(addressOf(url).href));
-  afterCall(window, 'fetch', (_, [url], pending) => {
+  afterCall(window, 'fetch', (_, [url, options], pending) => {
     if (tapped(url)) {
       hearFetch(openChannel(url), pending);
     } else {
-      const over = notePending();
+      const over = notePending(options?.body);
       pending.then(over, over);
     }
   });
   /** @type {WeakMap<XMLHttpRequest, unknown>} */
   const addresses = new WeakMap();
   afterCall(XMLHttpRequest.prototype, 'open', (request, [, url]) => addresses.set(request, url));
-  afterCall(XMLHttpRequest.prototype, 'send', (request) => {
+  afterCall(XMLHttpRequest.prototype, 'send', (request, [body]) => {
     if (request.readyState === XMLHttpRequest.DONE) return;
     if (tapped(addresses.get(request))) hearRequest(openChannel(addresses.get(request)), request);
-    else request.addEventListener('loadend', notePending(), { once: true });
+    else request.addEventListener('loadend', notePending(body), { once: true });
   });
   tapSockets(tapped);
 }

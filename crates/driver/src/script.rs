@@ -14,6 +14,7 @@ const SOURCE: &str = concat!(
     include_str!("../page/editor.js"),
     include_str!("../page/pointer.js"),
     include_str!("../page/clipboard.js"),
+    include_str!("../page/files.js"),
     include_str!("../page/main.js"),
 );
 
@@ -26,4 +27,9 @@ pub(crate) fn install(taps: &Taps) -> String {
 /// The expression is `undefined` where the script is missing.
 pub(crate) fn call(function: &str, arguments: &Value) -> String {
     format!("{SLOT} && (async () => JSON.stringify(await {SLOT}.{function}(...{arguments}) ?? null))()")
+}
+
+/// The same for a function that returns an element, which stays in the page.
+pub(crate) fn element(function: &str, arguments: &Value) -> String {
+    format!("{SLOT}.{function}(...{arguments})")
 }

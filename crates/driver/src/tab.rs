@@ -4,7 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use lastword_core::browser::{BrowserError, Click, Entry, Handle, Pace, Probe, Result, Snapshot, Tab, Taps, Traffic};
+use lastword_core::browser::{
+    BrowserError, Click, Entry, Handle, Key, Pace, Probe, Result, Snapshot, Tab, Taps, Traffic,
+};
+use lastword_core::{Code, Problem};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -47,6 +50,7 @@ struct Seen {
     any: u64,
     loaded: bool,
     idle: bool,
+    uploading: bool,
     online: bool,
     traffic: Vec<Traffic>,
 }
@@ -89,7 +93,7 @@ impl ChromeTab {
             .map_err(|error| BrowserError::Interrupted(format!("the page's result is unreadable: {error}")))
     }
 
-    async fn press(&mut self, target: &Handle, token: &str, unchanged: Value) -> Result<Click> {
+    async fn aim_and_click(&mut self, target: &Handle, token: &str, unchanged: Value) -> Result<Click> {
         let Some(Point { x, y }) = self.call("aim", json!([target, token, unchanged])).await? else {
             return self.settle_click(token).await;
         };
@@ -129,7 +133,7 @@ impl Tab for ChromeTab {
             dom: seen.dom,
             any: seen.any,
         });
-        let Seen { url, document, loaded, idle, online, traffic, .. } = seen;
+        let Seen { url, document, loaded, idle, uploading, online, traffic, .. } = seen;
         Ok(Snapshot {
             unreachable: url.starts_with("chrome-error:"),
             url,
@@ -137,6 +141,7 @@ impl Tab for ChromeTab {
             html,
             loaded,
             idle,
+            uploading,
             online,
             traffic,
         })
@@ -157,13 +162,63 @@ impl Tab for ChromeTab {
     async fn click(&mut self, target: &Handle) -> Result<Click> {
         self.clicks += 1;
         let token = format!("{}-{:?}-{}", std::process::id(), Instant::now(), self.clicks);
-        self.press(target, &token, Value::Null).await
+        self.aim_and_click(target, &token, Value::Null).await
+    }
+
+    async fn hover(&mut self, target: &Handle) -> Result<()> {
+        let Point { x, y } = self.call("centre", json!([target])).await?;
+        self.session.cdp("Input.dispatchMouseEvent", json!({"type": "mouseMoved", "x": x, "y": y})).await.map(drop)
+    }
+
+    async fn press(&mut self, key: Key, target: Option<&Handle>) -> Result<()> {
+        let focused = match target {
+            Some(target) => self.call("focus", json!([target])).await?,
+            None => false,
+        };
+        let (name, code, text) = match key {
+            Key::Enter if !focused => {
+                return Err(BrowserError::Interrupted("the control does not take the focus".into()));
+            }
+            Key::Enter => ("Enter", 13, "\r"),
+            Key::Escape => ("Escape", 27, ""),
+            Key::Left => ("ArrowLeft", 37, ""),
+            Key::Right => ("ArrowRight", 39, ""),
+        };
+        for (kind, text) in [("keyDown", text), ("keyUp", "")] {
+            let event = json!({"type": kind, "key": name, "code": name, "windowsVirtualKeyCode": code, "text": text});
+            self.session.cdp("Input.dispatchKeyEvent", event).await?;
+        }
+        Ok(())
+    }
+
+    async fn upload(&mut self, target: &Handle, paths: &[&str]) -> Result<()> {
+        let mut input = script::element("element", &json!([target]));
+        if !self.call::<bool>("prepareUpload", json!([target])).await? {
+            // A row that is still sliding into place is missed.
+            for _ in 0..10 {
+                if self.click(target).await? == Click::Landed {
+                    break;
+                }
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            input = script::element("caughtChooser", &json!([]));
+        }
+        let found = self.session.cdp("Runtime.evaluate", json!({"expression": input, "awaitPromise": true})).await?;
+        let Some(object) = found["result"]["objectId"].as_str().filter(|_| found.get("exceptionDetails").is_none())
+        else {
+            return Err(Problem::new(
+                Code::UploadFailed,
+                format!("the page opens no file chooser for {}", paths.join(", ")),
+            )
+            .into());
+        };
+        self.session.cdp("DOM.setFileInputFiles", json!({"objectId": object, "files": paths})).await.map(drop)
     }
 
     async fn click_once(&mut self, target: &Handle, token: &str) -> Result<Click> {
         let Some(last) = &self.last else { return Ok(Click::Missed) };
         let unchanged = json!({"probe": last.probe, "digest": last.digest});
-        self.press(target, token, unchanged).await
+        self.aim_and_click(target, token, unchanged).await
     }
 
     async fn settle_click(&mut self, token: &str) -> Result<Click> {

@@ -118,8 +118,9 @@ impl Writer<'_> {
     fn zone_of(&self, element: ElementRef, outer: Zone) -> Zone {
         let (turns, composer) = (&self.rules.turns, &self.rules.composer);
         let any = |list: &[&Css]| list.iter().any(|css| css.matches(element));
-        let is_draft =
-            || composer.editors.values().any(|editor| editor.matches(element)) || composer.attachments.matches(element);
+        let is_draft = || {
+            composer.editors.values().any(|editor| editor.matches(element)) || self.rules.uploads.chips.matches(element)
+        };
         let is_chat = || any(&[&turns.prompt, &turns.body, &turns.asides]);
         match outer {
             Zone::Chat if !self.matched.contains(&element.id()) => Zone::Chat,

@@ -1,13 +1,14 @@
 //! Judges and converts a saved page with no browser, by the reader and the judge that a live page gets.
 
 use lastword_core::page::{Exchange, PageView, Reach, Source};
-use lastword_core::provider::Sites;
+use lastword_core::provider::{Offer, Sites};
 use lastword_core::{Code, Glance, Problem, Report, Status, glance};
 use scraper::{ElementRef, Html};
 use serde::Serialize;
 use url::Url;
 
 use crate::Catalogue;
+use crate::picker::Menu;
 use crate::read::turns::{Group, group};
 use crate::read::{self, Page};
 use crate::site::Site;
@@ -43,6 +44,9 @@ pub struct Inspection {
     pub sources: Vec<Source>,
     pub warnings: Vec<String>,
     pub signals: Signals,
+    /// What the picker offers, if it is open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub picker: Option<Offer>,
     /// What makes the state a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<Problem>,
@@ -179,7 +183,10 @@ fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit
         .filter(|(_, obstacle)| is_latest && obstacle.reach != Reach::Blank)
         .map(|(name, _)| name);
     let problems = rule.into_iter().chain(on_page).map(str::to_owned).collect();
+    let mut offer = Offer::default();
+    Menu::read(page).add_to(&mut offer);
     Ok(Inspection {
+        picker: Some(offer).filter(|offer| *offer != Offer::default()),
         vendor: None,
         layout,
         state,

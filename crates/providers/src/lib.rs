@@ -2,9 +2,11 @@
 //! and how to turn its answers into Markdown.
 
 mod capture;
+mod controls;
 mod dom;
 mod inspect;
 mod markdown;
+mod picker;
 mod read;
 mod rules;
 mod saved;

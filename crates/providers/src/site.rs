@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use lastword_core::Problem;
-use lastword_core::browser::{Probe, Taps};
+use async_trait::async_trait;
+use lastword_core::browser::{self, Probe, Tab, Taps};
 use lastword_core::page::PageView;
-use lastword_core::provider::{Location, Provider, Sites, Timing, Witness};
+use lastword_core::provider::{CheckedWish, Feature, Location, Offer, Provider, Sites, Timing, Wish, Witness};
+use lastword_core::{Code, Problem};
 
+use crate::controls::Hands;
+use crate::picker::{self, Plan};
 use crate::rules::{BUILT_IN, Loaded, Rules, load};
 use crate::{capture, read, stream};
 
@@ -54,6 +57,7 @@ pub(crate) struct Site {
     taps: Vec<String>,
 }
 
+#[async_trait]
 impl Provider for Site {
     fn vendor(&self) -> &str {
         &self.vendor
@@ -81,6 +85,78 @@ impl Provider for Site {
 
     fn conversation_url(&self, start_url: &str, id: &str) -> Option<String> {
         self.rules.urls.conversation_url(start_url, id)
+    }
+
+    fn home_of(&self, url: &str) -> Option<String> {
+        self.rules.urls.home_of(url)
+    }
+
+    fn is_temporary(&self, url: &str) -> bool {
+        self.rules.urls.is_temporary(url)
+    }
+
+    fn temporary_url(&self, url: &str) -> String {
+        self.rules.urls.temporary_url(url)
+    }
+
+    fn check_wish(&self, wish: &Wish) -> Result<CheckedWish, Problem> {
+        Ok(Plan::new(&self.rules.picker, &self.vendor, wish)?.checked)
+    }
+
+    fn check_feature(&self, feature: Feature) -> Result<(), Problem> {
+        if self.is_switch(feature) || (feature == Feature::Temporary && self.rules.urls.temporary.is_some()) {
+            return Ok(());
+        }
+        Err(Problem::new(
+            Code::Unsupported,
+            format!("{} has no switch for {feature} that could be confirmed", self.vendor),
+        ))
+    }
+
+    fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem> {
+        let (rules, vendor) = (&self.rules.uploads, &self.vendor);
+        if files.len() > rules.most_files {
+            let message = format!(
+                "{} files are more than the {} that {vendor} takes; context packs many as one",
+                files.len(),
+                rules.most_files
+            );
+            return Err(Problem::input(message));
+        }
+        for (name, size) in files {
+            let limit = rules.most_bytes.iter().find(|(_, limit)| limit.names.0.is_match(&name.to_lowercase()));
+            if let Some((kind, limit)) = limit.filter(|(_, limit)| *size > limit.bytes) {
+                return Err(Problem::input(format!(
+                    "{name} has {size} bytes, and the limit for a {kind} on {vendor} is {}",
+                    limit.bytes
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_switch(&self, feature: Feature) -> bool {
+        self.rules.tools.get(feature).is_some()
+    }
+
+    async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
+        Hands::new(tab, &self.rules).turn_on(feature).await
+    }
+
+    async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<String> {
+        picker::choose(&mut Hands::new(tab, &self.rules), &Plan::new(&self.rules.picker, &self.vendor, wish)?).await
+    }
+
+    async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<Offer> {
+        picker::offer(&mut Hands::new(tab, &self.rules)).await
+    }
+
+    async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()> {
+        Hands::new(tab, &self.rules).attach(paths).await
+    }
+
+    async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()> {
+        Hands::new(tab, &self.rules).archive().await
     }
 
     fn probe(&self, focus: &[String]) -> Probe {

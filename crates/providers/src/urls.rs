@@ -1,5 +1,7 @@
 //! What an address is to a site.
 
+use std::borrow::Cow;
+
 use lastword_core::Problem;
 use lastword_core::provider::Location;
 use url::{Position, Url};
@@ -33,10 +35,43 @@ impl Urls {
         }
     }
 
+    pub fn home_of(&self, address: &str) -> Option<String> {
+        let (_, path) = self.split(address)?;
+        let sends = Url::parse(address)
+            .ok()?
+            .query_pairs()
+            .any(|(name, _)| self.prefills.iter().any(|prefill| *prefill == name));
+        if sends || !(self.begins.0.is_match(&path) || self.conversation.0.is_match(&path)) {
+            return None;
+        }
+        let groups = self
+            .home
+            .0
+            .captures(&path)
+            .map(|found| found.iter().skip(1).flatten().map(|group| group.as_str().to_owned()).collect());
+        Some(groups.unwrap_or_default())
+    }
+
+    pub fn is_temporary(&self, address: &str) -> bool {
+        let asks = |(name, value): (Cow<str>, Cow<str>)| {
+            self.temporary.as_deref() == Some(&name) && value.trim().eq_ignore_ascii_case("true")
+        };
+        Url::parse(address).is_ok_and(|url| url.query_pairs().any(asks))
+    }
+
+    pub fn temporary_url(&self, address: &str) -> String {
+        match (Url::parse(address), &self.temporary) {
+            (Ok(mut url), Some(name)) if !self.is_temporary(address) => {
+                url.query_pairs_mut().append_pair(name, "true").finish().to_string()
+            }
+            _ => address.to_owned(),
+        }
+    }
+
     /// The id comes from the site's stream, so the result must be a chat's address by the same rule as any other.
     pub fn conversation_url(&self, start_url: &str, id: &str) -> Option<String> {
         let (mut url, path) = self.split(start_url)?;
-        if self.temporary.as_ref().is_some_and(|temporary| temporary.0.is_match(&path)) {
+        if self.is_temporary(start_url) {
             return None;
         }
         let (found, becomes) = self.becomes.values().find_map(|rule| Some((rule.start.0.captures(&path)?, rule)))?;
@@ -85,6 +120,46 @@ mod tests {
                 Location::Obstacle(problem) => problem.code.as_str().into(),
             };
             assert_eq!(found, expected, "{address}");
+        }
+    }
+
+    #[test]
+    fn a3_a4_a_temporary_chat_is_told_by_its_parameter_in_any_case_and_never_by_a_malformed_address() {
+        let urls = load("chatgpt", None).unwrap().rules.urls;
+        for query in ["temporary-chat=true", "a=1&temporary-chat=TRUE", "temporary-chat=%20True+"] {
+            assert!(urls.is_temporary(&format!("https://chatgpt.com/?{query}")), "{query}");
+        }
+        for address in [
+            "https://chatgpt.com/?temporary-chat=false",
+            "https://chatgpt.com/?x=temporary-chat=true",
+            "::?temporary-chat=true",
+            "",
+        ] {
+            assert!(!urls.is_temporary(address), "{address}");
+        }
+    }
+
+    #[test]
+    fn a_chat_begins_only_on_a_page_that_is_made_for_it() {
+        let cases = [
+            ("chatgpt", "https://chatgpt.com", Some("")),
+            ("chatgpt", "https://chatgpt.com/g/g-p-12ab-tea/project?tab=sources", Some("g-p-12ab")),
+            ("chatgpt", "https://chatgpt.com/g/g-p-12ab/c/ID", Some("g-p-12ab")),
+            ("chatgpt", "https://chatgpt.com/g/g-Ab12-tea-helper", Some("g-Ab12")),
+            ("chatgpt", "https://chatgpt.com/share/ID", None),
+            ("chatgpt", "https://chatgpt.com/c/WEB:ID", None),
+            ("gemini", "https://gemini.google.com/", Some("")),
+            ("gemini", "https://gemini.google.com/u/0/app", Some("")),
+            ("gemini", "https://gemini.google.com/u/1/gem/tea", Some("/u/1/gem/tea")),
+            ("grok", "https://grok.com/project/p1", Some("p1")),
+            ("grok", "https://grok.com/?q=sends+at+once", None),
+        ];
+        for (vendor, address, home) in cases {
+            assert_eq!(
+                load(vendor, None).unwrap().rules.urls.home_of(&address.replace("ID", ID)).as_deref(),
+                home,
+                "{address}"
+            );
         }
     }
 

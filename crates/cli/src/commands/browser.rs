@@ -1,13 +1,13 @@
-//! `login`, `browser status` and `browser stop`.
+//! `login`, `models`, `browser status` and `browser stop`.
 
 use lastword_core::{Engine, Problem, Report};
 use serde_json::json;
 
-use crate::args::{Browser, Login};
-use crate::output::{Output, note};
+use crate::args::{Browser, Vendor};
+use crate::output::{Output, note, ok_with};
 
-pub async fn login(engine: &Engine, login: Login, output: Output) -> Result<u8, Problem> {
-    let vendor = engine.vendor(login.site.or(login.vendor).as_deref())?;
+pub async fn login(engine: &Engine, vendor: &Vendor, output: Output) -> Result<u8, Problem> {
+    let vendor = engine.vendor(vendor.named())?;
     let entered = async {
         note(&format!("Sign in to {vendor} in the browser window. Then close that window, or press Enter here."));
         let line = tokio::task::spawn_blocking(|| std::io::stdin().read_line(&mut String::new())).await;
@@ -26,13 +26,33 @@ pub async fn login(engine: &Engine, login: Login, output: Output) -> Result<u8, 
     })
 }
 
+pub async fn models(engine: &Engine, vendor: &Vendor, output: Output) -> Result<u8, Problem> {
+    let vendor = engine.vendor(vendor.named())?;
+    let offer = match engine.models(Some(&vendor)).await {
+        Ok(offer) => offer,
+        Err(problem) => return Ok(output.report(&Report::on(&vendor, problem)).code),
+    };
+    let value = json!({"ok": true, "vendor": vendor, "models": offer.models, "efforts": offer.efforts});
+    let printed = output.either(&value, || {
+        let mut lines = Vec::new();
+        for (flag, choices) in [("--model", &offer.models), ("--effort", &offer.efforts)] {
+            lines.extend((!choices.is_empty()).then(|| flag.to_owned()));
+            lines.extend(choices.iter().map(|choice| {
+                let (mark, closed) =
+                    (if choice.selected { '*' } else { ' ' }, if choice.available { "" } else { " (unavailable)" });
+                format!("  {mark} {}{closed}", choice.label)
+            }));
+        }
+        lines.join("\n")
+    });
+    Ok(printed.code)
+}
+
 pub async fn run(engine: &Engine, command: Browser, output: Output) -> Result<u8, Problem> {
     let printed = match command {
         Browser::Status => {
             let status = engine.browser_status().await;
-            let mut value = json!(status);
-            value["ok"] = json!(true);
-            output.either(&value, || {
+            output.either(&ok_with(&status), || {
                 let at = status.address.iter().map(|address| format!(" at {address}")).collect::<String>();
                 let profile = status.profile.iter().map(|profile| format!("\nprofile: {profile}")).collect::<String>();
                 match &status.version {

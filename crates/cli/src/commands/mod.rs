@@ -2,6 +2,7 @@
 
 mod browser;
 mod demo;
+mod dry_run;
 mod page;
 mod sessions;
 mod turn;
@@ -21,7 +22,8 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Poll(poll) => turn::poll(&engine()?, &poll, output).await,
         Command::Watch(poll) => watch::run(&engine()?, &poll, output).await,
         Command::Stop(stop) => Ok(turn::stop(&engine()?, &stop, output).await),
-        Command::Login(login) => browser::login(&engine()?, login, output).await,
+        Command::Login(vendor) => browser::login(&engine()?, &vendor, output).await,
+        Command::Models(vendor) => browser::models(&engine()?, &vendor, output).await,
         Command::Sessions(command) => sessions::run(&engine()?, command, output).await,
         Command::Browser(command) => browser::run(&engine()?, command, output).await,
         Command::Inspect(inspect) => page::inspect(&Setup::new(&global)?.catalogue(), &inspect, output),

@@ -6,19 +6,16 @@ use serde_json::json;
 
 use crate::args::{Capture, Inspect};
 use crate::file::Destination;
-use crate::output::{Output, note};
+use crate::output::{Output, note, ok_with};
 
 pub fn inspect(catalogue: &Catalogue, Inspect { file, vendor, turn }: &Inspect, output: Output) -> Result<u8, Problem> {
     let inspection = catalogue.inspect(&read_saved(file)?, vendor.as_deref(), *turn)?;
     let unknown = inspection.problem.clone().filter(|problem| problem.code == Code::UnknownLayout).map(Report::from);
-    let mut value = json!({"ok": unknown.is_none()});
-    for (key, field) in json!(inspection).as_object().into_iter().flatten() {
-        value[key] = field.clone();
-    }
+    let mut value = ok_with(&inspection);
     if let Some(mut error) = unknown.and_then(|report| report.error) {
         error.retry_hint =
             "if this is a piece of an answer, name its site with --vendor; otherwise the site may have changed".into();
-        value["error"] = json!(error);
+        (value["ok"], value["error"]) = (json!(false), json!(error));
     }
     let printed = output.either(&value, || {
         if inspection.state != State::Finished {

@@ -1,10 +1,11 @@
-//! `sessions list`, `show` and `prune`.
+//! `sessions list`, `show`, `adopt` and `prune`.
 
 use std::fmt::Write;
 
 use lastword_core::{Engine, Problem, Summary, Transcript};
 use serde_json::json;
 
+use super::turn::with_progress;
 use crate::args::Sessions;
 use crate::output::{Output, inert, note};
 
@@ -33,6 +34,11 @@ pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u
             let printed = output.either(&value, || markdown(&transcript));
             transcript.turns.iter().filter(|_| printed.delivered).for_each(|(_, report)| engine.mark_collected(report));
             printed
+        }
+        Sessions::Adopt { url, waiting } => {
+            return Ok(with_progress(engine, async |events| engine.adopt(&url, waiting.into(), events).await)
+                .await
+                .print(engine, output));
         }
         Sessions::Prune { older_than, force } => {
             let pruned = engine.prune(older_than, force).await?;

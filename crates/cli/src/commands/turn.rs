@@ -1,5 +1,6 @@
 //! `ask`, `send`, `poll` and `stop`.
 
+use lastword_core::provider::Wish;
 use lastword_core::{Code, Engine, Event, Problem, Report, Request, Status};
 
 use crate::args::{Ask, Poll, Question, Saving, Stop};
@@ -69,22 +70,40 @@ async fn request(question: &Question) -> Result<Request, Problem> {
         vendor: question.vendor.clone(),
         session: question.session.clone(),
         idempotency_key: question.idempotency_key.clone(),
+        wish: Wish { model: question.model.clone(), effort: question.effort.clone() },
+        web_search: question.web_search,
+        research: question.research.is_some(),
+        files: question.file.clone(),
+        context: question.context.clone(),
+        allow_secrets: question.allow_secrets,
+        max_tokens: question.max_tokens,
+        roots: None,
+        url: question.url.clone(),
+        temporary: question.temporary,
+        archive: question.waiting.archive,
     })
 }
 
-async fn with_progress(engine: &Engine, work: impl AsyncFnOnce(&(dyn Fn(Event) + Send + Sync)) -> Report) -> Ended {
+pub async fn with_progress(engine: &Engine, work: impl AsyncFnOnce(&(dyn Fn(Event) + Send + Sync)) -> Report) -> Ended {
     let progress = Progress::new();
     Ended::of(engine, &progress, work(&|event| progress.show(&event))).await
 }
 
 pub async fn ask(engine: &Engine, Ask { question, saving }: &Ask, output: Output) -> Result<u8, Problem> {
-    let (file, request) = (destination(saving)?, request(question).await?);
+    let request = request(question).await?;
+    if question.dry_run {
+        return super::dry_run::run(engine, &request, output).await;
+    }
+    let file = destination(saving)?;
     let ended = with_progress(engine, async |events| engine.ask(&request, question.waiting.into(), events).await).await;
     Ok(ended.saved_to(file).print(engine, output))
 }
 
 pub async fn send(engine: &Engine, question: &Question, output: Output) -> Result<u8, Problem> {
     let request = request(question).await?;
+    if question.dry_run {
+        return super::dry_run::run(engine, &request, output).await;
+    }
     let ended =
         with_progress(engine, async |events| engine.send(&request, question.waiting.into(), events).await).await;
     Ok(ended.print(engine, output))

@@ -44,6 +44,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
                 emit("watch.tick", json!({"phase": phase, "chars": chars}), format!("{phase}, {chars} characters"));
             }
         }
+        Event::Model(_) => progress.show(&event),
         Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
     };
     let wait = Wait { recheck: true, ..(*waiting).into() };

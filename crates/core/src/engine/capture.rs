@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Engine;
+use super::gate::{Chat, Gate, Passage};
 use super::page::{Lasting, Page, Sight};
 use crate::browser::{BrowserError, Pace};
 use crate::provider::{Location, Provider};
@@ -90,6 +91,14 @@ impl Engine {
         })
     }
 
+    /// The same, but a tab that shows something for a person to deal with stays open.
+    pub(super) async fn leave_after<T>(&self, visit: Visit, outcome: &Result<T, Problem>) {
+        let Some(problem) = outcome.as_ref().err().filter(|_| visit.opened) else { return self.leave(visit).await };
+        let (tab, provider) = (visit.page.tab.id().to_owned(), visit.provider.clone());
+        self.leave(Visit { opened: false, ..visit }).await;
+        self.retire(provider.vendor(), &tab, problem.code).await;
+    }
+
     pub(super) async fn leave(&self, visit: Visit) {
         let tab = visit.page.tab.id().to_owned();
         visit.page.tab.detach().await;
@@ -100,6 +109,22 @@ impl Engine {
 }
 
 impl Visit {
+    /// Waits until the page is fit to be sent from.
+    pub async fn pass_gate(&mut self, chat: Chat) -> Result<Sight, Problem> {
+        let mut gate = Gate::new(self.provider.timing(), chat, None);
+        loop {
+            match self.page.look(Pace::BRISK).await {
+                Err(BrowserError::Interrupted(why)) => gate.unreadable(&why)?,
+                sight => {
+                    let sight = sight?;
+                    if let Passage::Open { at_rest: true, .. } = gate.check(&sight)? {
+                        return Ok(sight);
+                    }
+                }
+            }
+        }
+    }
+
     /// Waits for the page to show what it is going to. Unlike the gate before a send, it accepts any page.
     pub async fn come_to_rest(&mut self) -> Result<Sight, Problem> {
         let (limit, mut still) = (Instant::now() + self.provider.timing().ready_ms.get() / 4, Lasting::default());

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::page::{Lasting, Sight};
-use crate::page::{Assurance, Composer, Reach};
+use crate::page::{Assurance, Composer, Obstacle, Reach};
 use crate::provider::{Location, Timing};
 use crate::{Code, Problem};
 
@@ -30,6 +30,10 @@ pub(super) struct Chat {
     /// Its durable id; `None` for a new or temporary chat.
     pub id: Option<String>,
     pub has_history: bool,
+    /// The project, assistant or account that a new chat must begin in.
+    pub home: Option<String>,
+    /// Nothing will be sent, so a usage limit is no obstacle.
+    pub under_cap: bool,
 }
 
 pub(super) enum Passage<'a> {
@@ -74,6 +78,11 @@ impl Gate {
         let patience = timing.ready_ms.get().min(timeout.map_or(Duration::MAX, |timeout| timeout.max(LEAST_PATIENCE)));
         let (refusal, composer, fit) = Default::default();
         Self { timing, chat, patience, unfit_since: Instant::now(), refusal, composer, fit }
+    }
+
+    /// The time since the last look went on something else than waiting for the page.
+    pub fn allow_more_time(&mut self) {
+        self.unfit_since = Instant::now();
     }
 
     /// A look failed.
@@ -126,8 +135,33 @@ impl Gate {
             Location::Site => None,
             Location::Conversation { id, .. } => Some(id),
         };
-        if let Some(obstacle) = view.obstacles.iter().find(|obstacle| obstacle.reach != Reach::Blank) {
-            return Err(refusal(&obstacle.problem));
+        let in_the_way = |obstacle: &&Obstacle| {
+            obstacle.reach != Reach::Blank && !(self.chat.under_cap && obstacle.problem.code == Code::Quota)
+        };
+        let obstacle = view.obstacles.iter().find(in_the_way).map(|obstacle| &obstacle.problem);
+        let project = self.chat.home.as_ref().filter(|home| !home.is_empty());
+        if project.is_some()
+            && obstacle
+                .is_none_or(|problem| matches!(problem.code, Code::Dialog | Code::LoadFailed | Code::RequestFailed))
+        {
+            let missing = |why: &str| {
+                Problem::new(Code::ProjectMissing, format!("the page that was asked for does not open: {why}"))
+            };
+            if sight.home != self.chat.home {
+                return Err(refusal(&missing(&format!("the site led to {}", bare(&snapshot.url)))));
+            }
+            match obstacle {
+                Some(problem) if view.composer.is_none() || problem.code != Code::Dialog => {
+                    return Err(refusal(&missing(&problem.message)));
+                }
+                None if view.composer.is_none() => {
+                    return Err(lacks(Code::ProjectMissing, &missing("it has no composer").message));
+                }
+                _ => {}
+            }
+        }
+        if let Some(problem) = obstacle {
+            return Err(refusal(problem));
         }
         if view.layout.is_none() {
             return Err(match view.obstacles.first() {
@@ -159,7 +193,8 @@ impl Gate {
         // A page that is still fetching may be fetching the very thing that forbids a send.
         let late = self.timing.late_signs_ms.get();
         let busy = !snapshot.loaded || !snapshot.idle;
-        let vouched = view.account == Assurance::Shown && view.mode == Assurance::Shown;
+        // A site can show a composer first and find out afterwards that the project is gone.
+        let vouched = view.account == Assurance::Shown && view.mode == Assurance::Shown && project.is_none();
         let longer = if view.account == Assurance::Doubted { 3 } else { 1 + u32::from(busy) };
         // An editor that is in the page before its script is, drops what it is given.
         if (!vouched && shown_for < late * longer) || (!snapshot.loaded && shown_for < late) {

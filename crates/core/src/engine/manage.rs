@@ -7,9 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Engine;
-use super::gate::{Chat, Gate, Passage};
-use super::page::Page;
-use crate::browser::{BrowserError, BrowserStatus, Finished, Pace};
+use super::gate::Chat;
+use crate::browser::{BrowserStatus, Finished};
 use crate::session::{Outcome, Session, Turn, TurnId};
 use crate::store::Text;
 use crate::{Code, Problem, Report, Sent, Status};
@@ -174,28 +173,9 @@ impl Engine {
         }
         self.browser.hand_over(&provider.start_url(), finished).await?;
 
-        let mut page = Page::new(self.browser.open(provider.taps()).await?, provider.clone());
-        let mut gate = Gate::new(provider.timing(), Chat::default(), None);
-        let checked = async {
-            page.tab.go(&provider.start_url()).await?;
-            loop {
-                match page.look(Pace::BRISK).await {
-                    Err(BrowserError::Interrupted(why)) => gate.unreadable(&why)?,
-                    sight => {
-                        if let Passage::Open { at_rest: true, .. } = gate.check(&sight?)? {
-                            return Ok::<_, Problem>(());
-                        }
-                    }
-                }
-            }
-        };
-        let checked = checked.await;
-        let tab = page.tab.id().to_owned();
-        page.tab.detach().await;
-        match &checked {
-            Ok(()) => self.browser.close(&tab).await,
-            Err(problem) => self.retire(provider.vendor(), &tab, problem.code).await,
-        }
+        let mut visit = self.visit_url(provider.clone(), &provider.start_url()).await?;
+        let checked = visit.pass_gate(Chat { under_cap: true, ..Chat::default() }).await.map(drop);
+        self.leave_after(visit, &checked).await;
         checked
     }
 }

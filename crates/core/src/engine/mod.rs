@@ -1,5 +1,7 @@
 //! The commands, as one API that every front end shares.
 
+mod adopt;
+mod after;
 mod bind;
 mod capture;
 mod compose;
@@ -7,6 +9,7 @@ mod gate;
 mod manage;
 mod page;
 mod place;
+mod prepare;
 mod send;
 mod wait;
 
@@ -20,9 +23,10 @@ use crate::browser::Browser;
 use crate::provider::{Provider, Sites};
 use crate::session::{Session, TurnId};
 use crate::store::{Store, ambiguous};
-use crate::{Code, Phase, Problem, Report, Request};
+use crate::{ArchiveMode, Code, Defaults, Model, Phase, Problem, Report, Request};
 pub use capture::Subject;
 pub use manage::{Listing, Pruned, Summary, Transcript};
+pub use prepare::{DryRun, Listed};
 use wait::{Goal, Waiter};
 
 /// How long `stop` waits for the page to confirm.
@@ -42,6 +46,8 @@ pub enum Event {
         phase: Phase,
         chars: usize,
     },
+    /// What the picker shows, just before the click.
+    Model(Model),
     Warning(String),
 }
 
@@ -58,6 +64,8 @@ pub struct Wait {
     pub recheck: bool,
     /// Take the text from the page's Copy button, if it agrees with the page. The turn remembers this.
     pub copy: bool,
+    /// Replaces the mode that the turn was sent with.
+    pub archive: Option<ArchiveMode>,
 }
 
 /// One command's wait, its start, and where its events go.
@@ -83,11 +91,12 @@ pub struct Engine {
     store: Store,
     browser: Arc<dyn Browser>,
     sites: Arc<dyn Sites>,
+    defaults: Defaults,
 }
 
 impl Engine {
-    pub fn new(home: PathBuf, browser: Arc<dyn Browser>, sites: Arc<dyn Sites>) -> Self {
-        Self { store: Store::new(home), browser, sites }
+    pub fn new(home: PathBuf, browser: Arc<dyn Browser>, sites: Arc<dyn Sites>, defaults: Defaults) -> Self {
+        Self { store: Store::new(home), browser, sites, defaults }
     }
 
     /// Sends the prompt and waits for its answer.
@@ -149,7 +158,7 @@ impl Engine {
         };
         let id = session.latest();
         call.announce(&session, &id);
-        Waiter::run(self, session, id, None, goal, call).await
+        Waiter::run(self, session, id, compose::Handover::default(), goal, call).await
     }
 
     fn provider(&self, vendor: Option<&str>) -> Result<Arc<dyn Provider>, Problem> {
@@ -158,7 +167,7 @@ impl Engine {
 
     /// The vendor that is meant: the one named, if there is such a vendor, or else the default.
     pub fn vendor(&self, named: Option<&str>) -> Result<String, Problem> {
-        let vendors = self.sites.vendors();
+        let (vendors, named) = (self.sites.vendors(), named.or(self.defaults.vendor.as_deref()));
         let found = vendors.iter().find(|vendor| named.is_none_or(|named| named == *vendor));
         let unknown =
             || format!("there is no vendor {:?}; the vendors are {}", named.unwrap_or_default(), vendors.join(", "));

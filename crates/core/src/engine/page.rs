@@ -20,6 +20,8 @@ pub(super) struct Sight {
     pub snapshot: Snapshot,
     pub view: Arc<PageView>,
     pub location: Location,
+    /// The project, assistant or account that the address is in.
+    pub home: Option<String>,
     /// The copied parts differ from those of the look before.
     pub changed: bool,
 }
@@ -52,7 +54,13 @@ impl Page {
             None => Arc::new(self.provider.read(&snapshot.html, &snapshot.url)?),
         };
         self.last = Some((snapshot.html.clone(), view.clone()));
-        Ok(Sight { location: self.provider.locate(&snapshot.url), snapshot, view, changed })
+        Ok(Sight {
+            location: self.provider.locate(&snapshot.url),
+            home: self.provider.home_of(&snapshot.url),
+            snapshot,
+            view,
+            changed,
+        })
     }
 }
 

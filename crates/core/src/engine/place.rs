@@ -22,7 +22,7 @@ impl Place {
         let url = &sight.snapshot.url;
         let moved =
             || Self::Away(Problem::new(Code::TabMoved, format!("the session's tab has moved to {}", bare(url))));
-        match (&sight.location, session.reopen_at()) {
+        match (&sight.location, session.conversation.as_ref().or(session.announced.as_ref())) {
             _ if sight.snapshot.unreachable => Self::Nowhere,
             (Location::Obstacle(problem), _) => Self::Away(problem.clone()),
             (Location::Conversation { id, .. }, Some(ours)) if *id == ours.id => Self::Ours,

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use super::compose::Sender;
+use super::compose::{Handover, Sender};
+use super::prepare::Prepared;
 use super::wait::{Goal, Waiter};
 use super::{Call, Engine};
-use crate::provider::Provider;
+use crate::provider::Feature;
 use crate::session::{Outcome, Session, Turn, TurnId};
-use crate::store::{Keyed, Lock, Text};
-use crate::{Code, Problem, Report, Request, Sent, sha256};
+use crate::store::{CONTEXT_FILE, Keyed, Lock, Text};
+use crate::{Attachment, Code, Problem, Report, Request, Sent};
 
-/// How long a wait with no timeout lasts. Slow models work for over an hour.
-const DEADLINE: Duration = Duration::from_secs(2 * 3600);
+/// How long a wait with no timeout lasts. Pro and research get twice as long.
+pub(super) const DEADLINE: Duration = Duration::from_secs(2 * 3600);
 
 /// A turn for this request, with the send lock if it is this call's to send.
 struct Claim {
@@ -23,66 +24,86 @@ struct Claim {
 impl Engine {
     /// An error means that no turn was made.
     pub(super) async fn submit(&self, request: &Request, goal: Goal, call: Call<'_>) -> Result<Report, Problem> {
-        let vendor = request.vendor.as_deref();
-        let earlier = request.session.as_deref().map(|prefix| self.choose(Some(prefix), vendor)).transpose()?;
-        let provider = self.provider(earlier.as_ref().map(|session| session.vendor.as_str()).or(vendor))?;
-        let prompt = request.checked_prompt(&*provider)?;
-
-        let claim = || self.claim(request, earlier.as_ref(), &*provider, &prompt);
+        let asked = self.prepare(request).await?;
+        let claim = || self.claim(&asked, request.idempotency_key.as_deref());
         let Claim { mut session, mut id, mut lock } = claim()?;
         call.announce(&session, &id);
         if lock.is_none() {
-            let report = Waiter::run(self, session.clone(), id.clone(), None, goal, call).await;
+            let report = Waiter::run(self, session.clone(), id.clone(), Handover::default(), goal, call).await;
             if report.error.as_ref().is_none_or(|error| error.error_code != Code::NotSent) {
                 return Ok(report);
             }
             Claim { session, id, lock } = claim()?;
         }
-        let mut page = None;
+        let mut handover = Handover::default();
         if let Some(_sending) = lock {
-            let sender = Sender { engine: self, provider, id: &id, prompt: &prompt, call };
-            page = match sender.deliver().await {
-                Ok(page) => page,
+            let sending = async {
+                let uploads = self.store_uploads(&asked, &id)?;
+                Sender { engine: self, asked: &asked, uploads: &uploads, id: &id, call }.deliver().await
+            };
+            handover = match sending.await {
+                Ok(handover) => handover,
                 Err(problem) => return Ok(self.give_up_unsent(&session, &id, problem).await),
             };
         }
-        Ok(Waiter::run(self, session, id, page, goal, call).await)
+        let report = Waiter::run(self, session, id, handover, goal, call).await;
+        Ok(Report { excluded: asked.pack.map(|pack| pack.excluded).unwrap_or_default(), ..report })
     }
 
-    fn claim(
-        &self,
-        request: &Request,
-        earlier: Option<&Session>,
-        provider: &dyn Provider,
-        prompt: &str,
-    ) -> Result<Claim, Problem> {
-        let turn = Turn::new(prompt, DEADLINE);
-        let fresh = |turn| match earlier {
-            Some(session) => self.add_turn(&session.latest(), turn, prompt, false),
+    /// The request's files, and its packed context once that is a file too.
+    fn store_uploads(&self, asked: &Prepared, id: &TurnId) -> Result<Vec<Attachment>, Problem> {
+        let mut uploads = asked.uploads.clone();
+        if let Some(pack) = asked.pack.as_ref().filter(|_| asked.upload_pack) {
+            self.store.save_text(id, Text::Context, &pack.text)?;
+            let path = self.store.text_path(id, Text::Context);
+            let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+            uploads.push(Attachment {
+                name: CONTEXT_FILE.into(),
+                path,
+                size_bytes: pack.text.len() as u64,
+                confirmed: false,
+            });
+            self.store.update(id, |session| session.turn_mut(id).attachments.clone_from(&uploads))?;
+        }
+        Ok(uploads)
+    }
+
+    fn claim(&self, asked: &Prepared, key: Option<&str>) -> Result<Claim, Problem> {
+        let mut turn = Turn::new(&asked.prompt, DEADLINE * if asked.slow { 2 } else { 1 });
+        turn.model.requested = asked.wish.describe();
+        (turn.attachments, turn.warnings) = (asked.uploads.clone(), asked.warnings.clone());
+        (turn.research, turn.archive_mode) = (asked.features.contains(&Feature::Research), asked.archive);
+        let fresh = |turn| match &asked.earlier {
+            Some(session) => self.add_turn(&session.latest(), turn, &asked.prompt, false),
             None => {
-                let session = Session::new(provider.vendor(), provider.start_url(), turn);
-                Ok(Claim { lock: Some(self.store.create(&session, prompt)?), id: session.latest(), session })
+                let mut session = Session::new(asked.provider.vendor(), asked.start_url.clone(), turn);
+                session.temporary = asked.features.contains(&Feature::Temporary);
+                (session.joined, session.conversation) = (asked.conversation.is_some(), asked.conversation.clone());
+                Ok(Claim { lock: Some(self.store.create(&session, &asked.prompt)?), id: session.latest(), session })
             }
         };
-        let Some(key) = &request.idempotency_key else { return fresh(turn) };
-        let fingerprint = sha256(format!("{}\0{}\0{prompt}", provider.vendor(), earlier.map_or("", |s| &s.id)));
+        let Some(key) = key else { return fresh(turn) };
 
         let _keys = self.store.keys_lock()?;
         let claim = match self.store.key(key)? {
             None => fresh(turn)?,
-            Some(keyed) if keyed.request != fingerprint => {
-                let message = format!("the key {key:?} belongs to another request, in session {}", keyed.turn.session);
-                return Err(Problem::new(Code::KeyConflict, message));
-            }
-            Some(Keyed { turn: id, .. }) => {
+            Some(Keyed { turn: id, request }) => {
                 let session = self.store.load_turn(&id)?;
-                if session.turn(&id).sent() != Sent::No {
-                    return Ok(Claim { session, id, lock: None });
+                match (session.turn(&id).sent(), request == asked.fingerprint) {
+                    (Sent::No, true) => self.add_turn(&id, turn, &asked.prompt, true)?,
+                    // Nothing went under this key, so a corrected request may have it.
+                    (Sent::No, false) => fresh(turn)?,
+                    (_, true) => return Ok(Claim { session, id, lock: None }),
+                    (_, false) => {
+                        let message = format!("the key {key:?} belongs to another request, in session {}", id.session);
+                        return Err(Problem::new(Code::KeyConflict, message));
+                    }
                 }
-                self.add_turn(&id, turn, prompt, true)?
             }
         };
-        if let Err(problem) = self.store.save_key(key, &Keyed { turn: claim.id.clone(), request: fingerprint }) {
+        if let Err(problem) =
+            self.store.save_key(key, &Keyed { turn: claim.id.clone(), request: asked.fingerprint.clone() })
+        {
             let _ = self.store.update(&claim.id, |session| session.turn_mut(&claim.id).fail_unsent(problem.clone()));
             return Err(problem);
         }

@@ -15,6 +15,10 @@ pub(super) enum Agreement {
     Unclear,
 }
 
+pub(crate) fn shows_all(stream: &str, page: &str) -> bool {
+    Agreement::between(stream, page) == Agreement::Whole
+}
+
 impl Agreement {
     pub fn between(stream: &str, page: &str) -> Self {
         let (stream, page) = (gist(stream), gist(page));

@@ -19,6 +19,7 @@ use crate::provider::{Stream, Timing, Unfinished};
 use crate::text::{Outline, sha256};
 use crate::{Code, Problem};
 use agreement::Agreement;
+pub(crate) use agreement::shows_all;
 
 /// Two looks further apart than this had a suspend or a hang between them.
 pub(crate) const GAP: Duration = Duration::from_secs(6);

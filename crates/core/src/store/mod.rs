@@ -19,9 +19,12 @@ pub use files::{private_dir, write_atomically};
 
 use crate::judge::Proven;
 use crate::session::{Outcome, Session, TurnId, VERSION};
-use crate::{Code, Problem, Report, sha256};
+use crate::{Archive, Code, Problem, Report, sha256};
 
 type Result<T> = std::result::Result<T, Problem>;
+
+/// The name under which packed context is stored and uploaded.
+pub(crate) const CONTEXT_FILE: &str = "context.md";
 
 const RECORD: &str = "session.json";
 
@@ -30,6 +33,8 @@ const RECORD: &str = "session.json";
 pub(crate) enum Text {
     Prompt,
     Partial,
+    /// Packed context that goes as a file.
+    Context,
     /// What was in the composer before it was cleared.
     Draft,
 }
@@ -64,6 +69,7 @@ impl Store {
         self.turn_folder(id).join(match text {
             Text::Prompt => "prompt.md",
             Text::Partial => "partial.md",
+            Text::Context => CONTEXT_FILE,
             Text::Draft => "draft.md",
         })
     }
@@ -168,12 +174,13 @@ impl Store {
     }
 
     /// Stores the answer and then the record that vouches for it, unless the turn has ended in another way.
-    pub fn complete(&self, id: &TurnId, proven: &Proven) -> Result<Session> {
+    pub fn complete(&self, id: &TurnId, proven: &Proven, decide: impl FnOnce(&Session) -> Archive) -> Result<Session> {
         self.try_update(id, |session| {
             let turn = session.turn_mut(id);
             if !turn.is_finished() && !turn.stop_pressed {
                 write(&self.answer_path(id), proven.answer().markdown.as_bytes())?;
                 turn.complete(proven);
+                session.turn_mut(id).archive = Some(decide(session));
                 let _ = fs::remove_file(self.text_path(id, Text::Partial));
             }
             Ok(())
@@ -220,6 +227,10 @@ impl Store {
     /// The same, allowing for a waiter that holds it for a moment to see whether it is free.
     pub fn wait_for_send_lock(&self, session: &str) -> Result<Option<Lock>> {
         Lock::take_within(&self.lock_path(&format!("send-{session}"))?, Duration::from_millis(500))
+    }
+
+    pub fn try_picker_lock(&self, vendor: &str) -> Result<Option<Lock>> {
+        Lock::try_take(&self.lock_path(&format!("picker-{vendor}"))?)
     }
 
     /// Held while a key is looked up and claimed.

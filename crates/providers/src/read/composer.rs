@@ -1,11 +1,13 @@
 //! Reads the composer: its editor, its text and its buttons.
 
 use lastword_core::browser::{HANDLE_ATTRIBUTE, Handle};
-use lastword_core::page::Composer;
+use lastword_core::page::{Chip, ChipState, Composer};
 use scraper::{ElementRef, Node};
 
 use super::Page;
+use super::turns::outermost;
 use crate::dom::{self, Css};
+use crate::picker;
 
 pub(crate) fn handle(element: ElementRef) -> Handle {
     Handle(dom::attr(element, HANDLE_ATTRIBUTE).unwrap_or_default().to_owned())
@@ -30,17 +32,38 @@ pub(crate) fn button(element: ElementRef) -> ElementRef {
     nearby.find(|each| each.value().name() == "button").unwrap_or(element)
 }
 
+/// What takes the click for an element: itself, a control in it, or the control that it is in.
+pub(super) fn acting(element: ElementRef) -> Handle {
+    let mut nearby = element.descendent_elements().chain(element.ancestors().filter_map(ElementRef::wrap));
+    nearby.find(|each| dom::attr(*each, HANDLE_ATTRIBUTE).is_some()).map(handle).unwrap_or_default()
+}
+
+/// Each text and label under `root` and outside what is `closed`. Any of them may hold a file's name.
+pub(super) fn labels(root: ElementRef, closed: impl Fn(ElementRef) -> bool) -> Vec<String> {
+    let nodes = std::iter::once(*root).chain(dom::descend(root, |inner| !closed(inner)));
+    let words = nodes.flat_map(|node| {
+        let named =
+            ["aria-label", "title", "alt"].into_iter().filter_map(move |name| dom::attr(ElementRef::wrap(node)?, name));
+        node.value().as_text().map(|text| &**text).into_iter().chain(named)
+    });
+    words.map(dom::fold).filter(|label| !label.is_empty()).collect()
+}
+
 pub(super) fn read(page: &Page) -> Option<Composer> {
     let (rules, around) = (&page.rules.composer, &page.around);
     let editor = rules.editors.values().find_map(|css| only(around.visible(css)))?;
     let stop = rules.stop.values().find_map(|signal| around.find(signal)).map(button);
     let send = only(around.visible(&rules.send)).filter(|send| !is_disabled(*send) && Some(*send) != stop);
-    let name = |chip: ElementRef| {
-        let labels = chip.descendent_elements().filter_map(|each| dom::attr(each, "aria-label"));
-        Some(dom::text(chip))
-            .filter(|text| !text.is_empty())
-            .or_else(|| labels.map(str::to_owned).next())
-            .unwrap_or_default()
+    let uploads = &page.rules.uploads;
+    let chips: Vec<ElementRef> = around.visible(&uploads.chips).collect();
+    let is_outermost =
+        |chip: &&ElementRef| !chip.ancestors().filter_map(ElementRef::wrap).any(|above| chips.contains(&above));
+    let chip = |chip: &ElementRef| {
+        let shows = |css| !outermost(*chip, css, |_| false).is_empty();
+        let state = [(&uploads.failed, ChipState::Failed), (&uploads.uploading, ChipState::Uploading)]
+            .into_iter()
+            .find(|(css, _)| shows(css));
+        Chip { labels: labels(*chip, |_| false), state: state.map_or(ChipState::Still, |(_, state)| state) }
     };
     Some(Composer {
         editor: handle(editor),
@@ -48,7 +71,10 @@ pub(super) fn read(page: &Page) -> Option<Composer> {
         text: typed(editor, rules.not_text.as_ref()),
         send: send.map(handle),
         stop: stop.map(handle),
-        attachments: around.visible(&rules.attachments).map(name).collect(),
+        attachments: chips.iter().filter(is_outermost).map(chip).collect(),
+        upload_error: uploads.errors.values().find_map(|signal| around.find(signal)).map(dom::text),
+        model: picker::button_text(page),
+        features: page.rules.tools.all().filter(|(_, tool)| page.shows(&tool.on)).map(|(feature, _)| feature).collect(),
     })
 }
 

@@ -4,7 +4,7 @@ mod composer;
 mod scope;
 pub(crate) mod turns;
 
-use lastword_core::browser::{Part, Probe, VirtualCode};
+use lastword_core::browser::{Handle, Part, Probe, VirtualCode};
 use lastword_core::page::{Assurance, Obstacle, PageView};
 use lastword_core::{Code, Problem};
 use scraper::{ElementRef, Html};
@@ -12,6 +12,7 @@ use url::Url;
 
 use crate::dom::{self, Css};
 use crate::rules::{Named, Rules, Signal};
+pub(crate) use composer::{button, handle};
 pub(crate) use scope::{Scope, is_hidden};
 
 pub(crate) fn parse(html: &str) -> Result<Html, Problem> {
@@ -52,6 +53,15 @@ impl<'a> Page<'a> {
 
     pub fn shows(&self, signals: &Named<Signal>) -> bool {
         signals.values().any(|signal| self.applies(signal) && self.around.find(signal).is_some())
+    }
+
+    /// The first visible control that one of these signals names, unless it is disabled.
+    pub fn control(&self, signals: &Named<Signal>) -> Option<Handle> {
+        signals
+            .values()
+            .find_map(|signal| self.around.find(signal))
+            .filter(|found| !composer::is_disabled(*found))
+            .map(composer::acting)
     }
 
     /// Each with the name of its rule.
@@ -114,8 +124,22 @@ pub(crate) fn probe(rules: &Rules, focus: &[String]) -> Probe {
     let parts = (rules.layouts.values().map(|css| part(css, true)))
         .chain(presence.flat_map(Named::values).map(|signal| Part { bare: !signal.reads(), ..signal.part() }))
         .chain(page.obstacles.values().map(|trouble| trouble.when.part()))
-        .chain(composer.stop.values().map(Signal::part))
-        .chain(composer.editors.values().chain([&composer.send, &composer.attachments]).map(|css| part(css, false)));
+        .chain(composer.stop.values().chain(rules.uploads.errors.values()).map(Signal::part))
+        .chain(
+            rules
+                .tools
+                .all()
+                .flat_map(|(_, tool)| tool.on.values())
+                .map(|signal| Part { bare: !signal.reads(), ..signal.part() }),
+        )
+        .chain(
+            composer
+                .editors
+                .values()
+                .chain([&composer.send, &rules.uploads.chips])
+                .chain(rules.picker.buttons.values())
+                .map(|css| part(css, false)),
+        );
     let text = |css: &Css| css.as_str().to_owned();
     Probe {
         parts: parts.collect(),

@@ -58,6 +58,15 @@ impl<'a> Scope<'a> {
         shown.map(|member| member.element).filter(move |element| css.matches(*element))
     }
 
+    /// The same, hidden or not.
+    pub fn present(&self, css: &Css) -> impl Iterator<Item = ElementRef<'a>> {
+        self.members
+            .iter()
+            .filter(|member| !member.quoted)
+            .map(|member| member.element)
+            .filter(move |element| css.matches(*element))
+    }
+
     fn skipped_by(&self, signal: &Signal) -> impl Fn(ElementRef) -> bool {
         // A notice never wraps the composer or the transcript, but one can be drawn like an answer's body.
         let leftover = signal.of == Text::Leftover;

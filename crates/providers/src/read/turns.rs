@@ -5,7 +5,7 @@ use lastword_core::{Code, Problem};
 use scraper::ElementRef;
 use url::Url;
 
-use super::composer::{button, handle};
+use super::composer::{button, handle, labels};
 use super::{Scope, is_hidden};
 use crate::dom::{self, Css};
 use crate::markdown::{self, Converted};
@@ -113,6 +113,9 @@ impl<'a> Group<'a> {
         });
         let reply = self.reply(rules, &turns.body, base).0;
         Exchange {
+            beside_prompt: unit.map(|unit| labels(unit, |inner| turns.bubble.matches(inner))).unwrap_or_default(),
+            pictures: unit
+                .map_or(0, |unit| unit.descendent_elements().filter(|inner| inner.value().name() == "img").count()),
             id: id.map(str::to_owned),
             unmounted: self.gap || (prompt.is_none() && self.replies.is_empty()),
             prompt,

@@ -3,6 +3,7 @@
 //! These types are the schema. Lists of rules are maps keyed by a name, so that a
 //! user's patch can change, add or remove one of them.
 
+mod controls;
 mod load;
 mod signal;
 
@@ -16,6 +17,7 @@ use serde::Deserialize;
 
 use crate::dom::Css;
 use crate::markdown::Markup;
+pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tool, Tools, UploadRules};
 pub(crate) use load::{BUILT_IN, Loaded, load};
 pub(crate) use signal::{Pattern, Signal, Text, normalise, short_text};
 
@@ -33,6 +35,10 @@ pub(crate) struct Rules {
     pub fragments: Css,
     pub page: PageRules,
     pub composer: ComposerRules,
+    pub picker: PickerRules,
+    pub tools: Tools,
+    pub uploads: UploadRules,
+    pub archive: Option<ArchiveRules>,
     pub turns: TurnRules,
     pub stream: StreamRules,
     pub markup: Markup,
@@ -51,8 +57,14 @@ pub(crate) struct Urls {
     pub conversation: Pattern,
     /// What stands before a chat's id, by where the chat began.
     pub becomes: Named<Becomes>,
-    /// A start address whose chat is not saved.
-    pub temporary: Option<Pattern>,
+    /// A page on which a chat can begin.
+    pub begins: Pattern,
+    /// The project, assistant or account that an address is in: its groups, joined.
+    pub home: Pattern,
+    /// Query parameters that would send a prompt as the page loads.
+    pub prefills: Vec<String>,
+    /// The query parameter that, set to `true`, begins a chat that is not saved.
+    pub temporary: Option<String>,
     pub obstacles: Named<UrlObstacle>,
 }
 
@@ -135,8 +147,6 @@ pub(crate) struct ComposerRules {
     pub send: Css,
     /// Each is also an in-flight signal.
     pub stop: Named<Signal>,
-    /// One match for each attached file.
-    pub attachments: Css,
 }
 
 #[derive(Deserialize, JsonSchema)]

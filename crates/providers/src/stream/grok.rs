@@ -61,6 +61,9 @@ impl Format for Events {
         let event = &frame["event"];
         let kind = event["type"].as_str().unwrap_or_default();
         if outgoing {
+            if kind == "conversation.item.create" {
+                self.session = Some(frame["session_id"].clone());
+            }
             if kind == "response.create" {
                 self.begin();
                 (self.session, self.asked, self.response) =

@@ -8,7 +8,7 @@ use super::Waiter;
 use crate::engine::bind::Search;
 use crate::engine::page::Sight;
 use crate::engine::place::Place;
-use crate::judge::{Lack, Observation, Verdict};
+use crate::judge::{Lack, Observation, Verdict, shows_all};
 use crate::page::{Exchange, Reach};
 use crate::provider::{Location, Stream};
 use crate::session::{Binding, Conversation};
@@ -25,11 +25,20 @@ impl Waiter<'_> {
         let place = Place::of(sight, &self.session);
         let exchanges = &sight.view.exchanges;
         let clicked_here = self.turn().intent.as_ref().is_some_and(|intent| intent.document == sight.snapshot.document);
+        // A new chat gets its address and its final ids at the same moment, so neither can vouch for the other.
+        let continues = match &self.stream {
+            Stream::Ended { answer: Some(said) } => {
+                exchanges.last().is_some_and(|last| shows_all(said, &last.reply.answer.markdown))
+            }
+            Stream::Open { .. } => false,
+            _ => self.sighted && self.last_sighted.elapsed() < self.timing.id_swap_ms.get(),
+        };
         let search = Search {
             prompt: &self.prompt,
             intent: self.turn().intent.as_ref(),
             binding: self.turn().binding.as_ref(),
-            chat_is_ours: matches!(place, Place::Ours) || (clicked_here && sight.location == Location::Site),
+            chat_is_ours: matches!(place, Place::Ours)
+                || (clicked_here && (continues || sight.location == Location::Site)),
             heard_here: clicked_here && self.stream != Stream::NoWitness,
         };
         let ours = matches!(place, Place::Ours | Place::Unnamed).then(|| search.find(exchanges)).flatten();
@@ -95,7 +104,7 @@ impl Waiter<'_> {
             }
             self.stream = stream;
         }
-        if let Some(id) = announced.filter(|_| self.session.reopen_at().is_none()) {
+        if let Some(id) = announced.filter(|_| self.session.reopen_at().is_none() && !self.session.temporary) {
             let url = self.provider.conversation_url(&self.session.start_url, &id);
             self.update(|session, _| session.announced = url.map(|url| Conversation { id, url }))?;
         }
@@ -115,6 +124,7 @@ impl Waiter<'_> {
             }
             (self.sighted, self.steered, self.seeks, self.earlier_problem) = (true, None, 0, None);
         }
+        self.last_sighted = tokio::time::Instant::now();
         let steady = self.bound.see(ours.id.clone()) >= self.timing.id_swap_ms.get();
         let was_firm = self.turn().binding.as_ref().is_some_and(|binding| binding.firm);
         let binding =
@@ -125,15 +135,32 @@ impl Waiter<'_> {
             }
             _ => None,
         };
-        if self.turn().binding.as_ref() == Some(&binding) && conversation.is_none() {
+        let mut pictures = 0..ours.pictures;
+        let mut attachments = self.turn().attachments.clone();
+        for file in &mut attachments {
+            file.confirmed |= ours.beside_prompt.iter().any(|label| file.is_named_by(label))
+                || (file.is_picture() && pictures.next().is_some());
+        }
+        self.picker = None;
+        if self.turn().binding.as_ref() == Some(&binding)
+            && conversation.is_none()
+            && attachments == self.turn().attachments
+        {
             return Ok(());
         }
+        let home = self.provider.home_of(&self.session.start_url).filter(|home| !home.is_empty());
+        let misplaced = conversation.is_some() && home.is_some() && home != sight.home;
         self.update(|session, id| {
             session.conversation = session.conversation.take().or(conversation);
             let turn = session.turn_mut(id);
             if !turn.is_finished() {
-                turn.binding = Some(binding);
+                (turn.binding, turn.attachments) = (Some(binding), attachments);
                 turn.phase = if turn.phase == Phase::Queued { Phase::Thinking } else { turn.phase };
+                if misplaced {
+                    turn.warn(
+                        "chat-misplaced: the site put the chat outside the project or assistant that it was begun in",
+                    );
+                }
             }
         })
     }
@@ -142,7 +169,8 @@ impl Waiter<'_> {
     fn strayed(&self, sight: &Sight, clicked_here: bool) -> Option<Problem> {
         let view = &sight.view;
         let in_another_chat = matches!(sight.location, Location::Conversation { .. }) && !view.exchanges.is_empty();
-        if in_another_chat && self.turn().binding.is_some() && view.in_flight.is_empty() {
+        let streaming = !view.in_flight.is_empty() || matches!(self.stream, Stream::Open { .. });
+        if in_another_chat && self.turn().binding.is_some() && !streaming {
             return Some(Problem::new(Code::TabMoved, "the session's tab has moved to another chat"));
         }
         let blank = sight.location == Location::Site && view.composer.is_some() && view.exchanges.is_empty();

@@ -3,7 +3,9 @@
 //! It holds no lock while it waits: any number of processes may watch one turn,
 //! and the first to store an ending decides it for all.
 
+mod act;
 mod commit;
+mod conclude;
 mod follow;
 mod tab;
 
@@ -13,15 +15,16 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
+use super::compose::Handover;
 use super::page::{Lasting, Page, Sight};
 use super::{Call, Engine, Event};
-use crate::browser::{BrowserError, Click, Pace};
-use crate::judge::recovery::{Recovery, Situation, Step};
+use crate::browser::Pace;
+use crate::judge::recovery::Recovery;
 use crate::judge::{GAP, Judge, Lack, Proven, Verdict};
 use crate::provider::{Provider, Stream, Timing, Unfinished, Witness};
-use crate::session::{Outcome, Session, Turn, TurnId};
-use crate::store::Text;
-use crate::{Code, Phase, Problem, Report, Sent, Status};
+use crate::session::{Session, Turn, TurnId};
+use crate::store::{Lock, Text};
+use crate::{Code, Phase, Problem, Report};
 
 /// How long past its timeout a wait may go, to get a first reading or to finish a settle that is under way.
 const OVERTIME: Duration = Duration::from_secs(10);
@@ -59,6 +62,8 @@ pub(super) struct Waiter<'a> {
     goal: Goal,
     call: Call<'a>,
     page: Option<Page>,
+    /// Held from the choice of a model until the prompt shows.
+    picker: Option<Lock>,
     /// The document being heard, and its witness.
     witness: Option<(String, Box<dyn Witness>)>,
     stream: Stream,
@@ -69,6 +74,7 @@ pub(super) struct Waiter<'a> {
     disturbed: bool,
     /// Our turn has been seen in this wait.
     sighted: bool,
+    last_sighted: Instant,
     /// The page has said that the click landed.
     click_landed: bool,
     /// Why the turn had been given up before this wait.
@@ -89,7 +95,7 @@ impl<'a> Waiter<'a> {
         engine: &'a Engine,
         session: Session,
         id: TurnId,
-        page: Option<Page>,
+        handover: Handover,
         goal: Goal,
         call: Call<'a>,
     ) -> Report {
@@ -97,7 +103,7 @@ impl<'a> Waiter<'a> {
             return engine.store.report(&session, &id);
         }
         let fallback = session.report(&id);
-        match Self::new(engine, session, id, page, goal, call) {
+        match Self::new(engine, session, id, handover, goal, call) {
             Ok(mut waiter) => {
                 let ending = waiter.wait().await;
                 waiter.conclude(ending).await
@@ -110,7 +116,7 @@ impl<'a> Waiter<'a> {
         engine: &'a Engine,
         session: Session,
         id: TurnId,
-        page: Option<Page>,
+        handover: Handover,
         goal: Goal,
         call: Call<'a>,
     ) -> Result<Self, Problem> {
@@ -119,7 +125,10 @@ impl<'a> Waiter<'a> {
         let session = engine.store.update(&id, |session| {
             let turn = session.turn_mut(&id);
             turn.resume();
-            turn.copy |= call.wait.copy && !turn.is_finished();
+            if !turn.is_finished() {
+                turn.copy |= call.wait.copy;
+                turn.archive_mode = call.wait.archive.unwrap_or(turn.archive_mode);
+            }
         })?;
         let turn = session.turn(&id);
         Ok(Self {
@@ -128,12 +137,14 @@ impl<'a> Waiter<'a> {
             prompt: engine.store.text(&id, Text::Prompt)?,
             recovery: turn.recovery.clone(),
             phase: turn.phase,
-            click_landed: page.is_some(),
+            click_landed: handover.page.is_some(),
+            picker: handover.picker,
             witness: None,
             stream: Stream::NoWitness,
             clock: Clock::start(),
             disturbed: false,
             sighted: false,
+            last_sighted: Instant::now(),
             steered: None,
             seeks: 0,
             partial: None,
@@ -148,7 +159,7 @@ impl<'a> Waiter<'a> {
             id,
             goal,
             call,
-            page,
+            page: handover.page,
         })
     }
 
@@ -217,7 +228,7 @@ impl<'a> Waiter<'a> {
             let doubtful = matches!(lack, Lack::Confirming | Lack::Connection(_));
             if self.goal == Goal::Sent && self.turn().binding.is_some() && !doubtful {
                 let waited = sent_at.get_or_insert_with(Instant::now).elapsed();
-                if self.session.conversation.is_some() || waited >= ADDRESS_WAIT {
+                if self.session.conversation.is_some() || self.session.temporary || waited >= ADDRESS_WAIT {
                     return Ok(Ending::Sent);
                 }
             }
@@ -262,75 +273,6 @@ impl<'a> Waiter<'a> {
         }
     }
 
-    /// Does what can be done about the missing evidence.
-    async fn act(&mut self, sight: Option<&Sight>, lack: &Lack) -> Result<(), Problem> {
-        let lasted = self.lack.see(std::mem::discriminant(lack));
-        if self.turn().binding.is_none() {
-            return self.await_commit(sight, lasted).await;
-        }
-        if let Some(sight) = sight {
-            // The next look meets any other error again, and recovers from it.
-            if let Err(BrowserError::Failed(problem)) = self.touch(sight, lack, lasted).await {
-                return Err(problem);
-            }
-        }
-        let online = sight.is_none_or(|sight| sight.snapshot.online);
-        let out_of_touch =
-            sight.is_some_and(|sight| sight.view.exchanges.last().is_some_and(|last| last.reply.out_of_touch));
-        let stream_is_over =
-            matches!(self.stream, Stream::Ended { .. } | Stream::Unfinished { how: Unfinished::Cut, .. });
-        let situation = Situation {
-            lack,
-            lasted,
-            out_of_step: self.disturbed || out_of_touch || (stream_is_over && *lack != Lack::Turn),
-            can_reload: self.session.reopen_at().is_some(),
-            online,
-        };
-        match self.recovery.next(&situation, &self.timing, Timestamp::now()) {
-            Step::Wait => Ok(()),
-            Step::Reload => self.reload().await,
-            Step::GiveUp(problem) => Err(problem),
-        }
-    }
-
-    /// The few things that a wait may do in the page: scroll, and press Stop when that is its goal.
-    async fn touch(&mut self, sight: &Sight, lack: &Lack, lasted: Duration) -> crate::browser::Result<()> {
-        let stop = sight.view.composer.as_ref().and_then(|composer| composer.stop.as_ref());
-        let ours_is_last = sight
-            .view
-            .exchanges
-            .last()
-            .is_some_and(|last| Some(&last.id) == self.turn().binding.as_ref().map(|b| &b.id));
-        if let Some(stop) =
-            stop.filter(|_| self.goal == Goal::Stop && ours_is_last && matches!(lack, Lack::InFlight(_)))
-        {
-            let pressed_before = self.turn().stop_pressed;
-            if pressed_before && lasted < Duration::from_secs(3) {
-                return Ok(());
-            }
-            // Stored first, so that the fragment cannot be proven even if this process dies now.
-            self.update(|session, id| session.turn_mut(id).stop_pressed = true)?;
-            self.lack.reset();
-            if let Some(page) = &mut self.page
-                && page.tab.click(stop).await? == Click::Missed
-            {
-                self.update(|session, id| session.turn_mut(id).stop_pressed = pressed_before)?;
-            }
-            return Ok(());
-        }
-        let Some(page) = &mut self.page else { return Ok(()) };
-        match lack {
-            Lack::Folded => page.tab.unfold(&page.probe).await,
-            Lack::Turn
-                if !sight.view.exchanges.is_empty() && lasted >= Duration::from_millis(300) * (self.seeks + 1) =>
-            {
-                self.seeks += 1;
-                page.tab.seek(&page.probe, self.seeks - 1).await
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// The text of our reply's Copy button, if that was asked for and can be had.
     async fn copy(&mut self, sight: Option<&Sight>) -> Option<String> {
         let id = &self.turn().binding.as_ref().filter(|_| self.turn().copy)?.id;
@@ -353,82 +295,6 @@ impl<'a> Waiter<'a> {
     fn warn(&mut self, warning: &str) -> Result<(), Problem> {
         (self.call.events)(Event::Warning(warning.to_owned()));
         self.update(|session, id| session.turn_mut(id).warn(warning))
-    }
-
-    /// Stores the ending, lets go of the tab, and closes it if the turn is over and the chat can do without it.
-    async fn conclude(mut self, ending: Result<Ending, Problem>) -> Report {
-        let (store, id) = (&self.engine.store, self.id.clone());
-        let ending = match ending {
-            Ok(Ending::OutOfTime(_)) if self.goal == Goal::Stop => {
-                let why = if self.turn().stop_pressed {
-                    "the page goes on answering"
-                } else {
-                    "the page offers no Stop button"
-                };
-                Err(Problem::new(Code::StopUnconfirmed, why))
-            }
-            Ok(Ending::OutOfTime(_)) if self.goal == Goal::Sent && self.turn().binding.is_some() => Ok(Ending::Sent),
-            other => other,
-        };
-        if !matches!(ending, Ok(Ending::Proven(_) | Ending::Stored))
-            && let Some(text) = &self.partial
-        {
-            // A courtesy copy: the page has the text, so losing it loses nothing.
-            let _ = store.save_text(&id, Text::Partial, text);
-        }
-        let stored = match &ending {
-            Ok(Ending::Proven(proven)) => store.complete(&id, proven),
-            _ => store.update(&id, |session| self.note(session.turn_mut(&id), &ending)),
-        };
-        let tab = self.page.take().map(|page| page.tab);
-        let in_our_chat = tab.as_ref().map(|tab| tab.id().to_owned()).filter(|_| self.sighted);
-        if let Some(tab) = tab {
-            tab.detach().await;
-        }
-        let session = match stored {
-            Ok(session) => session,
-            Err(unstored) => {
-                let problem = ending.err().unwrap_or(unstored);
-                return Report { partial_text: self.partial, ..self.session.report(&id) }.failed(problem);
-            }
-        };
-        let keeps_chat = session.reopen_at().is_some()
-            || !matches!(session.turn(&id).outcome(), Outcome::Complete { .. }) && id.number == 1;
-        let unsent = session.tab.clone().filter(|_| session.turn(&id).sent() == Sent::No);
-        if let Some(tab) = in_our_chat.or(unsent).filter(|_| session.turn(&id).is_finished() && keeps_chat) {
-            let mut released = false;
-            let _ = store.update(&id, |session| {
-                released = session.latest() == id && session.tab.take_if(|ours| *ours == tab).is_some();
-            });
-            if released {
-                self.engine.browser.close(&tab).await;
-            }
-        }
-        let report = store.report(&session, &id);
-        match ending {
-            Ok(Ending::Sent) if report.status == Status::Polling => Report {
-                status: Status::Sent,
-                phase: None,
-                recoverable: None,
-                retry_hint: None,
-                partial_text: None,
-                ..report
-            },
-            _ => report,
-        }
-    }
-
-    fn note(&self, turn: &mut Turn, ending: &Result<Ending, Problem>) {
-        if turn.is_finished() || turn.intent != self.turn().intent {
-            return;
-        }
-        (turn.phase, turn.recovery) = (self.phase, self.recovery.clone());
-        match ending {
-            Err(problem) => turn.fail(problem.clone()),
-            Ok(Ending::OutOfTime(lack)) if is_streaming(lack) => turn.warn("recovery-deferred-streaming"),
-            Ok(Ending::OutOfTime(_)) if turn.binding.is_some() => turn.warn("recovery-deferred-unverified"),
-            Ok(_) => {}
-        }
     }
 }
 

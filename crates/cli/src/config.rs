@@ -1,0 +1,173 @@
+//! `config.toml` in the home folder. Flags beat the environment, which beats the file.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use lastword_core::provider::{Sites, Wish};
+use lastword_core::{Defaults, Problem, decode};
+use lastword_providers::Catalogue;
+use serde::Deserialize;
+use toml::{Table, Value};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Settings {
+    vendor: Option<String>,
+    /// These two are for the default vendor.
+    model: Option<String>,
+    effort: Option<String>,
+    archive: Option<String>,
+    max_tokens: Option<u64>,
+    pub attach: Option<String>,
+    pub headless: bool,
+    pub browser: Option<PathBuf>,
+    pub browser_args: Vec<String>,
+    pub chromedriver: Option<PathBuf>,
+    #[serde(skip)]
+    by_vendor: HashMap<String, ForVendor>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ForVendor {
+    model: Option<String>,
+    effort: Option<String>,
+}
+
+fn vendors() -> Vec<String> {
+    Catalogue::new(None).vendors()
+}
+
+fn known(vendor: &str) -> Result<String, String> {
+    let name = vendor.trim().to_lowercase();
+    if vendors().contains(&name) {
+        Ok(name)
+    } else {
+        Err(format!("there is no vendor {vendor:?}; the vendors are {}", vendors().join(", ")))
+    }
+}
+
+/// Keys in any letter case, with `_` or `-`.
+fn tidy(table: Table) -> Result<Table, String> {
+    let mut tidied = Table::new();
+    for (key, value) in table {
+        let value = if let Value::Table(inner) = value { Value::Table(tidy(inner)?) } else { value };
+        if tidied.insert(key.to_lowercase().replace('_', "-"), value).is_some() {
+            return Err(format!("the key `{key}` is given twice"));
+        }
+    }
+    Ok(tidied)
+}
+
+impl Settings {
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        if path.symlink_metadata().is_err() {
+            return Ok(Self::default());
+        }
+        let text = decode::read_file(path, "the config file", 1 << 20)?.text;
+        Self::parse(&text).map_err(|why| Problem::input(format!("{}: {why}", path.display())))
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut table = tidy(text.parse().map_err(|error: toml::de::Error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let line = before.split('\n').count();
+            let has_path = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
+            format!(
+                "line {line}: {}{}",
+                error.message(),
+                if has_path { "; put a Windows path in 'single quotes'" } else { "" }
+            )
+        })?)?;
+        let say = |error: toml::de::Error| error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut by_vendor = HashMap::new();
+        for vendor in vendors() {
+            if let Some(section) = table.remove(&vendor) {
+                by_vendor.insert(
+                    vendor.clone(),
+                    section.try_into().map_err(|error| format!("in [{vendor}]: {}", say(error)))?,
+                );
+            }
+        }
+        let settings = Self { by_vendor, ..table.try_into().map_err(say)? };
+        settings.defaults(|_| None).map_err(|problem| problem.message)?;
+        Ok(settings)
+    }
+
+    /// A model is only ever a default for the vendor that it was given with.
+    pub fn defaults(&self, environment: impl Fn(&str) -> Option<String>) -> Result<Defaults, Problem> {
+        let set = |name: &str| environment(name).filter(|value| !value.trim().is_empty());
+        let named = |source: &'static str| move |why: String| Problem::input(format!("{source}{why}"));
+        let in_file =
+            self.vendor.as_deref().map(known).transpose().map_err(named(""))?.or(vendors().into_iter().next());
+        let vendor = set("LASTWORD_VENDOR")
+            .as_deref()
+            .map(known)
+            .transpose()
+            .map_err(named("LASTWORD_VENDOR: "))?
+            .or(in_file.clone());
+        let archive = match set("LASTWORD_ARCHIVE") {
+            Some(mode) => mode.parse().map_err(named("LASTWORD_ARCHIVE: "))?,
+            None => self.archive.as_deref().map(str::parse).transpose().map_err(named(""))?.unwrap_or_default(),
+        };
+        let mut wishes: HashMap<String, Wish> = HashMap::new();
+        let sections = self
+            .by_vendor
+            .iter()
+            .map(|(vendor, section)| (Some(vendor.clone()), section.model.clone(), section.effort.clone()));
+        let layers = std::iter::once((in_file, self.model.clone(), self.effort.clone())).chain(sections);
+        for (vendor, model, effort) in layers.chain([(vendor.clone(), set("LASTWORD_MODEL"), set("LASTWORD_EFFORT"))]) {
+            let wish = wishes.entry(vendor.unwrap_or_default()).or_default();
+            *wish = if model.is_some() {
+                Wish { model, effort }
+            } else {
+                Wish { model: wish.model.take(), effort: effort.or(wish.effort.take()) }
+            };
+        }
+        Ok(Defaults { vendor, archive, max_tokens: self.max_tokens, wishes })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lastword_core::ArchiveMode;
+
+    use super::*;
+
+    #[test]
+    fn the_environment_beats_the_file_and_a_model_stays_with_its_vendor() {
+        let settings = Settings::parse("Vendor = 'Gemini'\nmodel = 'pro'\neffort = 'high'\nMAX_TOKENS = 9\narchive = 'auto'\n[grok]\nmodel = 'heavy'").unwrap();
+        let wish = |defaults: &Defaults, vendor: &str| {
+            defaults.wishes.get(vendor).and_then(Wish::describe).unwrap_or_default()
+        };
+        let plain = settings.defaults(|_| None).unwrap();
+        assert_eq!(
+            (plain.vendor.as_deref(), plain.archive, plain.max_tokens),
+            (Some("gemini"), ArchiveMode::Auto, Some(9))
+        );
+        assert_eq!(["chatgpt", "gemini", "grok"].map(|vendor| wish(&plain, vendor)), ["", "pro high", "heavy"]);
+
+        let variables =
+            HashMap::from([("LASTWORD_VENDOR", "grok"), ("LASTWORD_MODEL", "fast"), ("LASTWORD_ARCHIVE", "never")]);
+        let set = settings.defaults(|name| variables.get(name).map(|value| (*value).to_owned())).unwrap();
+        assert_eq!((set.vendor.as_deref(), set.archive), (Some("grok"), ArchiveMode::Never));
+        assert_eq!(["gemini", "grok"].map(|vendor| wish(&set, vendor)), ["pro high", "fast"]);
+    }
+
+    #[test]
+    fn a_mistake_is_refused_by_name() {
+        let cases = [
+            ("modle = 'pro'", "modle"),
+            ("[gemini]\nefort = 'x'", "efort"),
+            ("vendor = 'bard'", "bard"),
+            ("archive = 'sometimes'", "sometimes"),
+            ("headless = 'yes'", "headless"),
+            ("model = 'a'\nModel = 'b'", "twice"),
+            ("\nbrowser = \"C:\\Program Files\\chrome.exe\"", "line 2"),
+        ];
+        for (text, named) in cases {
+            let why = Settings::parse(text).unwrap_err();
+            assert!(why.contains(named), "{why}");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Takes on a chat that was begun by hand, and lists what a picker offers.
+
+use std::time::Duration;
+
+use super::compose::Handover;
+use super::gate::Chat;
+use super::send::DEADLINE;
+use super::wait::{Goal, Waiter};
+use super::{Call, Engine, Events, Wait};
+use crate::page::Reach;
+use crate::provider::{Location, Offer};
+use crate::session::{Binding, Conversation, Session, Turn};
+use crate::{Code, Problem, Report, Status};
+
+impl Engine {
+    /// Makes the chat's last prompt a session's first turn. With no timeout it looks once, and a turn that is
+    /// still running is reported as `sent`.
+    pub async fn adopt(&self, url: &str, wait: Wait, events: Events<'_>) -> Report {
+        let call = Call::new(Wait { timeout: wait.timeout.or(Some(Duration::ZERO)), ..wait }, events);
+        let (session, handover) = match self.take_on(url).await {
+            Ok(taken) => taken,
+            Err(problem) => return problem.into(),
+        };
+        let id = session.latest();
+        call.announce(&session, &id);
+        let call = Call { started: tokio::time::Instant::now(), ..call };
+        let mut report = Waiter::run(self, session, id, handover, Goal::Answer, call).await;
+        if wait.timeout.is_none() {
+            report.warnings.retain(|warning| {
+                !warning.starts_with("recovery-deferred-") && !warning.starts_with("response-recovered-")
+            });
+            if report.status == Status::Polling {
+                return report.into_sent();
+            }
+        }
+        report
+    }
+
+    async fn take_on(&self, address: &str) -> Result<(Session, Handover), Problem> {
+        let provider = self.provider_of(address, None)?;
+        let Location::Conversation { id, url } = provider.locate(address) else {
+            return Err(Problem::input(format!("{address:?} is not the address of a saved chat")));
+        };
+        let mut visit = self.visit_url(provider.clone(), &url).await?;
+        let tab = visit.page.tab.id().to_owned();
+        let stored = visit.come_to_rest().await.and_then(|sight| {
+            let here = matches!(&sight.location, Location::Conversation { id: shown, .. } if *shown == id);
+            let last =
+                sight.view.exchanges.last().filter(|last| here && last.id.is_some()).ok_or_else(|| {
+                    match &sight.location {
+                        Location::Obstacle(problem) => problem.clone(),
+                        _ => (sight.view.obstacles.iter().find(|obstacle| obstacle.reach != Reach::Blank)).map_or_else(
+                            || Problem::new(Code::LoadFailed, format!("the site shows no chat at {url}")),
+                            |obstacle| obstacle.problem.clone(),
+                        ),
+                    }
+                })?;
+            let prompt = last.prompt.as_deref().unwrap_or_default().trim();
+            let mut turn = Turn::new(prompt, DEADLINE);
+            turn.binding = Some(Binding { id: last.id.clone(), firm: true });
+            let mut session = Session::new(provider.vendor(), url.clone(), turn);
+            (session.conversation, session.tab, session.joined) = (Some(Conversation { id, url }), Some(tab), true);
+            self.store.create(&session, prompt).map(|_| session)
+        });
+        match stored {
+            Ok(session) => Ok((session, Handover { page: Some(visit.page), picker: None })),
+            Err(problem) => {
+                self.leave(visit).await;
+                Err(problem)
+            }
+        }
+    }
+
+    /// What the picker of a new chat offers. The choice is left as it was.
+    pub async fn models(&self, vendor: Option<&str>) -> Result<Offer, Problem> {
+        let provider = self.provider(vendor)?;
+        let _picker = self.picker_lock(provider.vendor()).await?;
+        let mut visit = self.visit_url(provider.clone(), &provider.start_url()).await?;
+        let offer = async {
+            visit.pass_gate(Chat { under_cap: true, ..Chat::default() }).await?;
+            Ok(provider.offer(&mut *visit.page.tab).await?)
+        };
+        let offer = offer.await;
+        self.leave_after(visit, &offer).await;
+        offer
+    }
+}

@@ -1,0 +1,265 @@
+//! Sets a page up as the request asks, reads it all back, and clicks Send at most once.
+//!
+//! Every look runs the same checks in the same order, and mends the first that fails.
+//! So whatever the page undoes is noticed, and the model is always verified last.
+
+mod entry;
+mod open;
+mod uploads;
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::gate::{Chat, Gate, Passage};
+use super::page::{Lasting, Page, Sight};
+use super::prepare::Prepared;
+use super::{Call, Engine, Event};
+use crate::browser::{self, BrowserError, Click, Pace};
+use crate::page::Composer;
+use crate::provider::Feature;
+use crate::session::{Intent, TurnId};
+use crate::store::{Lock, Text};
+use crate::{Attachment, Code, Model, Problem};
+use entry::{Entering, Entry};
+use uploads::Uploading;
+
+/// How often the tab or the browser may go away before the click.
+const MOST_RESTARTS: usize = 2;
+
+/// How often the page may undo a tool or a choice of model.
+const MOST_MENDINGS: usize = 5;
+
+pub(super) struct Sender<'a> {
+    pub engine: &'a Engine,
+    pub asked: &'a Prepared,
+    pub uploads: &'a [Attachment],
+    pub id: &'a TurnId,
+    pub call: Call<'a>,
+}
+
+/// What the wait loop takes over after a click that may have landed.
+#[derive(Default)]
+pub(super) struct Handover {
+    /// The page, if the click is known to have landed in it.
+    pub page: Option<Page>,
+    /// Held until the prompt shows, since the site reads the picker when it sends.
+    pub picker: Option<Lock>,
+}
+
+/// How far the composer has been set up.
+#[derive(Default)]
+struct Progress {
+    entering: Entering,
+    uploading: Uploading,
+    picker: Option<Lock>,
+    /// The model as verified, and what the picker's button read straight afterwards.
+    verified: Option<(String, Option<Option<String>>)>,
+    mendings: usize,
+    intent: Option<Intent>,
+}
+
+impl Sender<'_> {
+    /// An error means that nothing was sent.
+    pub async fn deliver(&self) -> Result<Handover, Problem> {
+        let mut restarts = 0;
+        loop {
+            let attempt = async {
+                let (mut page, chat) = self.open().await?;
+                let mut progress = Progress::default();
+                match self.compose(&mut page, chat, &mut progress).await {
+                    Ok(true) => Ok(Handover { page: Some(page), picker: progress.picker }),
+                    other => {
+                        if matches!(other, Err(BrowserError::Failed(_))) {
+                            progress.entering.withdraw(&mut page).await;
+                        }
+                        page.tab.detach().await;
+                        other.map(|_| Handover::default())
+                    }
+                }
+            };
+            match attempt.await {
+                Ok(handover) => return Ok(handover),
+                Err(BrowserError::Failed(problem)) => return Err(problem),
+                Err(error) if restarts == MOST_RESTARTS => return Err(error.into()),
+                Err(_) => restarts += 1,
+            }
+        }
+    }
+
+    /// Returns whether the click is known to have landed.
+    async fn compose(&self, page: &mut Page, chat: Chat, progress: &mut Progress) -> browser::Result<bool> {
+        let timing = self.asked.provider.timing();
+        let mut gate = Gate::new(timing, chat, self.call.wait.timeout);
+        let (mut pace, mut unsendable, mut stirred) = (Pace::NOW, Lasting::default(), Instant::now());
+        let mut document = String::new();
+        loop {
+            let sight = match page.look(std::mem::replace(&mut pace, Pace::millis(10, 40))).await {
+                Err(BrowserError::Interrupted(why)) => {
+                    gate.unreadable(&why)?;
+                    continue;
+                }
+                other => other?,
+            };
+            if document != sight.snapshot.document {
+                document.clone_from(&sight.snapshot.document);
+                (progress.uploading, progress.verified) = Default::default();
+            }
+            if stirred.elapsed() > timing.ready_ms.get() * 4 {
+                return Err(Problem::new(Code::NoComposer, "the page never came to rest").into());
+            }
+            let Passage::Open { composer, at_rest } = gate.check(&sight)? else {
+                pace = Pace::BRISK;
+                continue;
+            };
+            match self.set_up(page, &sight, composer, at_rest, progress).await {
+                Ok(true) => {}
+                Ok(false) | Err(BrowserError::Interrupted(_)) => {
+                    if progress.uploading.is_under_way() || progress.picker.is_some() {
+                        (pace, stirred) = (Pace::BRISK, Instant::now());
+                        gate.allow_more_time();
+                    }
+                    unsendable.reset();
+                    continue;
+                }
+                Err(error) => return Err(error),
+            }
+            if unsendable.see(()) > timing.ready_ms.get() / if self.uploads.is_empty() { 2 } else { 1 } {
+                let why = if composer.send.is_some() { "stayed covered" } else { "never became usable" };
+                return Err(Problem::new(Code::NoComposer, format!("the Send button {why}")).into());
+            }
+            let Some(send) = composer.send.as_ref().filter(|_| at_rest) else { continue };
+            let token = self.store_intent(page, &sight, progress)?;
+            match page.tab.click_once(send, &token).await {
+                Ok(Click::Landed) => return Ok(true),
+                Ok(Click::Missed) => {}
+                // Only the page can say what became of the click, and the wait loop asks it.
+                Err(_) => return Ok(false),
+            }
+        }
+    }
+
+    /// Takes one step towards a composer that holds what was asked and nothing else. Returns whether it does.
+    async fn set_up(
+        &self,
+        page: &mut Page,
+        sight: &Sight,
+        composer: &Composer,
+        at_rest: bool,
+        progress: &mut Progress,
+    ) -> browser::Result<bool> {
+        let Prepared { provider, features, prompt, wish, .. } = self.asked;
+        let missing =
+            features.iter().find(|feature| !composer.features.contains(feature) && provider.is_switch(**feature));
+        let plain = features.is_empty() && self.uploads.is_empty();
+        // A page that is still starting drops files and tools without a trace.
+        if !plain && !at_rest {
+            return Ok(false);
+        }
+        let verified = progress.verified.take();
+        // It comes first, because switching it on can begin the chat afresh.
+        if let Some(&feature) = missing.filter(|feature| **feature == Feature::Temporary) {
+            return self.turn_on(page, feature, progress).await;
+        }
+        if !progress.uploading.step(page, &**provider, sight, composer, self.uploads).await? {
+            return Ok(false);
+        }
+        match progress.entering.step(page, composer, prompt, missing.is_some()).await? {
+            Entry::Working => return Ok(false),
+            Entry::FoundDraft => return self.keep_draft(&composer.text).map(|()| false).map_err(Into::into),
+            Entry::Empty | Entry::Holds => {}
+        }
+        // Clearing the editor removes a tool's pill, so the tool comes after that and before the text.
+        if let Some(&feature) = missing {
+            return self.turn_on(page, feature, progress).await;
+        }
+        if let Some(extra) =
+            composer.features.iter().find(|feature| **feature == Feature::Research && !features.contains(feature))
+        {
+            return Err(Problem::new(
+                Code::ModeUnavailable,
+                format!("{extra} is switched on in the composer, and was not asked for"),
+            )
+            .into());
+        }
+        if wish.is_empty() {
+            return Ok(true);
+        }
+        let button = Some(composer.model.clone());
+        if let Some((model, _)) = verified.filter(|(_, read)| read.is_none() || *read == button) {
+            progress.verified = Some((model, button));
+            return Ok(true);
+        }
+        if at_rest {
+            self.count_mending(progress, "the choice of model")?;
+            if progress.picker.is_none() {
+                progress.picker = Some(self.engine.picker_lock(provider.vendor()).await?);
+            }
+            progress.verified = Some((provider.choose(&mut *page.tab, wish).await?, None));
+        }
+        Ok(false)
+    }
+
+    async fn turn_on(&self, page: &mut Page, feature: Feature, progress: &mut Progress) -> browser::Result<bool> {
+        self.count_mending(progress, &feature.to_string())?;
+        self.asked.provider.turn_on(&mut *page.tab, feature).await.map(|()| false)
+    }
+
+    fn count_mending(&self, progress: &mut Progress, what: &str) -> Result<(), Problem> {
+        progress.mendings += 1;
+        if progress.mendings > MOST_MENDINGS {
+            return Err(Problem::new(Code::ModeUnavailable, format!("the page keeps undoing {what}")));
+        }
+        Ok(())
+    }
+
+    /// A draft that lastword did not write is the user's.
+    fn keep_draft(&self, draft: &str) -> Result<(), Problem> {
+        let store = &self.engine.store;
+        store.save_text(self.id, Text::Draft, draft)?;
+        let path = store.text_path(self.id, Text::Draft);
+        let warning = format!("draft-replaced: the composer's draft is saved as {}", path.display());
+        store.update(self.id, |session| session.turn_mut(self.id).warn(&warning)).map(drop)
+    }
+
+    fn store_intent(&self, page: &Page, sight: &Sight, progress: &mut Progress) -> Result<String, Problem> {
+        let intent = Intent {
+            at: jiff::Timestamp::now(),
+            token: ulid::Ulid::new().to_string(),
+            document: sight.snapshot.document.clone(),
+            after_traffic: page.last_serial(),
+            earlier: sight.view.exchanges.iter().filter_map(|exchange| exchange.id.clone()).collect(),
+        };
+        if let Some(same) =
+            progress.intent.as_ref().filter(|s| s.document == intent.document && s.earlier == intent.earlier)
+        {
+            return Ok(same.token.clone());
+        }
+        let on_button = sight.view.composer.as_ref().and_then(|composer| composer.model.clone());
+        let observed = progress.verified.as_ref().map(|(model, _)| model.clone()).or(on_button);
+        let model = Model { requested: self.asked.wish.describe(), observed };
+        self.engine.store.update(self.id, |session| {
+            let turn = session.turn_mut(self.id);
+            (turn.intent, turn.model) = (Some(intent.clone()), model.clone());
+        })?;
+        (self.call.events)(Event::Model(model));
+        Ok(progress.intent.insert(intent).token.clone())
+    }
+}
+
+impl Engine {
+    /// The sites keep one choice of model for the whole account, so runs take turns at the picker.
+    pub(super) async fn picker_lock(&self, vendor: &str) -> Result<Lock, Problem> {
+        let started = Instant::now();
+        while started.elapsed() < Duration::from_secs(300) {
+            if let Some(lock) = self.store.try_picker_lock(vendor)? {
+                return Ok(lock);
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+        Err(Problem::new(
+            Code::BrowserBusy,
+            format!("another lastword command has held the picker of {vendor} for minutes"),
+        ))
+    }
+}

@@ -1,0 +1,304 @@
+//! Everything about a request that can be checked and worked out with no browser, and with nothing written.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Engine;
+use crate::context::{self, Excluded, Pack, Selection};
+use crate::provider::{Feature, Location, Provider, Wish};
+use crate::session::{Conversation, Session};
+use crate::store::CONTEXT_FILE;
+use crate::{ArchiveMode, Attachment, Code, MAX_PROMPT_CHARS, Problem, Request, sha256};
+
+/// Packed context goes in the prompt while the two together are no longer than this.
+const INLINE_CHARS: usize = 50_000;
+
+pub(super) struct Prepared {
+    pub provider: Arc<dyn Provider>,
+    /// The session that this follows up.
+    pub earlier: Option<Session>,
+    /// Exactly what goes into the composer.
+    pub prompt: String,
+    pub uploads: Vec<Attachment>,
+    pub pack: Option<Pack>,
+    /// The pack is too large for the prompt, and is one more upload.
+    pub upload_pack: bool,
+    pub wish: Wish,
+    pub features: Vec<Feature>,
+    pub start_url: String,
+    /// The existing chat that the request's URL names.
+    pub conversation: Option<Conversation>,
+    pub archive: ArchiveMode,
+    /// The turn can be expected to take very long.
+    pub slow: bool,
+    pub warnings: Vec<String>,
+    /// Tells a repeat of this request from another under the same idempotency key.
+    pub fingerprint: String,
+}
+
+/// What a request would send.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DryRun {
+    pub vendor: String,
+    pub url: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub prompt: String,
+    pub files: Vec<Listed>,
+    pub excluded: Vec<Excluded>,
+    /// Of the packed context.
+    pub estimated_tokens: u64,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    pub path: String,
+    pub size_bytes: u64,
+    /// `upload`, `context-inline` or `context-upload`.
+    pub via: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated_tokens: Option<u64>,
+}
+
+impl Engine {
+    pub async fn dry_run(&self, request: &Request) -> Result<DryRun, Problem> {
+        let Prepared { provider, earlier, prompt, uploads, pack, upload_pack, wish, start_url, warnings, .. } =
+            self.prepare(request).await?;
+        let (packed, excluded, estimated_tokens) =
+            pack.map_or_else(Default::default, |pack| (pack.files, pack.excluded, pack.estimated_tokens));
+        let via = if upload_pack { "context-upload" } else { "context-inline" };
+        let uploads = uploads.into_iter().map(|file| Listed {
+            path: file.path,
+            size_bytes: file.size_bytes,
+            via: "upload",
+            estimated_tokens: None,
+        });
+        let packed = packed.into_iter().map(|file| Listed {
+            path: file.path,
+            size_bytes: file.size_bytes,
+            via,
+            estimated_tokens: Some(file.estimated_tokens),
+        });
+        Ok(DryRun {
+            vendor: provider.vendor().to_owned(),
+            url: earlier.as_ref().and_then(Session::reopen_at).map_or(start_url, |chat| chat.url.clone()),
+            model: wish.model,
+            effort: wish.effort,
+            files: uploads.chain(packed).collect(),
+            prompt,
+            excluded,
+            estimated_tokens,
+            warnings,
+        })
+    }
+
+    pub(super) async fn prepare(&self, request: &Request) -> Result<Prepared, Problem> {
+        let vendor = request.vendor.as_deref();
+        if request.session.is_some() && (request.url.is_some() || request.temporary) {
+            return Err(Problem::input(
+                "a follow-up stays in its session's chat, so it takes neither a URL nor temporary",
+            ));
+        }
+        if request.idempotency_key.as_deref().is_some_and(|key| key.trim().is_empty()) {
+            return Err(Problem::input("the idempotency key is empty"));
+        }
+        let earlier = request.session.as_deref().map(|prefix| self.choose(Some(prefix), vendor)).transpose()?;
+        let provider = match &request.url {
+            Some(url) => self.provider_of(url, vendor)?,
+            None => self.provider(earlier.as_ref().map(|session| session.vendor.as_str()).or(vendor))?,
+        };
+        let mut prompt = normalised(&request.prompt)?;
+        check_length(&prompt, MAX_PROMPT_CHARS, &*provider)?;
+
+        let wish = self.wish_for(request, provider.vendor());
+        let checked = provider.check_wish(&wish)?;
+        let mut warnings = checked.warnings;
+        let answers_question = earlier.as_ref().and_then(|session| session.turn(&session.latest()).problem());
+        let research = request.research || answers_question.is_some_and(|problem| problem.code == Code::NeedsInput);
+        let (start_url, conversation) = start(request, &*provider)?;
+        let temporary = request.temporary || provider.is_temporary(&start_url);
+        let asked =
+            [(temporary, Feature::Temporary), (request.web_search, Feature::WebSearch), (research, Feature::Research)];
+        let features: Vec<Feature> =
+            asked.into_iter().filter_map(|(wanted, feature)| wanted.then_some(feature)).collect();
+        features.iter().try_for_each(|feature| provider.check_feature(*feature))?;
+        if request.web_search && research {
+            return Err(Problem::input("research searches the web by itself, so it does not go with web search"));
+        }
+
+        let (files, max_tokens) = (request.clone(), request.max_tokens.or(self.defaults.max_tokens));
+        let reading =
+            tokio::task::spawn_blocking(move || Ok::<_, Problem>((uploads(&files)?, pack(&files, max_tokens)?)));
+        let (uploads, pack) =
+            reading.await.unwrap_or_else(|error| Err(Problem::input(format!("the files cannot be read: {error}"))))?;
+        let mut upload_pack = false;
+        if let Some(pack) = &pack {
+            let inline = normalised(&format!("{prompt}\n\n{}", pack.text));
+            // Editors drop control characters, and a file would no longer be what it was.
+            let fits = |text: &String| {
+                check_length(text, INLINE_CHARS, &*provider).is_ok()
+                    && !pack.text.contains(|c: char| c.is_control() && !"\n\t".contains(c))
+            };
+            match inline.ok().filter(fits) {
+                Some(inline) => prompt = inline,
+                None => upload_pack = true,
+            }
+            warnings.extend(pack_warnings(pack));
+        }
+        let packed = pack.iter().filter(|_| upload_pack).map(|pack| (CONTEXT_FILE, pack.text.len() as u64));
+        provider.check_uploads(
+            &uploads.iter().map(|file| (file.name.as_str(), file.size_bytes)).chain(packed).collect::<Vec<_>>(),
+        )?;
+
+        let Request { prompt: asked, wish: wished, files, context, url, web_search, .. } = request;
+        let place = (provider.vendor(), earlier.as_ref().map(|session| &session.id), url, request.temporary);
+        let named: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+        let fingerprint =
+            sha256(serde_json::json!([place, asked, wished, named, context, web_search, request.research]).to_string());
+        let archive = request.archive.unwrap_or(self.defaults.archive);
+        let slow = checked.slow || research;
+        Ok(Prepared {
+            provider,
+            earlier,
+            prompt,
+            uploads,
+            pack,
+            upload_pack,
+            wish,
+            features,
+            start_url,
+            conversation,
+            archive,
+            slow,
+            warnings,
+            fingerprint,
+        })
+    }
+
+    fn wish_for(&self, request: &Request, vendor: &str) -> Wish {
+        let default = self.defaults.wishes.get(vendor).filter(|_| request.wish.model.is_none());
+        let Wish { model, effort } = default.cloned().unwrap_or_default();
+        Wish { model: request.wish.model.clone().or(model), effort: request.wish.effort.clone().or(effort) }
+    }
+}
+
+/// Line ends as LF, and none at the end. The editors can hold no other form.
+fn normalised(prompt: &str) -> Result<String, Problem> {
+    let prompt = prompt.replace("\r\n", "\n").replace('\r', "\n");
+    if prompt.trim().is_empty() {
+        return Err(Problem::input("the prompt is empty"));
+    }
+    if prompt.contains('\0') {
+        return Err(Problem::input("the prompt holds a NUL byte, so it is not text"));
+    }
+    Ok(prompt.trim_end_matches('\n').to_owned())
+}
+
+fn check_length(prompt: &str, most: usize, provider: &dyn Provider) -> Result<(), Problem> {
+    let within = |length: usize, limit: usize, who: &str| {
+        let message = format!("the prompt has {length} characters, and {who} at most {limit}");
+        if length > limit { Err(Problem::new(Code::TooLong, message)) } else { Ok(()) }
+    };
+    within(prompt.chars().count(), most, "lastword enters")?;
+    let editor = format!("the editor of {} keeps", provider.vendor());
+    provider.prompt_limit().map_or(Ok(()), |limit| within(prompt.encode_utf16().count(), limit, &editor))
+}
+
+fn start(request: &Request, provider: &dyn Provider) -> Result<(String, Option<Conversation>), Problem> {
+    let url = request.url.as_deref().map_or_else(|| provider.start_url(), |url| url.trim().to_owned());
+    match provider.locate(&url) {
+        Location::Conversation { .. } if request.temporary => {
+            Err(Problem::input("an existing chat cannot be made temporary"))
+        }
+        Location::Conversation { id, url: chat } => Ok((url, Some(Conversation { id, url: chat }))),
+        _ if provider.home_of(&url).is_none() => Err(Problem::input(format!(
+            "{url:?} is not a chat, or a page of {} on which one can begin",
+            provider.vendor()
+        ))),
+        _ => Ok((if request.temporary { provider.temporary_url(&url) } else { url }, None)),
+    }
+}
+
+fn uploads(request: &Request) -> Result<Vec<Attachment>, Problem> {
+    let mut found: Vec<(PathBuf, Attachment)> = Vec::new();
+    for path in &request.files {
+        let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("the file {} {why}", path.display()));
+        let real = path.canonicalize();
+        let inside = |root: &PathBuf| {
+            real.as_ref().is_ok_and(|real| root.canonicalize().is_ok_and(|root| real.starts_with(root)))
+        };
+        // Checked first, so that the answer does not tell which files exist elsewhere.
+        if request.roots.as_ref().is_some_and(|roots| !roots.iter().any(inside)) {
+            return Err(Problem::new(
+                Code::PathDenied,
+                format!("{} is not a file in the folders that uploads may come from", path.display()),
+            ));
+        }
+        let (real, metadata) = real
+            .and_then(|real| Ok((real, path.metadata()?)))
+            .map_err(|error| refuse(&format!("cannot be read: {}", error.kind())))?;
+        if !metadata.is_file() {
+            return Err(refuse(&if metadata.is_dir() {
+                "is a folder, which only context can take"
+            } else {
+                "is not a regular file"
+            }));
+        }
+        if metadata.len() == 0 {
+            return Err(refuse(&"is empty"));
+        }
+        std::fs::File::open(path).map_err(|error| refuse(&format!("cannot be read: {}", error.kind())))?;
+        let whole = std::path::absolute(path).ok().and_then(|whole| whole.into_os_string().into_string().ok());
+        let name = path.file_name().and_then(|name| name.to_str());
+        let (whole, name) =
+            whole.zip(name).ok_or_else(|| refuse(&"has a path that is not Unicode, which the browser cannot take"))?;
+        if !found.iter().any(|(known, _)| *known == real) {
+            found.push((
+                real,
+                Attachment { name: name.to_owned(), path: whole, size_bytes: metadata.len(), confirmed: false },
+            ));
+        }
+    }
+    // A file that is past every site's limit is refused for that, without being read.
+    for (real, file) in found.iter().filter(|(_, file)| !request.allow_secrets && file.size_bytes <= 1 << 29) {
+        let linked = Some(real.as_path()).filter(|real| real.file_name() != Some(file.name.as_ref()));
+        if let Some(reason) = [Some(Path::new(&file.path)), linked].into_iter().flatten().find_map(context::secret_in) {
+            return Err(Problem::new(
+                Code::ContextSecret,
+                format!(
+                    "the file {} looks as if it holds a secret ({}); `--allow-secrets` sends it all the same",
+                    file.path,
+                    reason.as_str()
+                ),
+            ));
+        }
+    }
+    Ok(found.into_iter().map(|(_, file)| file).collect())
+}
+
+fn pack(request: &Request, max_tokens: Option<u64>) -> Result<Option<Pack>, Problem> {
+    if request.context.is_empty() {
+        return Ok(None);
+    }
+    let base = std::env::current_dir()
+        .map_err(|error| Problem::input(format!("the working directory cannot be read: {error}")))?;
+    let selection = Selection {
+        base,
+        patterns: request.context.clone(),
+        allow_secrets: request.allow_secrets,
+        roots: request.roots.clone(),
+        ..Selection::default()
+    };
+    context::pack(&Selection { max_tokens: max_tokens.unwrap_or(selection.max_tokens), ..selection }).map(Some)
+}
+
+fn pack_warnings(pack: &Pack) -> impl Iterator<Item = String> {
+    pack.files
+        .iter()
+        .filter_map(|file| Some(format!("encoding-guessed: {} was read as {}", file.path, file.guessed_encoding?)))
+}

@@ -1,0 +1,84 @@
+//! What a wait may do about missing evidence. None of it can complete a turn, or send one.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Goal, Waiter};
+use crate::Problem;
+use crate::browser::{BrowserError, Click};
+use crate::engine::page::Sight;
+use crate::judge::Lack;
+use crate::judge::recovery::{Situation, Step};
+use crate::provider::{Stream, Unfinished};
+
+impl Waiter<'_> {
+    /// Does what can be done about the missing evidence.
+    pub(super) async fn act(&mut self, sight: Option<&Sight>, lack: &Lack) -> Result<(), Problem> {
+        let lasted = self.lack.see(std::mem::discriminant(lack));
+        if self.turn().binding.is_none() {
+            return self.await_commit(sight, lasted).await;
+        }
+        if let Some(sight) = sight {
+            // The next look meets any other error again, and recovers from it.
+            if let Err(BrowserError::Failed(problem)) = self.touch(sight, lack, lasted).await {
+                return Err(problem);
+            }
+        }
+        let online = sight.is_none_or(|sight| sight.snapshot.online);
+        let out_of_touch =
+            sight.is_some_and(|sight| sight.view.exchanges.last().is_some_and(|last| last.reply.out_of_touch));
+        let stream_is_over =
+            matches!(self.stream, Stream::Ended { .. } | Stream::Unfinished { how: Unfinished::Cut, .. });
+        let situation = Situation {
+            lack,
+            lasted,
+            out_of_step: self.disturbed || out_of_touch || (stream_is_over && *lack != Lack::Turn),
+            can_reload: self.session.reopen_at().is_some(),
+            online,
+        };
+        match self.recovery.next(&situation, &self.timing, Timestamp::now()) {
+            Step::Wait => Ok(()),
+            Step::Reload => self.reload().await,
+            Step::GiveUp(problem) => Err(problem),
+        }
+    }
+
+    /// The few things that a wait may do in the page: scroll, and press Stop when that is its goal.
+    async fn touch(&mut self, sight: &Sight, lack: &Lack, lasted: Duration) -> crate::browser::Result<()> {
+        let stop = sight.view.composer.as_ref().and_then(|composer| composer.stop.as_ref());
+        let ours_is_last = sight
+            .view
+            .exchanges
+            .last()
+            .is_some_and(|last| Some(&last.id) == self.turn().binding.as_ref().map(|b| &b.id));
+        if let Some(stop) =
+            stop.filter(|_| self.goal == Goal::Stop && ours_is_last && matches!(lack, Lack::InFlight(_)))
+        {
+            let pressed_before = self.turn().stop_pressed;
+            if pressed_before && lasted < Duration::from_secs(3) {
+                return Ok(());
+            }
+            // Stored first, so that the fragment cannot be proven even if this process dies now.
+            self.update(|session, id| session.turn_mut(id).stop_pressed = true)?;
+            self.lack.reset();
+            if let Some(page) = &mut self.page
+                && page.tab.click(stop).await? == Click::Missed
+            {
+                self.update(|session, id| session.turn_mut(id).stop_pressed = pressed_before)?;
+            }
+            return Ok(());
+        }
+        let Some(page) = &mut self.page else { return Ok(()) };
+        match lack {
+            Lack::Folded => page.tab.unfold(&page.probe).await,
+            Lack::Turn
+                if !sight.view.exchanges.is_empty() && lasted >= Duration::from_millis(300) * (self.seeks + 1) =>
+            {
+                self.seeks += 1;
+                page.tab.seek(&page.probe, self.seeks - 1).await
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Stores how a wait ended, and tidies up after it.
+
+use super::{Ending, Goal, Waiter, is_streaming};
+use crate::session::{Outcome, Session, Turn};
+use crate::store::Text;
+use crate::{Code, Problem, Report, Sent, Status};
+
+impl Waiter<'_> {
+    pub(super) async fn conclude(mut self, ending: Result<Ending, Problem>) -> Report {
+        let (engine, id) = (self.engine, self.id.clone());
+        self.picker = None;
+        let ending = match ending {
+            Ok(Ending::OutOfTime(_)) if self.goal == Goal::Stop => {
+                let why = if self.turn().stop_pressed {
+                    "the page goes on answering"
+                } else {
+                    "the page offers no Stop button"
+                };
+                Err(Problem::new(Code::StopUnconfirmed, why))
+            }
+            Ok(Ending::OutOfTime(_)) if self.goal == Goal::Sent && self.turn().binding.is_some() => Ok(Ending::Sent),
+            other => other,
+        };
+        if !matches!(ending, Ok(Ending::Proven(_) | Ending::Stored))
+            && let Some(text) = &self.partial
+        {
+            // A courtesy copy: the page has the text, so losing it loses nothing.
+            let _ = engine.store.save_text(&id, Text::Partial, text);
+        }
+        let mut stored = match &ending {
+            Ok(Ending::Proven(proven)) => {
+                engine.store.complete(&id, proven, |session| engine.archive_decision(session, &id))
+            }
+            _ => engine.store.update(&id, |session| self.note(session.turn_mut(&id), &ending)),
+        };
+        let mut page = self.page.take();
+        if let (Ok(session), Ok(Ending::Proven(_)), Some(page)) = (&mut stored, &ending, &mut page) {
+            engine.after_proof(session, &id, page, self.call).await;
+        }
+        let in_our_chat = page.as_ref().map(|page| page.tab.id().to_owned()).filter(|_| self.sighted);
+        if let Some(page) = page {
+            page.tab.detach().await;
+        }
+        let session = match stored {
+            Ok(session) => session,
+            Err(unstored) => {
+                let problem = ending.err().unwrap_or(unstored);
+                return Report { partial_text: self.partial, ..self.session.report(&id) }.failed(problem);
+            }
+        };
+        self.close_tab(&session, in_our_chat).await;
+        match (ending, engine.store.report(&session, &id)) {
+            (Ok(Ending::Sent), report) if report.status == Status::Polling => report.into_sent(),
+            (_, report) => report,
+        }
+    }
+
+    /// Closes the tab of a turn that is over, unless it is all that is left of a chat that could go on.
+    async fn close_tab(&self, session: &Session, in_our_chat: Option<String>) {
+        let turn = session.turn(&self.id);
+        let came_to_nothing = self.id.number == 1 && !matches!(turn.outcome(), Outcome::Complete { .. });
+        let unsent = session.tab.clone().filter(|_| turn.sent() == Sent::No);
+        let spare = turn.is_finished() && (session.reopen_at().is_some() || came_to_nothing);
+        let Some(tab) = in_our_chat.or(unsent).filter(|_| spare) else { return };
+        let mut released = false;
+        // A follow-up may have taken the tab over in the meantime.
+        let _ = self.engine.store.update(&self.id, |session| {
+            released = session.latest() == self.id && session.tab.take_if(|ours| *ours == tab).is_some();
+        });
+        if released {
+            self.engine.browser.close(&tab).await;
+        }
+    }
+
+    fn note(&self, turn: &mut Turn, ending: &Result<Ending, Problem>) {
+        if turn.is_finished() || turn.intent != self.turn().intent {
+            return;
+        }
+        (turn.phase, turn.recovery) = (self.phase, self.recovery.clone());
+        match ending {
+            Err(problem) => turn.fail(problem.clone()),
+            Ok(Ending::OutOfTime(lack)) if is_streaming(lack) => turn.warn("recovery-deferred-streaming"),
+            Ok(Ending::OutOfTime(_)) if turn.binding.is_some() => turn.warn("recovery-deferred-unverified"),
+            Ok(_) => {}
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! Works the picker: opens it, finds what a wish names, selects it and reads it back.
+
+use std::time::Duration;
+
+use lastword_core::browser::{BrowserError, Key, Result};
+use lastword_core::provider::{Choice, Offer};
+use lastword_core::{Code, Problem};
+
+use super::Axis;
+use super::menu::{Menu, Row};
+use super::slider::Slider;
+use super::wish::{Plan, Target};
+use crate::controls::{Hands, REACTION};
+use crate::rules::PickerRules;
+
+/// How long a menu must stay the same before it is taken as whole. Menus fill in steps.
+const FILLED: Duration = Duration::from_millis(120);
+
+struct Driver<'a, 'h> {
+    hands: &'a mut Hands<'h>,
+    rules: &'h PickerRules,
+    menu: Menu,
+    /// Everything that has been seen, for a refusal to list.
+    offer: Offer,
+    /// The selected model and effort, as last seen.
+    current: [Option<String>; 2],
+    changed: bool,
+}
+
+/// Why a target is not selected.
+enum Miss {
+    Absent,
+    Refused(Problem),
+}
+
+pub(crate) async fn choose(hands: &mut Hands<'_>, plan: &Plan) -> Result<String> {
+    let mut driver = Driver::new(hands);
+    let chosen = driver.choose(plan).await;
+    driver.close_after(chosen).await
+}
+
+pub(crate) async fn offer(hands: &mut Hands<'_>) -> Result<Offer> {
+    let mut driver = Driver::new(hands);
+    let surveyed = driver.survey().await;
+    driver.close_after(surveyed).await.map(|()| driver.offer)
+}
+
+impl<'a, 'h> Driver<'a, 'h> {
+    fn new(hands: &'a mut Hands<'h>) -> Self {
+        Self {
+            rules: &hands.rules.picker,
+            hands,
+            menu: Menu::default(),
+            offer: Offer::default(),
+            current: Default::default(),
+            changed: false,
+        }
+    }
+
+    async fn choose(&mut self, plan: &Plan) -> Result<String> {
+        let mut absent = String::new();
+        for (number, targets) in plan.readings.iter().enumerate() {
+            let is_last = number + 1 == plan.readings.len();
+            match self.select_all(targets, is_last).await? {
+                Ok(observed) => return Ok(observed),
+                Err((word, Miss::Absent)) => absent = word,
+                Err((_, Miss::Refused(problem))) => return Err(self.listing(problem).await),
+            }
+        }
+        Err(self.listing(Problem::new(Code::ModelMismatch, format!("the picker has no {absent:?}"))).await)
+    }
+
+    /// Goes over the targets until a pass on a freshly opened menu finds nothing to change.
+    async fn select_all(
+        &mut self,
+        targets: &[Target],
+        may_slide: bool,
+    ) -> Result<std::result::Result<String, (String, Miss)>> {
+        let refused = |why: String| Ok(Err((String::new(), Miss::Refused(Problem::new(Code::ModelMismatch, why)))));
+        for _ in 0..4 {
+            (self.changed, self.current) = Default::default();
+            for target in targets {
+                if let Err(miss) = self.select(target, may_slide).await? {
+                    return Ok(Err((target.word.clone(), miss)));
+                }
+            }
+            self.close().await?;
+            if self.changed {
+                continue;
+            }
+            let observed = self.current.iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ");
+            // An effort sits on top of a model, and the two together can be a legacy one.
+            if targets.iter().all(|target| target.by_alias) && self.rules.is_legacy(&observed) {
+                return refused(format!("the picker gives the legacy model {observed:?}; name the model too"));
+            }
+            return Ok(Ok(observed));
+        }
+        refused("the picker does not keep the choice".into())
+    }
+
+    async fn select(&mut self, target: &Target, may_slide: bool) -> Result<std::result::Result<(), Miss>> {
+        let (mut tried, mut clicks, mut reopened) = (Vec::new(), 0, false);
+        loop {
+            self.open().await?;
+            let row = self.menu.best(self.rules, target).cloned();
+            let slides = may_slide && target.axis != Some(Axis::Model);
+            let slider = self.menu.slider.clone().filter(|_| slides);
+            if slider.as_ref().is_some_and(|slider| self.is_at(slider, target)) {
+                return Ok(Ok(()));
+            }
+            match row {
+                Some(row) if row.locked || row.capped => return Ok(Err(Miss::Refused(self.why_closed(&row).await))),
+                Some(row) if self.menu.is_selected(&row) => {
+                    self.current[row.axis as usize] = Some(row.label);
+                    return Ok(Ok(()));
+                }
+                Some(row) if clicks == 2 => {
+                    let why = format!("{:?} was clicked, and the picker does not show it as selected", row.label);
+                    return Ok(Err(Miss::Refused(Problem::new(Code::ModelMismatch, why))));
+                }
+                Some(row) if row.usable => {
+                    (self.changed, clicks, tried) = (true, clicks + 1, Vec::new());
+                    self.hands.activate(&row.handle).await?;
+                    self.react().await?;
+                    continue;
+                }
+                _ => {}
+            }
+            // A label of no known kind is looked for among the rows first, which changes nothing.
+            let door = self.menu.doors.iter().find(|door| !tried.contains(&door.name)).cloned();
+            match (slider, door) {
+                (Some(slider), door) if slider.usable && (target.axis.is_some() || door.is_none()) => {
+                    return self.slide(target).await;
+                }
+                (Some(slider), _) if !slider.usable && !reopened && (target.axis.is_some() || !tried.is_empty()) => {
+                    reopened = true;
+                    self.back_to_slider().await?;
+                }
+                (_, Some(door)) if tried.len() < 8 => {
+                    tried.push(door.name);
+                    self.hands.activate(&door.handle).await?;
+                    self.react().await?;
+                }
+                _ => return Ok(Err(Miss::Absent)),
+            }
+        }
+    }
+
+    fn is_at(&self, slider: &Slider, target: &Target) -> bool {
+        slider.settled && !slider.is_locked(slider.at) && target.rank(self.rules, &slider.label).is_some()
+    }
+
+    /// The view that is not showing is inert. Reopening the menu, or picking the model that is selected, leaves it.
+    async fn back_to_slider(&mut self) -> Result<()> {
+        self.close().await?;
+        self.open().await?;
+        let selected = self.menu.rows.iter().find(|row| row.usable && row.selected && row.axis == Axis::Model);
+        if let Some(row) = selected.filter(|_| self.menu.slider.as_ref().is_some_and(|slider| !slider.usable)).cloned()
+        {
+            self.hands.activate(&row.handle).await?;
+            self.react().await?;
+        }
+        Ok(())
+    }
+
+    /// Looks for the target on the slider, and puts the thumb back if it is not there.
+    async fn slide(&mut self, target: &Target) -> Result<std::result::Result<(), Miss>> {
+        let Some(start) = self.menu.slider.clone() else { return Ok(Err(Miss::Absent)) };
+        let up = target
+            .effort(self.rules)
+            .zip(self.rules.effort_labelled(&start.label))
+            .is_none_or(|(wanted, here)| wanted > here);
+        for up in [up, !up] {
+            while let Some(slider) = self.step(up).await? {
+                if self.is_at(&slider, target) {
+                    self.changed = true;
+                    return Ok(Ok(()));
+                }
+            }
+        }
+        self.return_to(start.at).await?;
+        Ok(Err(Miss::Absent))
+    }
+
+    async fn return_to(&mut self, stop: usize) -> Result<()> {
+        while let Some(at) = self.menu.slider.as_ref().map(|slider| slider.at).filter(|at| *at != stop) {
+            if self.step(stop > at).await?.is_none() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the thumb by one stop. `None` if it goes no further.
+    async fn step(&mut self, up: bool) -> Result<Option<Slider>> {
+        let Some(before) = self.menu.slider.clone().filter(|slider| slider.usable && slider.can_move(up)) else {
+            return Ok(None);
+        };
+        self.hands.tab.press(if up { Key::Right } else { Key::Left }, Some(&before.handle)).await?;
+        let moved = |slider: &Slider| slider.settled && slider.at == if up { before.at + 1 } else { before.at - 1 };
+        self.until(REACTION, |menu| menu.slider.as_ref().is_some_and(moved)).await?;
+        Ok(self.menu.slider.clone().filter(moved))
+    }
+
+    async fn why_closed(&mut self, row: &Row) -> Problem {
+        if row.locked {
+            return Problem::new(Code::ModelMismatch, format!("{:?} is locked for this account", row.label));
+        }
+        // The time of the reset is in a tooltip.
+        if row.usable && self.hands.tab.hover(&row.handle).await.is_ok() {
+            let _ = self.until(REACTION, |menu| menu.tooltip.is_some()).await;
+        }
+        let told = self.menu.tooltip.iter().map(|tooltip| format!(": {tooltip:?}")).collect::<String>();
+        Problem::new(Code::Quota, format!("{:?} is not available now{told}", row.label))
+    }
+
+    /// Opens every door and visits every stop, leaving the choice as it was.
+    async fn survey(&mut self) -> Result<()> {
+        self.close().await?;
+        self.offer = Offer::default();
+        self.open().await?;
+        if self.menu.slider.as_ref().is_some_and(|slider| !slider.usable) {
+            self.back_to_slider().await?;
+        }
+        if let Some(start) = self.menu.slider.clone() {
+            while self.step(false).await?.is_some() {}
+            let mut stops = Vec::from_iter(self.menu.slider.clone());
+            while let Some(stop) = self.step(true).await? {
+                stops.push(stop);
+            }
+            self.return_to(start.at).await?;
+            let choice = |stop: Slider| Choice {
+                selected: stop.at == start.at,
+                available: !stop.is_locked(stop.at),
+                label: stop.label,
+            };
+            self.offer.efforts = stops.into_iter().map(choice).collect();
+            self.menu.add_to(&mut self.offer);
+        }
+        let mut tried = Vec::new();
+        while let Some(door) =
+            self.menu.doors.iter().find(|door| !tried.contains(&door.name)).filter(|_| tried.len() < 8).cloned()
+        {
+            tried.push(door.name);
+            self.hands.activate(&door.handle).await?;
+            self.react().await?;
+            self.open().await?;
+        }
+        Ok(())
+    }
+
+    /// The refusal, with all that is on offer.
+    async fn listing(&mut self, mut problem: Problem) -> BrowserError {
+        let seen = self.offer.clone();
+        let offer = if self.survey().await.is_ok() { &self.offer } else { &seen };
+        let name = |choice: &Choice| {
+            if choice.available { choice.label.clone() } else { format!("{} (unavailable)", choice.label) }
+        };
+        for (kind, choices) in [("models", &offer.models), ("efforts", &offer.efforts)] {
+            if !choices.is_empty() {
+                problem.message +=
+                    &format!("; its {kind} are {}", choices.iter().map(name).collect::<Vec<_>>().join(", "));
+            }
+            problem.offered.extend(choices.iter().filter(|choice| choice.available).map(|choice| choice.label.clone()));
+        }
+        problem.into()
+    }
+
+    async fn until(&mut self, limit: Duration, done: impl Fn(&Menu) -> bool + Send + Sync) -> Result<bool> {
+        self.menu = self.hands.until(limit, Menu::read, &done).await?;
+        self.menu.add_to(&mut self.offer);
+        for axis in [Axis::Model, Axis::Effort] {
+            let known = &mut self.current[axis as usize];
+            *known = self.menu.current(axis).or(known.take());
+        }
+        Ok(done(&self.menu))
+    }
+
+    /// Waits for a click to show, and for what it began to end.
+    async fn react(&mut self) -> Result<()> {
+        let mut patience = REACTION;
+        for _ in 0..10 {
+            let before = self.menu.clone();
+            if !self.until(std::mem::replace(&mut patience, FILLED), |menu| *menu != before).await? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn open(&mut self) -> Result<()> {
+        let refuse = |why: &str| Err(Problem::new(Code::ModelMismatch, why).into());
+        if !self.until(self.hands.rules.timing.ready_ms.get() / 4, |menu| menu.button.is_some() || menu.open).await? {
+            return refuse("the page has no model picker");
+        }
+        let is_filled = |menu: &Menu| {
+            !menu.rows.is_empty() || !menu.doors.is_empty() || menu.slider.as_ref().is_some_and(|slider| slider.settled)
+        };
+        // The button can ignore its first click, and a second one while it is expanded would shut the menu.
+        for _ in 0..5 {
+            if is_filled(&self.menu) {
+                return Ok(());
+            }
+            if let Some((button, _, false)) = self.menu.button.as_ref().filter(|_| !self.menu.open) {
+                self.hands.tab.click(button).await?;
+            }
+            if self.until(REACTION, is_filled).await? {
+                let first = self.menu.clone();
+                if self.until(FILLED, |menu| *menu != first).await? {
+                    self.until(FILLED * 3, |_| false).await?;
+                }
+            }
+        }
+        refuse("the model picker does not open")
+    }
+
+    async fn close(&mut self) -> Result<()> {
+        self.hands.close_menus().await?;
+        self.until(Duration::ZERO, |_| true).await.map(drop)
+    }
+
+    async fn close_after<T>(&mut self, outcome: Result<T>) -> Result<T> {
+        let closed = self.close().await;
+        outcome.and_then(|value| closed.map(|()| value))
+    }
+}

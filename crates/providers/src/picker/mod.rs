@@ -1,0 +1,19 @@
+//! The model picker: what a wish means, what the menu shows, and how to get from one to the other.
+
+mod drive;
+mod menu;
+mod slider;
+#[cfg(test)]
+mod tests;
+mod wish;
+
+pub(crate) use drive::{choose, offer};
+pub(crate) use menu::{Menu, button_text, parts};
+pub(crate) use wish::Plan;
+
+/// A picker has up to two things to choose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Axis {
+    Model,
+    Effort,
+}

@@ -1,0 +1,141 @@
+//! The rules for a site's controls: its model picker, tools, uploads and archive.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Named, Pattern, Signal};
+use crate::dom::Css;
+
+/// Labels are compared whole, in any case and punctuation, and without a leading brand.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct PickerRules {
+    /// The first rule with a visible match gives the button that opens the picker.
+    pub buttons: Named<Css>,
+    /// An open menu, of the picker or of anything else.
+    pub menu: Css,
+    pub rows: Css,
+    /// A row's name, where it is not simply the row's first text.
+    pub label: Option<Css>,
+    /// The rows that are models. Without this, a row is an effort if its label is one.
+    pub model_rows: Option<Css>,
+    /// These three match a row or something in it.
+    pub selected: Css,
+    /// Not in the account's plan.
+    pub locked: Css,
+    /// Used up for now.
+    pub capped: Option<Css>,
+    /// Rows that lead to more rows.
+    pub doors: Named<Signal>,
+    pub slider: Option<SliderRules>,
+    /// The button's text is the selected model, and the last word on it.
+    #[serde(default)]
+    pub button_decides: bool,
+    /// Rows that are not choices.
+    #[serde(default)]
+    pub not_choices: Vec<String>,
+    pub brands: Vec<String>,
+    /// Labels, with their words apart and in lower case, that no alias ever picks.
+    pub legacy: Option<Pattern>,
+    pub models: Named<ModelRule>,
+    /// From the least to the most.
+    pub efforts: Named<EffortRule>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct SliderRules {
+    /// What takes the arrow keys. Its `aria-describedby` names the stop.
+    pub control: Css,
+    pub thumb: Css,
+    /// One for each stop.
+    pub ticks: Css,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModelRule {
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    /// The model rows that it means, best first. A version before the name does not count.
+    #[serde(default)]
+    pub labels: Vec<String>,
+    /// The efforts that it means. Any of them will do, and the first is the default.
+    #[serde(default)]
+    pub efforts: Vec<String>,
+    /// Words for an effort that are accepted with it and change nothing.
+    #[serde(default)]
+    pub ignores: Vec<String>,
+    /// It can work for over an hour.
+    #[serde(default)]
+    pub slow: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EffortRule {
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    /// Its labels in each language, best first.
+    pub labels: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(crate) struct Tools {
+    /// The button that opens the menu of tools and uploads.
+    #[serde(default)]
+    pub menu: Named<Signal>,
+    /// A row of that menu that leads to more tools.
+    #[serde(default)]
+    pub more: Named<Signal>,
+    pub temporary: Option<Tool>,
+    pub web_search: Option<Tool>,
+    pub research: Option<Tool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tool {
+    /// What switches it on: a control on the page, or a row of the menu.
+    pub switch: Named<Signal>,
+    /// What shows that it is on.
+    pub on: Named<Signal>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct UploadRules {
+    /// The file input, which may be hidden.
+    pub input: Css,
+    /// The row of the tools' menu that opens a file chooser, for a page with no input.
+    pub row: Option<Css>,
+    /// One match for each attached file.
+    pub chips: Css,
+    /// These two match a chip or something in it.
+    pub uploading: Css,
+    pub failed: Css,
+    /// A notice that an upload has failed.
+    pub errors: Named<Signal>,
+    pub most_files: usize,
+    /// The first whose pattern fits a file's name, in lower case, applies.
+    pub most_bytes: Named<SizeLimit>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SizeLimit {
+    pub names: Pattern,
+    pub bytes: u64,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ArchiveRules {
+    /// The button that opens this chat's own menu.
+    pub menu: Named<Signal>,
+    /// The row of that menu, and the button of a dialog that asks again.
+    pub item: Named<Signal>,
+    /// What shows that the chat is archived.
+    pub done: Named<Signal>,
+}
