@@ -110,12 +110,11 @@ async fn markdown_keeps_its_structure() {
 }
 
 #[tokio::test]
-async fn a_virtualised_code_block_is_never_cut_in_silence() {
+async fn a_virtualised_code_block_comes_back_whole() {
     let code: String = (1..=150).map(|n| format!("step({n})\n")).collect();
     let script = Script::says(&format!("```python\n{code}```"));
     each([rows("150 lines", &[ChatGptShell], ()).script(script)], async |case, ()| {
-        let asked = case.ask().await;
-        assert!(asked.answer().contains(&code) || asked.json()["warnings"].to_string().contains("code"), "{asked}");
+        case.ask().await.answers(&format!("```python\n{code}```"));
     })
     .await;
 }

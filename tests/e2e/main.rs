@@ -5,16 +5,23 @@
 #![cfg(target_os = "linux")]
 
 mod answers;
+mod archive;
+mod captures;
 mod commands;
 mod concurrency;
 mod failures;
 mod finality;
 mod follow_ups;
+mod inputs;
+mod models;
+mod outputs;
 mod own_browser;
+mod places;
 mod recovery;
 mod refusals;
 mod replica;
 mod sending;
+mod uploads;
 mod waiting;
 
 use lastword_replica::Layout::{self, *};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lastword_replica::{Gate, Layout, Page, Replica, Script, Site};
+use lastword_replica::{Gate, Layout, Page, Received, Replica, Script, Site};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -45,6 +45,8 @@ pub struct Case {
     pub layout: Layout,
     browser: Browser,
     home: TempDir,
+    /// The working directory of every command.
+    folder: TempDir,
 }
 
 impl Case {
@@ -64,7 +66,8 @@ impl Case {
 
     async fn new(page: Page, browser: Browser) -> Self {
         let replica = Replica::start().await.expect("the replica starts");
-        let case = Self { replica, layout: page.layout, browser, home: TempDir::new().expect("a home folder") };
+        let [home, folder] = [(); 2].map(|()| TempDir::new().expect("a temporary folder"));
+        let case = Self { replica, layout: page.layout, browser, home, folder };
         case.replica.serve(page);
         case.replica.answer_by_default(Script::says(ANSWER));
         case.set_timing(&[]);
@@ -73,6 +76,18 @@ impl Case {
 
     pub fn home(&self) -> &Path {
         self.home.path()
+    }
+
+    /// A path in the working directory.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Writes a file in the working directory.
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().expect("a parent")).expect("the file's folder is made");
+        fs::write(path, bytes).expect("the file is written");
     }
 
     pub fn site(&self) -> Site {
@@ -101,14 +116,17 @@ impl Case {
 
     /// The tab that shows the conversation of the latest prompt.
     pub async fn tab(&self) -> Tab {
-        let url = self.replica.received().pop().expect("a prompt was sent").url;
-        self.devtools().await.tab_at(&url).await
+        self.devtools().await.tab_at(&self.latest().url).await
     }
 
     pub fn start(&self, args: &[&str]) -> Run {
+        self.start_with(&[], args)
+    }
+
+    pub fn start_with(&self, environment: &[(&str, &str)], args: &[&str]) -> Run {
         let test = std::env::current_exe().expect("the test's own path");
         let mut command = Command::new(test.ancestors().nth(2).expect("target/<profile>").join("lastword"));
-        command.env_clear();
+        command.env_clear().envs(environment.iter().copied()).current_dir(&self.folder);
         for name in ["PATH", "TMPDIR", "LASTWORD_BROWSER", "LASTWORD_CHROMEDRIVER"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
@@ -132,7 +150,17 @@ impl Case {
     }
 
     pub async fn ask(&self) -> Output {
-        self.start_prompt("ask", PROMPT, &[]).finish().await
+        self.ask_with(&[]).await
+    }
+
+    pub async fn ask_with(&self, flags: &[&str]) -> Output {
+        self.start_prompt("ask", PROMPT, flags).finish().await
+    }
+
+    /// The latest prompt that reached the server.
+    #[track_caller]
+    pub fn latest(&self) -> Received {
+        self.replica.received().pop().expect("a prompt was sent")
     }
 
     pub async fn follow_up(&self, session: &str, prompt: &str) -> Output {

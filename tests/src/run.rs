@@ -26,9 +26,9 @@ impl Run {
         processes::signal(name, &[self.child.id().expect("lastword is still running")]);
     }
 
-    pub async fn type_in(&mut self, text: &str) {
+    pub async fn type_in(&mut self, bytes: impl AsRef<[u8]>) {
         let stdin = self.child.stdin.as_mut().expect("piped");
-        stdin.write_all(text.as_bytes()).await.expect("lastword reads its stdin");
+        stdin.write_all(bytes.as_ref()).await.expect("lastword reads its stdin");
     }
 
     /// Awaits something that this command must bring about before it ends.
@@ -145,6 +145,14 @@ impl Output {
         self
     }
 
+    /// Checks that one field, or something in it, holds this text.
+    #[track_caller]
+    pub fn mentions(&self, pointer: &str, text: &str) -> &Self {
+        let found = self.json().pointer(pointer).is_some_and(|value| value.to_string().contains(text));
+        assert!(found, "{pointer} does not mention {text:?}\n{self}");
+        self
+    }
+
     #[track_caller]
     pub fn is_polling(&self) -> &Self {
         self.has("/status", "polling").has("/ok", true).has("/answerText", Value::Null).exits(3)
@@ -165,7 +173,8 @@ impl Output {
 
 fn status_and_exit(code: &str) -> (&'static str, i32) {
     match code.split_once('.').unwrap_or_default() {
-        ("input" | "session" | "rules", _) => ("error", 2),
+        ("input" | "session" | "rules" | "context" | "capability", _) => ("error", 2),
+        ("research", "needs-input") => ("blocked", 4),
         ("turn", "stopped") => ("stopped", 1),
         ("turn", "unproven") => ("unproven", 5),
         (

@@ -1,6 +1,7 @@
 // Runs a chat page: keeps its state, reacts to the visitor and the server, and has a layout paint it.
 
 import { Composer } from './composer.js';
+import { Controls } from './controls.js';
 import { morph, parse, trusted } from './dom.js';
 import * as imitations from './editors.js';
 import { speak } from './labels.js';
@@ -28,6 +29,7 @@ const after = (ms, action) => (ms > 0 ? setTimeout(action, ms) : action());
 class App {
   #layout;
   #composer;
+  #controls;
   #thread = new Thread(config);
   #worker = trusted(() => new Worker('/replica/assets/worker.js', { type: 'module' }));
   /** @type {import('./wire.js').Wire} */
@@ -52,6 +54,12 @@ class App {
   constructor(layout, mount) {
     this.#layout = layout;
     this.#composer = new Composer({ layout, mount, page, changed: () => this.#typed(), submit: () => this.#submit() });
+    this.#controls = new Controls({
+      config,
+      paint: () => this.#paint(),
+      report: (message) => this.#report(message),
+      addPill: (tool) => this.#composer.addPill(tool),
+    });
   }
 
   boot() {
@@ -63,9 +71,10 @@ class App {
     };
     this.#worker.onmessage = ({ data: [kind, value] }) => news[kind](value);
     tell('start', config);
-    const inWorker = { send: (prompt, id) => tell('send', prompt, id), resume: () => tell('resume') };
+    const inWorker = { send: (...message) => tell('send', ...message), resume: () => tell('resume') };
     this.#wire = page.wire === 'InWorker' ? inWorker : connect(config, news.refused);
 
+    this.#watchClipboard();
     addEventListener('click', (event) => this.#clicked(event));
     addEventListener('submit', (event) => {
       event.preventDefault();
@@ -108,11 +117,15 @@ class App {
     if (this.#button() !== 'send') return;
     if (page.obstacleWhen === 'OnSend' && page.obstacle) return this.#set({ obstacle: page.obstacle });
     const prompt = this.#composer.read();
+    const { picker, uploads, temporary } = this.#controls;
+    const tool = this.#composer.pill ?? this.#controls.tool;
+    const setup = { ...picker.choice, tools: tool ? [tool] : [], files: uploads.take(), temporary };
+    this.#controls.tool = null;
     this.#composer.write('');
     if (page.composerFault === 'SwallowsSend') return;
     const id = crypto.randomUUID();
-    this.#thread.addLocal(prompt, id);
-    this.#wire.send(prompt, id);
+    this.#thread.addLocal(prompt, id, setup);
+    this.#wire.send(prompt, id, setup);
     this.#set({ refused: false });
   }
 
@@ -128,13 +141,30 @@ class App {
     event.preventDefault();
     const control = button.dataset.replica;
     if (control === 'send') return this.#submit();
-    this.#worker.postMessage(['press', control]);
+    this.#report({ press: control });
     if (control === 'dismiss') this.#set({ obstacle: null, refused: false });
     if (control === 'mode') this.#set({ workMode: button !== button.parentElement.firstElementChild });
-    if (control === 'copy') {
+    if (control === 'copy' && page.copy !== 'DoesNothing') {
       const position = Number(button.closest('[data-replica-turn]').dataset.replicaTurn);
       const turn = this.#thread.mounted().find((candidate) => candidate.position === position);
-      this.#layout.copy(turn.parts.map((part) => part.markdown).join('\n\n'));
+      const markdown = turn.parts.map((part) => part.markdown).join('\n\n');
+      this.#layout.copy(page.copy === 'OtherText' ? 'Words from some other reply altogether.' : markdown);
+    }
+  }
+
+  /** @param {object} message A `Report` of src/feed.rs. */
+  #report(message) {
+    this.#worker.postMessage(['report', message]);
+  }
+
+  /** Reports each write that gets as far as the browser's own methods. */
+  #watchClipboard() {
+    for (const name of ['write', 'writeText']) {
+      const write = Clipboard.prototype[name];
+      Clipboard.prototype[name] = (data) => {
+        this.#report({ press: 'clipboard' });
+        return write.call(navigator.clipboard, data);
+      };
     }
   }
 
@@ -151,7 +181,8 @@ class App {
   #button() {
     if (this.#hydrated && this.#thread.last?.signs.stop) return 'stop';
     if (!this.#composer.hasText) return 'empty';
-    return this.#composer.waking ? 'waking' : 'send';
+    const uploading = this.#controls.uploads.in(...(this.#layout.uploadsHoldSend ?? [])).length > 0;
+    return this.#composer.waking || uploading ? 'waking' : 'send';
   }
 
   /** @param {Partial<import('./types.js').Scene>} change */
@@ -162,7 +193,7 @@ class App {
 
   #paint() {
     const { last } = this.#thread;
-    const path = this.#hydrated && last && this.#layout.path(config.chat, last);
+    const path = this.#hydrated && last && !this.#controls.temporary && this.#layout.path(config.path, last);
     if (path && path !== location.pathname + location.search) history.replaceState(null, '', path);
     if (!page.paintsOnlyWhenVisible) return this.#draw();
     if (this.#frameWanted) return;
@@ -177,6 +208,7 @@ class App {
     const markup = this.#layout.render({
       ...this.#state,
       config,
+      controls: this.#controls,
       turns: this.#hydrated ? this.#thread.mounted() : [],
       home: !config.reopened && !this.#thread.last,
       button: this.#button(),

@@ -1,7 +1,7 @@
 // What a site adds around its editor: Enter to send, limits on size and pasting, and a Send that lags the input.
 
-import { trusted } from './dom.js';
-import { textarea } from './editors.js';
+import { parse, trusted } from './dom.js';
+import { PILL, textarea } from './editors.js';
 
 const SEND_LAG_MS = 60;
 
@@ -51,6 +51,23 @@ export class Composer {
   /** @param {string} text */
   write(text) {
     this.#editor?.write(text);
+  }
+
+  /**
+   * Puts a tool in the editor, where replacing the text removes it. Says whether this layout does that.
+   * @param {string} tool
+   */
+  addPill(tool) {
+    const pill = this.#options.layout.pill?.(tool);
+    if (!pill) return false;
+    this.#host.querySelector(PILL)?.remove();
+    (this.#host.querySelector('p') ?? this.#host).prepend(parse(pill.text));
+    return true;
+  }
+
+  /** @returns {string | undefined} */
+  get pill() {
+    return this.#host?.querySelector(PILL)?.dataset.replicaTool;
   }
 
   #changed() {

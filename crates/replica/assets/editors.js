@@ -2,6 +2,8 @@
 
 import { parse } from './dom.js';
 
+export const PILL = '[data-inline-selection-pill]';
+
 /**
  * @typedef {object} Editor
  * @property {() => string} read The text that a send would carry.
@@ -22,6 +24,7 @@ import { parse } from './dom.js';
  */
 function textOf(node) {
   if (node.nodeType === Node.TEXT_NODE) return node.data;
+  if (node.matches?.(PILL)) return '';
   if (node.nodeName === 'BR') return node.nextSibling ? '\n' : '';
   const isBlock = (child) => ['P', 'DIV'].includes(child.nodeName);
   return [...node.childNodes].map((child, i) => (i > 0 && isBlock(child) ? '\n' : '') + textOf(child)).join('');
@@ -39,8 +42,8 @@ const lineBreak = (className = '') => Object.assign(document.createElement('br')
 /** @type {Mount} */
 export function prosemirror(host, changed) {
   const read = () => textOf(host);
-  const write = (text) => {
-    const p = paragraph();
+  const write = (text, pills = []) => {
+    const p = paragraph(...pills);
     text.split('\n').forEach((line, i) => p.append(...(i > 0 ? [lineBreak()] : []), ...(line ? [line] : [])));
     if (text === '' || text.endsWith('\n')) p.append(lineBreak('ProseMirror-trailingBreak'));
     host.replaceChildren(p);
@@ -55,7 +58,8 @@ export function prosemirror(host, changed) {
     blocks?.querySelectorAll('p').forEach((p) => p.append(lineBreak()));
     // Like the real editor, this loses the blank lines of plain text.
     const pasted = blocks ? textOf(blocks) : event.clipboardData.getData('text/plain').replace(/(\r?\n)+/g, '\n');
-    write((getSelection().isCollapsed ? read() : '') + pasted);
+    if (getSelection().isCollapsed) write(read() + pasted, host.querySelectorAll(PILL));
+    else write(pasted);
   });
   write('');
   return { read, write };

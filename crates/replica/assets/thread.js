@@ -20,6 +20,7 @@ export function earlierTurn(site, n) {
   return {
     ids: { prompt: id(1), reply: id(2) },
     prompt: `Earlier question ${n}`,
+    setup: { tools: [], files: [] },
     accepted: true,
     signs: { bar: true, complete: true },
     parts: [{ id: id(3), markdown }],
@@ -49,12 +50,14 @@ export class Thread {
    * Shows a prompt before the server has heard of it.
    * @param {string} prompt
    * @param {string} localId
+   * @param {import('./types.js').Setup} setup
    */
-  addLocal(prompt, localId) {
+  addLocal(prompt, localId, setup) {
     this.#turns.push({
       ids: { prompt: localId, reply: localId },
       localId,
       prompt,
+      setup,
       accepted: false,
       // Only the server renders Markdown, and no site shows such a prompt as plain text first.
       unmounted: prompt.includes('```'),

@@ -5,15 +5,26 @@
  * @property {'chatgpt' | 'gemini' | 'grok'} site
  * @property {number} load Quoted in each request, to say which page makes it.
  * @property {string} chat The conversation's id, which a new chat shows only once its first prompt is accepted.
+ * @property {string} path The conversation's durable path.
  * @property {boolean} reopened Whether the page was loaded from a conversation's URL.
  * @property {string} streamOrigin
  * @property {Record<string, any>} page The options of `Page` in src/page.rs, in camel case.
  */
 
 /**
+ * @typedef {object} Setup How the composer stood when a prompt was sent.
+ * @property {string} [model]
+ * @property {string} [effort]
+ * @property {string[]} tools
+ * @property {{name: string, number: number}[]} files
+ * @property {boolean} [temporary]
+ */
+
+/**
  * @typedef {object} Turn `View` in src/chat.rs, with its Markdown rendered.
  * @property {{prompt: string, reply: string}} ids
  * @property {string} prompt
+ * @property {Setup} setup
  * @property {boolean} accepted
  * @property {boolean} [unmounted]
  * @property {{stop?: boolean, busy?: boolean, bar?: boolean, complete?: boolean}} signs
@@ -31,6 +42,7 @@
 /**
  * @typedef {object} Scene Everything that a layout paints from.
  * @property {Config} config
+ * @property {import('./controls.js').Controls} controls
  * @property {Turn[]} turns The mounted turns.
  * @property {boolean} home Whether this is a new chat with nothing sent.
  * @property {boolean} editorReady
@@ -51,7 +63,9 @@
  * @property {'prosemirror' | 'tiptap' | 'quill'} editor
  * @property {(text: string) => 'file' | 'ignore' | 'insert'} [onPaste]
  * @property {number} [keepsOnly] How many characters the editor keeps.
- * @property {(chat: string, turn: Turn) => ?string} path The URL's path while this turn is the last.
+ * @property {(durable: string, turn: Turn) => ?string} path The URL's path while this turn is the last.
+ * @property {(tool: string) => import('./dom.js').Html} [pill] A tool's markup, if it sits inside the editor.
+ * @property {string[]} [uploadsHoldSend] The states of an upload in which Send is disabled.
  * @property {(markdown: string) => Promise<void>} copy
  * @property {{DoneMark: string[], Composer: string[]}} hooks What a redesign of either would rename.
  * @property {(next: DocumentFragment) => void} [trim] Takes out what is not in view, before it is painted.

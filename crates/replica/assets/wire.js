@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Wire
- * @property {(prompt: string, id: string) => void} send
+ * @property {(prompt: string, id: string, setup: import('./types.js').Setup) => void} send
  * @property {() => void} resume Rejoins the answer that was running when the page loaded.
  */
 
@@ -41,12 +41,12 @@ function chatgpt({ streamOrigin, load, chat, reopened }, refused) {
 
   const resume = () => stream('/resume', { conversation_id: chat });
 
-  async function send(prompt, id) {
+  async function send(prompt, id, setup) {
     await fetch('/backend-api/f/conversation/prepare', { method: 'POST', body: '{}' }).then((reply) => reply.text());
     const message = { id, author: { role: 'user' }, content: { content_type: 'text', parts: [prompt] } };
     const conversation = known ? { conversation_id: chat } : {};
     known = true;
-    await stream('', { action: 'next', messages: [message], model: 'gpt-5-6-thinking', ...conversation });
+    await stream('', { action: 'next', messages: [message], model: 'gpt-5-6-thinking', setup, ...conversation });
   }
 
   return { send, resume };
@@ -54,11 +54,12 @@ function chatgpt({ streamOrigin, load, chat, reopened }, refused) {
 
 /** @type {Connect} */
 function gemini({ streamOrigin, load }, refused) {
-  function send(prompt) {
+  function send(prompt, id, setup) {
     const request = new XMLHttpRequest();
     request.open('POST', `${streamOrigin}/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate?rt=c`);
     request.onload = () => request.status === 429 && refused();
-    request.send(new URLSearchParams({ 'f.req': JSON.stringify([null, JSON.stringify([[prompt]])]), load }));
+    const envelope = JSON.stringify([null, JSON.stringify([[prompt]])]);
+    request.send(new URLSearchParams({ 'f.req': envelope, load, setup: JSON.stringify(setup) }));
   }
 
   // A reloaded page learns of a running answer without a stream.
@@ -80,10 +81,10 @@ function grok({ load }, refused) {
     });
   let gateway = open();
 
-  async function send(text, id) {
+  async function send(text, id, setup) {
     const socket = await (gateway ??= open());
     emit(socket, { type: 'conversation.item.create', item: { role: 'user', content: [{ type: 'input_text', text }] } });
-    emit(socket, { type: 'response.create', event_id: id });
+    emit(socket, { type: 'response.create', event_id: id, setup });
   }
 
   // The gateway sends a running answer to every socket that opens.

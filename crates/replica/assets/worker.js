@@ -18,8 +18,8 @@ const commands = {
     feed.onclose = () => postMessage(['offline']);
     if (config.page.wire === 'InWorker') wire = connect(config, () => postMessage(['refused']));
   },
-  press: (control) => feedOpen.then(() => feed.send(control)),
-  send: (prompt, id) => wire.send(prompt, id),
+  report: (message) => feedOpen.then(() => feed.send(JSON.stringify(message))),
+  send: (...message) => wire.send(...message),
   resume: () => wire.resume(),
 };
 

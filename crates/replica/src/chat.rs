@@ -2,25 +2,31 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, watch};
 
+use crate::place::Place;
 use crate::{Ending, Handoff, Look, Site};
 
 pub(crate) struct Chat {
     pub site: Site,
     pub id: String,
+    pub project: Option<String>,
     pub turns: watch::Sender<Vec<Turn>>,
 }
 
 impl Chat {
-    pub fn new(site: Site) -> Arc<Self> {
-        Arc::new(Self { site, id: site.new_id(), turns: watch::Sender::default() })
+    pub fn new(site: Site, project: Option<&str>) -> Arc<Self> {
+        Arc::new(Self { site, id: site.new_id(), project: project.map(str::to_owned), turns: watch::Sender::default() })
     }
 
-    pub fn begin_turn(self: &Arc<Self>, prompt: String, prompt_id: Option<String>) -> TurnHandle {
+    pub fn path(&self) -> String {
+        Place { project: self.project.as_deref(), chat: Some(&self.id) }.path(self.site)
+    }
+
+    pub fn begin_turn(self: &Arc<Self>, prompt: String, prompt_id: Option<String>, setup: Setup) -> TurnHandle {
         let ids = Ids { prompt: prompt_id.unwrap_or_else(|| self.site.new_id()), reply: self.site.new_id() };
-        let view = View { ids, prompt, signs: Look::Running.into(), ..View::default() };
+        let view = View { ids, prompt, setup, signs: Look::Running.into(), ..View::default() };
         let mut index = 0;
         self.turns.send_modify(|turns| {
             index = turns.len();
@@ -84,6 +90,7 @@ impl TurnHandle {
 pub(crate) struct View {
     pub ids: Ids,
     pub prompt: String,
+    pub setup: Setup,
     pub accepted: bool,
     pub unmounted: bool,
     pub signs: Signs,
@@ -102,6 +109,23 @@ pub(crate) struct View {
 pub(crate) struct Ids {
     pub prompt: String,
     pub reply: String,
+}
+
+/// How the composer stood when a prompt was sent.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Setup {
+    pub model: String,
+    pub effort: String,
+    pub tools: Vec<String>,
+    pub files: Vec<Attachment>,
+    pub temporary: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Attachment {
+    pub name: String,
+    /// Its place among the record's uploads.
+    pub number: usize,
 }
 
 /// One message of a reply.

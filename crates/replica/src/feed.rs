@@ -8,11 +8,20 @@ use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::Response;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::chat::{Turn, View};
 use crate::world::{Load, World};
-use crate::{Ending, Layout, markup};
+use crate::{Choice, Ending, Layout, markup};
+
+/// What a page tells the server.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Report {
+    Press(String),
+    Choose(Choice),
+}
 
 pub(crate) async fn open(
     State(world): State<Arc<World>>,
@@ -36,12 +45,20 @@ async fn feed(world: Arc<World>, load: Load, mut socket: WebSocket) {
                 }
             }
             message = socket.recv() => match message {
-                Some(Ok(Message::Text(control))) => press(&world, &load, &control),
+                Some(Ok(Message::Text(report))) => match serde_json::from_str(&report) {
+                    Ok(Report::Press(control)) => press(&world, &load, &control),
+                    Ok(Report::Choose(choice)) => remember(&world, &load, choice),
+                    Err(_) => return,
+                },
                 Some(Ok(_)) => {}
                 Some(Err(_)) | None => return,
             }
         }
     }
+}
+
+fn remember(world: &World, load: &Load, choice: Choice) {
+    world.settings().pages.entry(load.chat.site).and_modify(|page| page.choice = choice);
 }
 
 fn press(world: &World, load: &Load, control: &str) {

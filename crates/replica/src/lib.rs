@@ -9,6 +9,7 @@
 //! (`wire`) carries it in the site's format, for whoever observes the page's traffic. A private feed (`feed`) tells
 //! the page what to paint. Keeping them apart is what lets a script make the two disagree.
 
+mod account;
 mod assets;
 mod chat;
 mod feed;
@@ -16,6 +17,7 @@ mod gate;
 mod markup;
 mod network;
 mod page;
+mod place;
 mod script;
 mod server;
 mod site;
@@ -30,13 +32,19 @@ use std::sync::Arc;
 
 use tokio::net::TcpListener;
 
+pub use account::Upload;
 pub use gate::Gate;
-pub use page::{ComposerFault, Language, Obstacle, Page, Renamed, When, Wire};
+pub use page::{
+    Choice, ComposerFault, CopyFault, Language, Obstacle, Page, PickerQuirk, Renamed, ToolsFault, UploadFault, When,
+    Wire,
+};
 pub use script::{Ending, Handoff, Look, Script};
 pub use site::{Layout, Site};
 pub use world::{Outcome, Received};
 
+use chat::{Chat, Setup};
 use network::Link;
+use place::Place;
 use world::World;
 
 /// One server for the three sites. Dropping it closes every connection.
@@ -85,7 +93,8 @@ impl Replica {
     }
 
     /// The controls that were pressed other than Send, in order: `stop`, `copy`, `retry`, `answer-now`, `vote`,
-    /// `approve`, `continue`, `dismiss` and `mode`.
+    /// `approve`, `continue`, `dismiss`, `mode`, `picker`, `upgrade` and `delete`. A write that reaches the real
+    /// clipboard counts as `clipboard`.
     pub fn pressed(&self) -> Vec<String> {
         self.world.record.borrow().pressed.clone()
     }
@@ -100,10 +109,32 @@ impl Replica {
         self.world.recorded(|record| (record.page_loads >= pages).then_some(())).await;
     }
 
+    /// The ids of the conversations that were archived.
+    pub fn archived(&self) -> Vec<String> {
+        self.world.record.borrow().archived.clone()
+    }
+
+    /// The URL of a project, a custom GPT or a Gem, whether or not it exists. ChatGPT's projects start with `g-p-`.
+    pub fn project_url(&self, site: Site, id: &str) -> String {
+        self.origin(site) + &Place { project: Some(id), chat: None }.path(site)
+    }
+
+    /// Makes the project, custom GPT or Gem with this id exist.
+    pub fn add_project(&self, id: &str) {
+        self.world.settings().projects.push(id.to_owned());
+    }
+
+    /// Begins a conversation as its owner might from another device, and returns its URL.
+    pub fn begin_by_hand(&self, site: Site, prompt: &str) -> String {
+        let chat = self.world.add_load(self.world.page(site), Chat::new(site, None)).chat;
+        self.world.ask(&chat, prompt.to_owned(), None, Setup::default());
+        self.origin(site) + &chat.path()
+    }
+
     /// Adds a prompt to the conversation of an earlier one, as its owner might from another device.
     pub fn continue_by_hand(&self, earlier: &Received, prompt: &str) {
         if let Some(chat) = self.world.chat(&earlier.conversation) {
-            self.world.ask(&chat, prompt.to_owned(), None);
+            self.world.ask(&chat, prompt.to_owned(), None, Setup::default());
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Layout;
 
@@ -36,6 +36,14 @@ pub struct Page {
     pub paints_only_when_visible: bool,
     pub renamed: Option<Renamed>,
     pub wire: Wire,
+    /// Where the picker stands. The account remembers each change, for later pages too.
+    pub choice: Choice,
+    pub picker: Option<PickerQuirk>,
+    pub tools: Option<ToolsFault>,
+    pub upload: Option<UploadFault>,
+    pub copy: Option<CopyFault>,
+    /// ChatGPT's Archive ends in an error notice.
+    pub archive_fails: bool,
     /// A JavaScript module with the real editors, to use in place of the built-in imitations. It exports
     /// `prosemirror`, `tiptap` and `quill`, each a `Mount` as `assets/editors.js` describes it.
     pub real_editors: Option<PathBuf>,
@@ -60,6 +68,12 @@ impl Page {
             paints_only_when_visible: false,
             renamed: None,
             wire: Wire::Known,
+            choice: Choice::usual(layout),
+            picker: None,
+            tools: None,
+            upload: None,
+            copy: None,
+            archive_fails: false,
             real_editors: None,
         }
     }
@@ -87,6 +101,8 @@ pub enum Obstacle {
     Subscription,
     /// ChatGPT cannot load the conversation.
     LoadFailed,
+    /// ChatGPT cannot find the project, and shows no composer.
+    NoProject,
     /// A whole page: Cloudflare's check, or Google's "unusual traffic".
     HumanCheck,
     /// A whole page: a redirect to the sign-in form.
@@ -134,4 +150,65 @@ pub enum Wire {
     UnknownFormat,
     /// Fetched by a Web Worker, and so not among the page's traffic at all.
     InWorker,
+}
+
+/// A model and an effort, by the picker's labels. Grok has no effort.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Choice {
+    pub model: String,
+    pub effort: String,
+}
+
+impl Choice {
+    fn usual(layout: Layout) -> Self {
+        let (model, effort) = match layout {
+            Layout::ChatGptShell | Layout::ChatGptShellWithoutState | Layout::ChatGptGuest => ("GPT-6", "High"),
+            Layout::ChatGptClassic => ("GPT-5.6 Sol", "High"),
+            Layout::Gemini => ("3.8 Flash", "Medium"),
+            Layout::GrokA | Layout::GrokB => ("Fast", ""),
+        };
+        Self { model: model.to_owned(), effort: effort.to_owned() }
+    }
+}
+
+/// How a picker differs from the usual one. Its dearest row is ChatGPT's Pro, Gemini's 3.1 Pro or Grok's Heavy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum PickerQuirk {
+    Missing,
+    /// On ChatGPT and Gemini the dearest row is disabled by a usage limit. The app shell has only Instant left.
+    Capped,
+    /// The dearest row looks enabled, and is an offer to upgrade.
+    Locked,
+    /// ChatGPT's last tier is Extra High.
+    FourStops,
+    /// It takes clicks and keys, and stays where it was.
+    IgnoresChoice,
+    /// ChatGPT lists `GPT-5.4 Pro` before `Pro`.
+    LegacyPro,
+    /// ChatGPT lists `GPT-5.4 Pro` in place of `Pro`.
+    OnlyLegacyPro,
+}
+
+/// Why web search or Deep Research cannot be switched on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum ToolsFault {
+    Missing,
+    /// A click on the row only closes the menu.
+    IgnoresChoice,
+}
+
+/// A way in which an upload misleads or fails.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub enum UploadFault {
+    /// The chip looks finished for a while before the upload begins. A send in that time goes without the file.
+    LateProgress,
+    /// The upload of the file with this name fails.
+    Rejects(String),
+}
+
+/// A way in which an answer's Copy button fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum CopyFault {
+    OtherText,
+    DoesNothing,
 }

@@ -10,8 +10,9 @@ use axum::routing::get;
 use serde_json::json;
 
 use crate::chat::Chat;
+use crate::place::Place;
 use crate::world::{Load, World};
-use crate::{Layout, Obstacle, Site, assets, feed, walls, wire};
+use crate::{Layout, Obstacle, Site, account, assets, feed, walls, wire};
 
 pub(crate) fn router(world: Arc<World>) -> Router {
     Router::new()
@@ -19,6 +20,7 @@ pub(crate) fn router(world: Arc<World>) -> Router {
         .route("/replica/real-editors/{load}", get(assets::real_editors))
         .route("/replica/assets/{*path}", get(assets::embedded))
         .route(walls::CHALLENGE_SCRIPT, get(assets::empty_script))
+        .merge(account::routes())
         .merge(wire::routes())
         .fallback(get(document))
         .layer(DefaultBodyLimit::disable())
@@ -35,13 +37,12 @@ async fn document(State(world): State<Arc<World>>, headers: HeaderMap, uri: Uri)
     if let Some(wall) = walls::at(site, path) {
         return wall;
     }
-    let reopened = path.strip_prefix(site.chat_prefix());
-    if reopened.is_none() && path != site.start_path() {
+    let Some(Place { project, chat: reopened }) = Place::parse(site, &uri) else {
         return match path {
             "/" => Redirect::temporary(site.start_path()).into_response(),
             _ => StatusCode::NOT_FOUND.into_response(),
         };
-    }
+    };
 
     world.record.send_modify(|record| record.page_loads += 1);
     let mut page = world.page(site);
@@ -49,13 +50,14 @@ async fn document(State(world): State<Arc<World>>, headers: HeaderMap, uri: Uri)
         return wall;
     }
     let known = reopened.and_then(|id| world.chat(id)).filter(|chat| chat.site == site);
-    if reopened.is_some() && known.is_none() {
+    let no_project = project.is_some_and(|id| !world.settings().projects.iter().any(|known| known == id));
+    if no_project || (reopened.is_some() && known.is_none()) {
         if site != Site::ChatGpt {
             return Redirect::temporary(site.start_path()).into_response();
         }
-        page.obstacle = Some(Obstacle::LoadFailed);
+        page.obstacle = Some(if no_project { Obstacle::NoProject } else { Obstacle::LoadFailed });
     }
-    let load = world.add_load(page, known.unwrap_or_else(|| Chat::new(site)));
+    let load = world.add_load(page, known.unwrap_or_else(|| Chat::new(site, project)));
     let headers =
         [(header::CONTENT_SECURITY_POLICY, policy(site, world.port)), (header::CACHE_CONTROL, "no-store".to_owned())];
     (headers, Html(boot_page(&load, reopened.is_some(), world.port))).into_response()
@@ -84,6 +86,7 @@ fn boot_page(load: &Load, reopened: bool, port: u16) -> String {
         "site": site.name(),
         "load": load.number,
         "chat": load.chat.id,
+        "path": load.chat.path(),
         "reopened": reopened,
         // A browser opens six HTTP/1.1 connections to a host at most, so each page streams from a host of its own.
         "streamOrigin": format!("http://s{}.{}.localhost:{port}", load.number, site.name()),
@@ -98,6 +101,8 @@ fn boot_page(load: &Load, reopened: bool, port: u16) -> String {
     format!(
         r#"<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title}</title>
 <link rel="icon" href="data:,"><link rel="stylesheet" href="/replica/assets/style.css">
+<meta name="csrf-token" content="replica-token-csrf">
+<script type="application/json" id="client-bootstrap">{{"email":"ada@example.org","accessToken":"replica-token-access"}}</script>
 <script type="application/json" id="replica-config">{config}</script>
 <script type="module" src="/replica/assets/{module}.js"></script>{challenge}</head><body></body></html>"#
     )

@@ -41,14 +41,6 @@ impl Site {
         }
     }
 
-    /// What comes before the id in a conversation's path.
-    pub(crate) fn chat_prefix(self) -> &'static str {
-        match self {
-            Self::ChatGpt | Self::Grok => "/c/",
-            Self::Gemini => "/app/",
-        }
-    }
-
     pub(crate) fn from_host(host: &str) -> Option<Self> {
         let name = host.split(':').next()?.strip_suffix(".localhost")?.rsplit('.').next()?;
         Self::ALL.into_iter().find(|site| site.name() == name)

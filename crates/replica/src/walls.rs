@@ -49,6 +49,7 @@ pub(crate) fn instead_of_the_page(site: Site, obstacle: Obstacle) -> Option<Resp
         | Obstacle::RateLimit
         | Obstacle::UsageCap
         | Obstacle::Subscription
+        | Obstacle::NoProject
         | Obstacle::LoadFailed => return None,
     })
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
-use crate::chat::{Chat, TurnHandle};
+use crate::chat::{Chat, Setup, TurnHandle};
 use crate::network::Link;
-use crate::{Page, Script, Site, timeline};
+use crate::{Page, Script, Site, Upload, timeline};
 
 /// A prompt that reached the server, and what came of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +18,15 @@ pub struct Received {
     pub conversation: String,
     /// The conversation's durable URL.
     pub url: String,
+    /// The picker's labels at the send. Grok has no effort.
+    pub model: String,
+    pub effort: String,
+    /// `search` or `research`, if either was on.
+    pub tools: Vec<String>,
+    pub files: Vec<Upload>,
+    /// The id of the project, custom GPT or Gem that holds the conversation.
+    pub project: Option<String>,
+    pub temporary: bool,
     pub outcome: Outcome,
 }
 
@@ -38,12 +47,15 @@ pub(crate) struct Record {
     pub received: Vec<Received>,
     pub pressed: Vec<String>,
     pub page_loads: usize,
+    pub uploads: Vec<Upload>,
+    pub archived: Vec<String>,
 }
 
 pub(crate) struct Settings {
     pub pages: HashMap<Site, Page>,
     pub scripts: Vec<(String, Script)>,
     pub default_script: Script,
+    pub projects: Vec<String>,
 }
 
 /// One load of a chat page. The page quotes `number` in its requests, where a real site has cookies and tokens.
@@ -71,6 +83,7 @@ impl World {
         let settings = Settings {
             pages: Site::ALL.into_iter().map(|site| (site, Page::new(site.layout()))).collect(),
             scripts: Vec::new(),
+            projects: Vec::new(),
             default_script: Script::says("This is a scripted answer from the replica."),
         };
         Self {
@@ -114,13 +127,26 @@ impl World {
     }
 
     /// Records a prompt and starts its answer, unless its script refuses it.
-    pub fn ask(self: &Arc<Self>, chat: &Arc<Chat>, prompt: String, prompt_id: Option<String>) -> Option<TurnHandle> {
+    pub fn ask(
+        self: &Arc<Self>,
+        chat: &Arc<Chat>,
+        prompt: String,
+        prompt_id: Option<String>,
+        setup: Setup,
+    ) -> Option<TurnHandle> {
+        let files = setup.files.iter().filter_map(|file| self.record.borrow().uploads.get(file.number).cloned());
         let script = self.script_for(&prompt);
         let received = Received {
             site: chat.site,
             prompt: prompt.clone(),
             conversation: chat.id.clone(),
-            url: format!("{}{}{}", self.origin(chat.site), chat.site.chat_prefix(), chat.id),
+            url: self.origin(chat.site) + &chat.path(),
+            model: setup.model.clone(),
+            effort: setup.effort.clone(),
+            tools: setup.tools.clone(),
+            files: files.collect(),
+            project: chat.project.clone(),
+            temporary: setup.temporary,
             outcome: if script.refused { Outcome::Refused } else { Outcome::Running },
         };
         let mut entry = 0;
@@ -131,7 +157,7 @@ impl World {
         if script.refused {
             return None;
         }
-        let turn = chat.begin_turn(prompt, prompt_id);
+        let turn = chat.begin_turn(prompt, prompt_id, setup);
         tokio::spawn(timeline::play(self.clone(), turn.clone(), entry, script));
         Some(turn)
     }

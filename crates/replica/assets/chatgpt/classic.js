@@ -4,6 +4,8 @@ import { config, start } from '../app.js';
 import { attr, html, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
 import * as common from './common.js';
+import * as menus from './menus.js';
+import { rowsMenu, rowsTrigger } from './pickers.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
 /** @typedef {import('../types.js').Turn} Turn */
@@ -22,7 +24,9 @@ const prompt = (turn) =>
   section(
     { id: turn.ids.prompt, number: turn.position * 2 + 1, role: 'user', heading: 'You said:' },
     html`<div class="group/turn-messages">
-      <div data-message-author-role="user" data-message-id="${turn.ids.prompt}">${common.promptText(turn)}</div>
+      <div data-message-author-role="user" data-message-id="${turn.ids.prompt}">
+        ${turn.setup.files.map(({ name }) => html`<div role="group" aria-label="${name}"><div>${name}</div></div>`)}
+        ${common.promptText(turn)}</div>
       <div>${iconButton('Copy message', { testId: 'copy-turn-action-button' })}</div></div>`,
   );
 
@@ -95,14 +99,17 @@ function mainButton(button) {
 
 /** @param {Scene} scene */
 const composer = (scene) =>
+  scene.obstacle !== 'NoProject' &&
   html`<form data-type="unified-composer"><input class="hidden" multiple type="file" id="upload-files">
-    ${common.pastedFile(scene)}<div data-composer-surface="true">
-    ${iconButton('Add files and more', { testId: 'composer-plus-btn' })}
+    ${common.pastedFile(scene)}${menus.chips(scene.controls, true)}<div data-composer-surface="true">
+    <button type="button" id="composer-plus-btn" data-testid="composer-plus-btn" aria-label="Add files and more"
+      ${menus.opens(scene.controls, 'tools')}></button>
     <textarea name="prompt-textarea" aria-label="${t('Chat with ChatGPT')}"
       ${attr('style', scene.editorReady && 'display: none')}></textarea>
     ${scene.editorReady &&
     html`<div class="ProseMirror" id="prompt-textarea" contenteditable="true" role="textbox" aria-multiline="true"
       aria-label="${t('Chat with ChatGPT')}" data-replica="editor"></div>`}
+    ${menus.footerPill(scene.controls)}${rowsTrigger(scene.controls)}
     ${iconButton('Dictate')}${mainButton(scene.button)}</div></form>`;
 
 /** @param {Scene} scene */
@@ -119,16 +126,20 @@ function render(scene) {
   // A signed-out page has the profile button too.
   return html`<nav aria-label="Chat history">${scene.signsReady && [
       !signedOut && common.chatTitles(true),
-      html`<div role="button" data-testid="accounts-profile-button" aria-label="${t('Open profile menu')}">A</div>`,
+      html`<div role="button" data-testid="accounts-profile-button" aria-label="${t('Open profile menu')}">
+        <span>Ada Lovelace</span></div>`,
     ]}</nav>
     <main id="main"><header>${scene.signsReady && (signedOut ? common.signInButtons() : scene.home && modeToggle(scene))}
-      </header>
+      ${!scene.home && !scene.controls.temporary &&
+      html`<button type="button" id="chat-menu" data-testid="conversation-options-button"
+        aria-label="Open conversation options"${menus.opens(scene.controls, 'chat')}></button>`}</header>
       <div id="thread" data-replica="thread"><div>
         ${scene.obstacle === 'LoadFailed'
           ? html`<p>Unable to load conversation</p>`
           : scene.turns.map((turn) => [prompt(turn), reply(scene, turn)])}</div></div>
       <div id="thread-bottom">${common.banner(scene)}${composer(scene)}</div></main>
-    ${common.dialog(scene)}`;
+    ${rowsMenu(scene.controls)}${menus.toolsMenu(scene, true)}${menus.chatMenu(scene.controls)}
+    ${menus.toast(scene.controls)}${common.dialog(scene)}`;
 }
 
 start({

@@ -2,6 +2,7 @@
 
 import { attr, html, raw } from '../dom.js';
 import { t, textButton } from '../labels.js';
+import { inlinePill } from './menus.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
 /** @typedef {import('../types.js').Turn} Turn */
@@ -12,6 +13,7 @@ const BUBBLE_SHOWS = 4000;
 export const behaviour = {
   editor: 'prosemirror',
   onPaste: (text) => (text.length >= PASTE_BECOMES_FILE ? 'file' : 'insert'),
+  uploadsHoldSend: ['uploading'],
   copy: (markdown) => navigator.clipboard.writeText(markdown),
 };
 
@@ -19,9 +21,9 @@ export const behaviour = {
  * @param {string} prefix What the layout puts before a transient id.
  * @returns {import('../types.js').Layout['path']}
  */
-export const pathWith = (prefix) => (chat, turn) => {
-  if (turn.accepted) return `/c/${chat}`;
-  return location.pathname === '/' ? `/c/${prefix}:${crypto.randomUUID()}` : null;
+export const pathWith = (prefix) => (durable, turn) => {
+  if (turn.accepted) return durable;
+  return location.pathname.includes('/c/') ? null : durable.replace(/[^/]+$/, `${prefix}:${crypto.randomUUID()}`);
 };
 
 /**
@@ -29,7 +31,7 @@ export const pathWith = (prefix) => (chat, turn) => {
  * @param {Turn} turn
  * @param {boolean} [fencesAreRendered] Whether a code fence makes the whole prompt Markdown.
  */
-export function promptText({ prompt, html: rendered }, fencesAreRendered = false) {
+export function promptText({ prompt, setup, html: rendered }, fencesAreRendered = false) {
   if (prompt.length > BUBBLE_SHOWS) {
     return html`<div class="whitespace-pre-wrap">${prompt.slice(0, BUBBLE_SHOWS).toWellFormed()}</div>
       <button type="button">Show more</button>`;
@@ -38,7 +40,7 @@ export function promptText({ prompt, html: rendered }, fencesAreRendered = false
     return html`<div data-markdown-text-tone="user-message">${raw(rendered.prompt)}</div>`;
   }
   const runs = prompt.split(/`([^`\n]+)`/).map((run, i) => (i % 2 ? html`<code>${run}</code>` : run));
-  return html`<div class="whitespace-pre-wrap" dir="auto">${runs}</div>`;
+  return html`<div class="whitespace-pre-wrap" dir="auto">${setup.tools.map((tool) => [inlinePill(tool), ' '])}${runs}</div>`;
 }
 
 /** Titles that a careless search of the whole page would take for controls or notices. */
@@ -104,6 +106,10 @@ export function dialog({ obstacle, refused }) {
       <h2>Too many requests</h2>
       <p>You’re making requests too quickly. We’ve temporarily limited access to your conversations.</p>
       ${textButton('Got it', 'dismiss')}</div></div>`;
+  }
+  if (obstacle === 'NoProject') {
+    return html`<div class="backdrop"><div role="dialog" data-state="open"><h2>Project not found</h2>
+      <p>It may have been deleted, or you may not have access to it.</p></div></div>`;
   }
   return (
     obstacle === 'Dialog' &&

@@ -45,6 +45,6 @@ function render(scene) {
 start({
   ...behaviour,
   render,
-  path: (chat, turn) => (turn.accepted ? `/uc/${chat}` : null),
+  path: (durable, turn) => (turn.accepted ? durable.replace('/c/', '/uc/') : null),
   hooks: { DoneMark: ['data-message-complete'], Composer: ['mobile-composer-prompt', 'name="prompt"'] },
 });

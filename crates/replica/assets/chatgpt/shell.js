@@ -6,6 +6,8 @@ import { iconButton, t, textButton } from '../labels.js';
 import { earlierTurn } from '../thread.js';
 import * as common from './common.js';
 import { trimLongCode } from './long-code.js';
+import * as menus from './menus.js';
+import { sliderMenu, sliderTrigger } from './pickers.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
 /** @typedef {import('../types.js').Turn} Turn */
@@ -35,6 +37,9 @@ const userUnit = (key, turn) =>
   html`<div class="block-r3pl1c"><h4 class="sr-only">${t('You said:')}</h4>
     <div class="group/user-message" data-chatgpt-search-unit-key="${key}:0:user"
       data-chatgpt-search-message-ids="${turn.ids.prompt}"><div data-content-search-unit-key="${key}:0:user">
+      ${turn.setup.files.map(
+        ({ name }) => html`<div class="group/resource-card"><button type="button" aria-label="${name}"></button></div>`,
+      )}
       <div data-user-message-bubble="true">${common.promptText(turn, true)}</div>
       <div class="turn-action-controls">${iconButton('Copy message')}</div></div></div></div>`;
 
@@ -114,21 +119,29 @@ function mainButton(button) {
  * @param {boolean} live Whether this is the page in view.
  */
 function composer(scene, live) {
+  if (scene.obstacle === 'NoProject') return null;
   if (!scene.editorReady || scene.obstacle === 'LoadFailed') {
     return html`<textarea id="pending-${scene.home ? 'home' : 'conversation'}-input"
       placeholder="${t('Ask ChatGPT')}"></textarea>`;
   }
+  const chips = menus.chips(scene.controls, false);
   return html`<form data-chatgpt-composer data-composer-placement="${scene.home ? 'home' : 'thread'}">
+    <input class="hidden" accept="image/*" aria-label="Attach photos" multiple type="file">
     <input class="hidden" aria-label="Attach files" multiple type="file">
-    <div data-composer-body><div data-composer-attachments${attr('hidden', !scene.pastedFile)}>
-      ${common.pastedFile(scene)}</div>
-      <button type="button" aria-label="Add files and more" data-composer-navigation-target="add-context"></button>
+    <div data-composer-body><div data-composer-attachments${attr('hidden', !scene.pastedFile && chips.length === 0)}>
+      ${common.pastedFile(scene)}${chips}</div>
+      <button type="button" aria-label="Add files and more" data-composer-navigation-target="add-context"
+        ${menus.opens(scene.controls, 'tools')}></button>
       <div data-composer-input><div class="ProseMirror" contenteditable="true" role="textbox" aria-multiline="true"
         data-composer-markdown aria-label="${t('Ask ChatGPT')}"${attr('data-replica', live && 'editor')}></div></div>
-      <button type="button" aria-label="Select ChatGPT model" aria-haspopup="menu" aria-expanded="false"
-        data-codex-intelligence-trigger="true" data-composer-navigation-target="reasoning">High</button>
+      ${sliderTrigger(scene.controls)}
       ${iconButton('Dictate')}${mainButton(scene.button)}</div></form>`;
 }
+
+/** @param {Scene} scene */
+const chatButtons = ({ controls }) =>
+  html`${iconButton('Share')}${!controls.temporary &&
+  html`<button type="button" id="chat-menu" aria-label="Chat actions"${menus.opens(controls, 'chat')}></button>`}`;
 
 /** @param {Scene} scene */
 const modeToggle = ({ workMode }) =>
@@ -145,7 +158,7 @@ function pane(scene, live) {
   return html`<div data-app-shell-active-page="${String(live)}" id="${live ? 'pane' : 'cached-pane'}"
     ${attr('style', !live && 'display: none')}><main data-app-shell-main-surface="browser">
     <header data-app-shell-titlebar="true">${signedOut && common.signInButtons()}
-      ${scene.home ? scene.signsReady && !signedOut && modeToggle(scene) : iconButton('Share')}</header>
+      ${scene.home ? scene.signsReady && !signedOut && modeToggle(scene) : chatButtons(scene)}</header>
     <div data-app-action-timeline-scroll class="thread-scroll-container" data-replica="thread"><div>
       ${scene.obstacle === 'LoadFailed'
         ? html`<p>Could not load this ChatGPT conversation</p>`
@@ -168,16 +181,18 @@ function render(scene) {
   const profile = scene.signsReady ? !config.page.signedOut && 'Open profile menu' : 'Loading profile';
   return html`<aside class="app-shell-left-panel"><div id="app-shell-sidebar">
       <nav role="navigation" aria-label="Chat history">${!config.page.signedOut && common.chatTitles()}</nav>
-      ${profile && iconButton(profile)}</div></aside>
+      ${profile && iconButton(profile)}${profile === 'Open profile menu' && html`<span>Ada Lovelace</span>`}</div></aside>
     ${config.page.hiddenPane && cachedPane(scene)}${pane(scene, true)}
     <div role="status" aria-live="polite" class="sr-only">${scene.anyFinished && t('Response complete')}</div>
-    ${common.dialog(scene)}`;
+    ${sliderMenu(scene.controls)}${menus.toolsMenu(scene, false)}${menus.chatMenu(scene.controls)}
+    ${menus.toast(scene.controls)}${common.dialog(scene)}`;
 }
 
 start({
   ...common.behaviour,
   render,
   path: common.pathWith('local-chatgpt'),
+  pill: menus.inlinePill,
   trim: trimLongCode,
   hooks: {
     DoneMark: ['data-talvt-turn-state', 'turn-action-controls', 'aria-label="Copy"', 'Regenerate response'],

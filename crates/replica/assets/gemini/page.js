@@ -1,8 +1,10 @@
 // Gemini's page, in which one container holds a prompt and its reply.
 
 import { config, start } from '../app.js';
+import { does } from '../controls.js';
 import { attr, html, installPolicy, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
+import { chips, fileLabels, menus, pickerTrigger, tools } from './controls.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
 /** @typedef {import('../types.js').Turn} Turn */
@@ -11,9 +13,10 @@ const EDITOR_KEEPS = 32_000;
 const BUBBLE_COLLAPSES = 2000;
 
 /** @param {Turn} turn */
-function query({ prompt }) {
+function query({ prompt, setup }) {
   const shown = prompt.length > BUBBLE_COLLAPSES ? `${prompt.slice(0, 100)}…${prompt.slice(-640)}`.toWellFormed() : prompt;
-  return html`<user-query><user-query-content><div class="file-preview-container"></div>
+  return html`<user-query><user-query-content><div class="file-preview-container">
+    ${setup.files.map(({ name }) => html`<div data-test-id="uploaded-file">${fileLabels(name)}</div>`)}</div>
     <div class="query-text" role="heading" aria-level="2"><span class="cdk-visually-hidden">${t('You said')}</span>
       ${shown.split('\n').map((line) => html`<p class="query-text-line">${line ? ` ${line} ` : html`<br>`}</p>`)}</div>
     <gem-icon-button data-test-id="prompt-copy-button">${iconButton('Copy prompt')}</gem-icon-button>
@@ -83,34 +86,37 @@ function container(turn) {
 /** @param {Scene['button']} button */
 function mainButton(button) {
   if (button === 'empty') return null;
-  const [state, does, label] = button === 'stop' ? ['stop', 'stop', 'Stop response'] : ['submit', 'send', 'Send message'];
+  const [state, control, label] = button === 'stop' ? ['stop', 'stop', 'Stop response'] : ['submit', 'send', 'Send message'];
   return html`<div data-test-id="send-button-container" class="send-button-container visible">
     <gem-icon-button class="send-button ${state}" aria-disabled="${String(button === 'waking')}">
-      <button aria-label="${t(label)}" data-replica="${does}">
-        <mat-icon aria-hidden="true" data-mat-icon-name="${does}" fonticon="${does}"></mat-icon></button>
+      <button aria-label="${t(label)}" data-replica="${control}">
+        <mat-icon aria-hidden="true" data-mat-icon-name="${control}" fonticon="${control}"></mat-icon></button>
     </gem-icon-button></div>`;
 }
 
 /** @param {Scene} scene */
 const composer = (scene) =>
-  html`<input-area-v2><rich-textarea class="ql-container" data-replica="editor">
+  html`<input-area-v2>${chips(scene.controls)}<rich-textarea class="ql-container" data-replica="editor">
     <div class="ql-editor textarea" contenteditable="true" role="textbox" aria-multiline="true"
       aria-label="${t('Enter a prompt for Gemini')}"></div>
     <div class="ql-clipboard" contenteditable="true" tabindex="-1"></div></rich-textarea>
-    <button data-test-id="bard-mode-menu-button" aria-label="Open mode picker, currently Flash">
-      <span class="picker-primary-text">Flash</span></button>
+    ${tools(scene.controls)}${pickerTrigger(scene.controls)}
     ${mainButton(scene.button)}</input-area-v2>`;
 
 const account = () =>
   config.page.signedOut
     ? html`<a href="https://accounts.google.com/ServiceLogin?continue=gemini">${t('Sign in')}</a>`
-    : html`<a href="https://accounts.google.com/SignOutOptions" aria-label="Google Account: Ada (ada@example.org)">A</a>`;
+    : html`<a href="https://accounts.google.com/SignOutOptions" aria-label="Google Account: Ada Lovelace (ada@example.org)">A</a>`;
 
 /** @param {Scene} scene */
-function overlay({ obstacle, refused, turns }) {
+function overlay(scene) {
+  const { obstacle, refused, turns, controls } = scene;
   const ending = turns.at(-1)?.ending;
-  const failure = refused ? 'Something went wrong (1095)' : ending?.kind.startsWith('Error') && ending.text;
-  return html`<div class="cdk-overlay-container">
+  const failure =
+    (refused && 'Something went wrong (1095)') ||
+    (controls.uploads.in('failed').length > 0 && "File upload error, Couldn't upload") ||
+    (ending?.kind.startsWith('Error') && ending.text);
+  return html`<div class="cdk-overlay-container">${menus(scene)}
     ${failure && html`<mat-snack-bar-container><div role="alert">${failure}</div></mat-snack-bar-container>`}
     ${obstacle === 'Dialog' &&
     html`<div class="backdrop cdk-overlay-backdrop cdk-overlay-backdrop-showing">
@@ -122,8 +128,11 @@ function overlay({ obstacle, refused, turns }) {
 const render = (scene) =>
   html`<nav><div id="gb">${scene.signsReady && account()}</div>
       <gem-nav-list-item data-test-id="new-chat-button"><a href="/app">New chat</a></gem-nav-list-item>
+      <temp-chat-button><button aria-label="Temporary chat"${does('temporary')}></button></temp-chat-button>
+      <conversations-list><a href="/app/0123456789abcdef">Close reading of a sonnet</a></conversations-list>
       <mat-progress-spinner role="progressbar"></mat-progress-spinner></nav>
-    <main><chat-window>
+    <main><chat-window class="${scene.controls.temporary && 'is-temporary-chat'}">
+      ${scene.controls.temporary && scene.home && html`<div class="temporary-chat-card">Temporary chat</div>`}
       <infinite-scroller data-test-id="chat-history-container" class="chat-history" data-replica="thread">
         <div>${scene.turns.map(container)}</div></infinite-scroller>
       <input-container${attr('hidden', !scene.editorReady)}>
@@ -148,7 +157,7 @@ start({
   editor: 'quill',
   keepsOnly: EDITOR_KEEPS,
   onPaste: () => 'ignore',
-  path: (chat, turn) => (turn.accepted ? `/app/${chat}` : null),
+  path: (durable, turn) => (turn.accepted ? durable : null),
   hooks: {
     DoneMark: ['gap complete', 'message-actions', 'thumb-up-button', 'regenerate-button'],
     Composer: ['rich-textarea', 'ql-editor', 'role="textbox"'],

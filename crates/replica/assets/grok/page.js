@@ -3,6 +3,7 @@
 import { config, start } from '../app.js';
 import { attr, html, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
+import { chips, pickerMenu, pickerTrigger, privateSwitch } from './controls.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
 /** @typedef {import('../types.js').Turn} Turn */
@@ -42,6 +43,7 @@ function promptRow(turn) {
     : markdown(turn.html.prompt ? raw(turn.html.prompt) : html`<p>${turn.prompt}</p>`);
   return html`<div data-plane-row="gateway:${key}">
     <div id="response-${id}"${isB ? attr('data-user-message-row', true) : attr('class', 'items-end')}>
+      ${turn.setup.files.map(({ name }) => html`<div class="group/chip"><span>${name}</span></div>`)}
       ${bubble(id, 'user', content)}
       ${!isB && html`<div role="group" class="action-buttons">${iconButton('Edit')}${iconButton('Copy')}</div>`}
     </div></div>`;
@@ -135,22 +137,21 @@ function editor({ editorReady }) {
 
 /** @param {Scene} scene */
 const composer = (scene) =>
-  html`<form><input class="hidden" type="file" name="files" multiple><div data-testid="chat-input">${editor(scene)}</div>
+  html`<form><input class="hidden" type="file" name="files" multiple>${chips(scene.controls)}
+    <div data-testid="chat-input">${editor(scene)}</div>
     ${iconButton('Attach', { testId: 'attach-button' })}
-    <button type="button" id="model-select-trigger" aria-label="${isB ? 'Model: Fast' : 'Model select'}"
-      aria-haspopup="menu" aria-expanded="false">Fast</button>${mainButton(scene)}</form>`;
+    ${pickerTrigger(scene.controls, isB)}${mainButton(scene)}</form>`;
 
 /** @param {Scene} scene */
-function overlay({ obstacle, refused }) {
+function overlay({ obstacle, refused, controls }) {
   const dialog = (content) => html`<div class="backdrop"><div role="dialog" data-state="open">${content}</div></div>`;
   if (obstacle === 'Dialog') return dialog(html`<h2>Meet Grok Bot</h2>${textButton('Dismiss', 'dismiss')}`);
   if (obstacle === 'AgeCheck') {
     return dialog(html`<h2>Please confirm your age</h2><label>Birth year <input type="number"></label>`);
   }
-  return (
-    (obstacle === 'RateLimit' || refused) &&
-    html`<ol data-sonner-toaster><li data-sonner-toast>Too many requests. Please try again in 5 minutes.</li></ol>`
-  );
+  const toast = (text) => html`<ol data-sonner-toaster><li data-sonner-toast>${text}</li></ol>`;
+  if (controls.uploads.in('failed').length > 0) return toast('Failed to upload file');
+  return (obstacle === 'RateLimit' || refused) && toast('Too many requests. Please try again in 5 minutes.');
 }
 
 /** @param {Scene} scene */
@@ -159,19 +160,22 @@ function render(scene) {
   const signIn = html`<a href="/sign-in">${t('Sign in')}</a><a href="/sign-up">${t('Sign up')}</a>`;
   return html`<nav><a href="/" data-testid="new-chat">New chat</a>
       ${config.page.signedOut ? scene.signsReady && signIn : html`<button type="button">Stop motion ideas</button>`}</nav>
-    <main><div role="log" data-testid="chat-transcript-scroller" data-transcript-renderer="plane" data-replica="thread">
+    <main><header>${scene.home && privateSwitch(scene.controls)}</header>
+      <div role="log" data-testid="chat-transcript-scroller" data-transcript-renderer="plane" data-replica="thread">
       <div><div data-plane-row="transcript:top-inset" aria-hidden="true"></div>${rows}
         <div data-plane-row="transcript:submit-spacer" aria-hidden="true"></div></div></div>
       ${composer(scene)}</main>
     <span role="status" aria-live="polite" class="sr-only">${isB && scene.anyFinished && 'Grok finished responding'}</span>
-    ${overlay(scene)}`;
+    ${pickerMenu(scene.controls, isB)}${overlay(scene)}`;
 }
 
 start({
   render,
   editor: 'tiptap',
   copy: (text) => navigator.clipboard.writeText(text),
-  path: (chat, turn) => turn.accepted && turn.localId && `/c/${chat}?rid=${turn.ids.reply}`,
+  uploadsHoldSend: ['waiting', 'uploading'],
+  path: (durable, turn) =>
+    turn.accepted && turn.localId && `${durable}${durable.includes('?') ? '&' : '?'}rid=${turn.ids.reply}`,
   hooks: {
     DoneMark: ['response-footer-actions', 'action-buttons', 'role="toolbar"'],
     Composer: ['ProseMirror', 'tiptap', 'query-bar-editor', 'role="textbox"'],

@@ -13,7 +13,7 @@ use axum::{Json, Router};
 use futures_util::{Stream, StreamExt};
 use serde_json::{Value, json};
 
-use super::{follow, refusal, rejoin, streamed, unknown_format};
+use super::{follow, refusal, rejoin, setup, streamed, unknown_format};
 use crate::chat::{Event, TurnHandle};
 use crate::world::{Load, World};
 use crate::{Ending, Handoff, Site, Wire};
@@ -40,7 +40,8 @@ async fn send(State(world): State<Arc<World>>, body: Bytes) -> Result<Response, 
     let (load, request) = parse(&world, &body).ok_or(StatusCode::BAD_REQUEST)?;
     let message = &request["messages"][0];
     let prompt = message["content"]["parts"][0].as_str().ok_or(StatusCode::BAD_REQUEST)?;
-    Ok(match world.ask(&load.chat, prompt.to_owned(), message["id"].as_str().map(str::to_owned)) {
+    let id = message["id"].as_str().map(str::to_owned);
+    Ok(match world.ask(&load.chat, prompt.to_owned(), id, setup(&request["setup"])) {
         Some(turn) => reply(&load, &turn, follow(&turn)),
         None => refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests"),
     })

@@ -10,7 +10,7 @@ use axum::{Form, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{follow, refusal, streamed, unknown_format};
+use super::{follow, refusal, setup, streamed, unknown_format};
 use crate::chat::Event;
 use crate::world::World;
 use crate::{Ending, Wire};
@@ -29,6 +29,7 @@ struct Request {
     #[serde(rename = "f.req")]
     envelope: String,
     load: usize,
+    setup: String,
 }
 
 impl Request {
@@ -41,7 +42,8 @@ impl Request {
 
 async fn generate(State(world): State<Arc<World>>, Form(request): Form<Request>) -> Result<Response, StatusCode> {
     let (load, prompt) = world.load(request.load).zip(request.prompt()).ok_or(StatusCode::BAD_REQUEST)?;
-    let Some(turn) = world.ask(&load.chat, prompt, None) else {
+    let setup = setup(&serde_json::from_str(&request.setup).unwrap_or_default());
+    let Some(turn) = world.ask(&load.chat, prompt, None, setup) else {
         return Ok(refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests"));
     };
     if load.page.wire == Wire::UnknownFormat {

@@ -12,9 +12,10 @@ use axum::body::Body;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use crate::chat::{Event, TurnHandle};
+use crate::chat::{Event, Setup, TurnHandle};
 use crate::world::World;
 
 /// Streams come from a sub-host of the page, which may read them and their timing.
@@ -22,6 +23,11 @@ const CROSS_ORIGIN: [(&str, &str); 2] = [("access-control-allow-origin", "*"), (
 
 pub(crate) fn routes() -> Router<Arc<World>> {
     chatgpt::routes().merge(gemini::routes()).merge(grok::routes())
+}
+
+/// Every page sends this in one shape, where each real site has fields of its own.
+fn setup(value: &Value) -> Setup {
+    Setup::deserialize(value).unwrap_or_default()
 }
 
 /// A turn's events, for the connection that sent the prompt, up to the one that ends that connection.
