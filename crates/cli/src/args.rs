@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand};
 use lastword_core::{ArchiveMode, Wait};
 
@@ -143,7 +144,7 @@ pub struct Question {
     pub waiting: Waiting,
 }
 
-#[derive(Args, Clone, Copy, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Waiting {
     /// How long to wait: seconds, or such as 90m. 0 looks once [default: until the turn ends or its deadline]
     #[arg(long, value_name = "TIME", value_parser = seconds, allow_negative_numbers = true)]
@@ -157,11 +158,15 @@ pub struct Waiting {
     /// Archive the chat once the answer is saved: auto, always or never [default: never]
     #[arg(long, value_name = "MODE")]
     pub archive: Option<ArchiveMode>,
+    /// Save generated images and files here [default: the turn's folder]
+    #[arg(long, value_name = "DIR", value_parser = clap::builder::PathBufValueParser::new().try_map(folder))]
+    pub output_dir: Option<PathBuf>,
 }
 
-impl From<Waiting> for Wait {
-    fn from(Waiting { timeout, navigate, copy, archive }: Waiting) -> Self {
-        Self { timeout, navigate, copy, archive, ..Self::default() }
+impl From<&Waiting> for Wait {
+    fn from(waiting: &Waiting) -> Self {
+        let Waiting { timeout, navigate, copy, archive, output_dir } = waiting.clone();
+        Self { timeout, navigate, copy, archive, output_dir, recheck: false }
     }
 }
 
@@ -305,6 +310,14 @@ pub struct Demo {
 
 fn word(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(text.trim().to_lowercase())
+}
+
+/// It is created when there is something to put in it.
+fn folder(path: PathBuf) -> Result<PathBuf, String> {
+    match path.ancestors().find(|each| each.exists()).filter(|each| !each.is_dir()) {
+        Some(file) => Err(format!("{} is not a folder", file.display())),
+        None => Ok(path),
+    }
 }
 
 fn duration(text: &str, unit: f64) -> Result<Duration, String> {

@@ -77,6 +77,7 @@ fn explain(report: &Report) {
     for Excluded { path, reason } in &report.excluded {
         note(&format!("left out: {path} ({})", reason.as_str()));
     }
+    report.files.iter().for_each(|file| note(&format!("saved: {}", file.path)));
     if let Some(archive) = report.archive.as_ref().filter(|archive| archive.reason != "archive-disabled") {
         note(&format!("{} ({})", if archive.archived { "archived" } else { "not archived" }, archive.reason));
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use lastword_core::{Event, Model, Phase};
 
-use crate::output::note;
+use crate::output::{inert, note};
 
 /// A log gets a line for each new phase, and otherwise one this often.
 const HEARTBEAT: Duration = Duration::from_secs(300);
@@ -23,6 +23,7 @@ struct State {
     session: Option<String>,
     told: Vec<Phase>,
     told_at: Duration,
+    step: String,
 }
 
 impl Progress {
@@ -59,7 +60,7 @@ impl Progress {
                     if *chars > 0 { format!(", {} characters", HumanCount(*chars as u64)) } else { String::new() };
                 let elapsed = self.started.elapsed();
                 if let Some(bar) = &state.bar {
-                    bar.set_message(format!("{phase}{length}"));
+                    bar.set_message(format!("{phase}{length}{}", state.step));
                 } else if !state.told.contains(phase) || elapsed - state.told_at >= HEARTBEAT {
                     note(&format!("{:.1}s {phase}{length}", elapsed.as_secs_f32()));
                     state.told.push(*phase);
@@ -71,6 +72,8 @@ impl Progress {
                     (requested.as_deref().unwrap_or("none"), observed.as_deref().unwrap_or("not shown"));
                 state.say(&format!("model: {observed} (requested: {requested})"));
             }
+            Event::Step(step) if state.bar.is_some() => state.step = format!(": {}", inert(step)),
+            Event::Step(step) => note(&format!("{:.1}s researching: {step}", self.started.elapsed().as_secs_f32())),
             // Warnings are part of the result.
             Event::Warning(_) => {}
         }

@@ -1,5 +1,6 @@
 //! What the engine needs from a browser. Every call has a deadline of its own.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -229,6 +230,18 @@ pub trait Tab: Send {
 
     /// Presses a Copy button and returns what it would have put on the clipboard, which stays as it is.
     async fn copy(&mut self, button: &Handle) -> Result<Option<String>>;
+
+    /// The HTML of the innermost frame in this one. `None` if the frame has gone.
+    async fn read_frame(&mut self, frame: &Handle) -> Result<Option<String>>;
+
+    /// Clicks an element of what `read_frame` returned.
+    async fn click_in_frame(&mut self, frame: &Handle, target: &Handle) -> Result<Click>;
+
+    /// Has the browser's downloads go to this folder, and keeps other processes from changing that, until `None`.
+    async fn download_into(&mut self, folder: Option<&Path>) -> Result<()>;
+
+    /// Fetches an address with the page's own session.
+    async fn fetch(&mut self, url: &str, into: &Path) -> Result<()>;
 
     /// Scrolls the transcript in search of the probe's focus, a little further with each `attempt`.
     async fn seek(&mut self, probe: &Probe, attempt: u32) -> Result<()>;

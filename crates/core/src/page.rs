@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Problem;
 use crate::browser::{Entry, Handle};
 use crate::provider::Feature;
+use crate::{Offered, Problem};
 
 /// One reading of a page.
 #[derive(Clone, Debug, Default)]
@@ -130,6 +130,60 @@ pub struct Reply {
     pub folded: bool,
     /// The reply's own Copy button.
     pub copy: Option<Handle>,
+    pub research: Research,
+    /// What the research is doing now.
+    pub step: Option<String>,
+    /// The frame that holds, or will hold, the real answer.
+    pub frame: Option<Handle>,
+    /// The real answer is a document in a side panel.
+    pub panel: Option<Panel>,
+    pub artifacts: Vec<Artifact>,
+}
+
+/// How far a reply shows research to have got.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Research {
+    /// An ordinary reply.
+    #[default]
+    Absent,
+    /// A reply that reads like a question back.
+    Question,
+    /// A reply that reads like a carrier, a status line or a tool's wrapper.
+    Hinted,
+    /// There is a place for a report, and no finished report in it.
+    Announced,
+    Planned {
+        /// `None` once it has been pressed.
+        start: Option<Handle>,
+    },
+    Running,
+    /// The answer is a report under the site's own completion mark.
+    Reported,
+}
+
+impl Research {
+    /// The page itself shows research, as opposed to a text that only sounds like it.
+    pub fn is_shown(&self) -> bool {
+        !matches!(self, Self::Absent | Self::Question | Self::Hinted)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Panel {
+    /// What opens it.
+    pub chip: Handle,
+    /// It shows a document with the chip's title, which is then part of the answer.
+    pub open: bool,
+    /// The page also marks this chip as the open one.
+    pub certain: bool,
+}
+
+/// A generated image or file, and the way to it: an address, or a control that downloads it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Artifact {
+    pub offered: Offered,
+    pub url: Option<String>,
+    pub control: Option<Handle>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -138,6 +192,7 @@ pub struct Answer {
     pub sources: Vec<Source>,
     /// What the page shows but the Markdown cannot hold.
     pub warnings: Vec<String>,
+    pub files: Vec<Offered>,
 }
 
 /// A page that an answer cites.

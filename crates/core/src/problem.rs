@@ -87,6 +87,7 @@ codes! {
     ThinkingFailed "provider.thinking-failed" Fatal "the site gave no answer; ask again if you want to spend another message"
     ConnectionLost "provider.connection-lost" Retry "the site may still finish, so {again}"
     Truncated "provider.truncated" Retry "press Continue by hand in the browser window, then {again}"
+    AnswerElsewhere "provider.answer-elsewhere" Retry "read it in the browser; the chat's own text is in `partialText`"
     EmptyAnswer "provider.empty-answer" Retry "look at the chat in the browser, or {again}"
     UnknownLayout "provider.unknown-layout" Retry "the site may have changed: update lastword or patch its rules, then {again}"
     NoComposer "provider.composer-not-visible" Retry "look at the page in the browser; if the site has changed, update lastword or patch its rules"

@@ -1,5 +1,6 @@
 //! What the engine needs from a site.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::browser::{self, Probe, Tab, Taps, Traffic};
-use crate::page::PageView;
+use crate::page::{Artifact, PageView, Reply};
 
 /// The sites that an engine can drive.
 pub trait Sites: Send + Sync {
@@ -70,6 +71,9 @@ pub trait Provider: Send + Sync {
 
     async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()>;
 
+    /// Brings a generated image or file into the empty `folder`.
+    async fn fetch(&self, tab: &mut dyn Tab, artifact: &Artifact, folder: &Path) -> browser::Result<PathBuf>;
+
     /// Archives the chat that the tab shows, and sees the site confirm it.
     async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()>;
 
@@ -79,6 +83,9 @@ pub trait Provider: Send + Sync {
     fn taps(&self) -> &Taps;
 
     fn read(&self, html: &str, url: &str) -> Result<PageView, Problem>;
+
+    /// Adds to a reply what the HTML of its frame holds.
+    fn read_frame(&self, html: &str, reply: &mut Reply);
 
     /// The site's own Markdown without the markers that only its page can resolve.
     fn without_markers(&self, markdown: &str) -> String;

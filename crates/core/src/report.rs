@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Excluded;
 use crate::page::Source;
-use crate::{Archive, Attachment, Code, Problem, Proof};
+use crate::{Archive, Attachment, Code, Problem, Proof, SavedFile};
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident $word:literal)* }) => {
@@ -67,6 +67,9 @@ pub struct Report {
     pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<Phase>,
+    /// What a running research is doing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
     /// The proven answer, as Markdown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer_text: Option<String>,
@@ -74,6 +77,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partial_text: Option<String>,
     pub sources: Vec<Source>,
+    /// The images and files that the answer offered, as saved.
+    pub files: Vec<SavedFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<Model>,
     /// The files that went with the prompt.
@@ -136,9 +141,11 @@ impl Report {
             sent,
             url: None,
             phase: None,
+            step: None,
             answer_text: None,
             partial_text: None,
             sources: Vec::new(),
+            files: Vec::new(),
             model: None,
             attachments: Vec::new(),
             excluded: Vec::new(),

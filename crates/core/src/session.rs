@@ -1,13 +1,15 @@
 //! The stored record of one conversation and its turns.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::generated::Generated;
 use crate::judge::Proven;
 use crate::judge::recovery::Recovery;
-use crate::page::Source;
+use crate::page::{Answer, Source};
 use crate::{Archive, ArchiveMode, Attachment, Model, Phase, Problem, Proof, Report, Sent, Status};
 
 /// The version of the record that this build writes.
@@ -57,6 +59,11 @@ pub(crate) struct Turn {
     pub attachments: Vec<Attachment>,
     /// Only a Deep Research report completes it.
     pub research: bool,
+    /// When Start was pressed on its plan.
+    pub plan_started: Option<Timestamp>,
+    pub files: Vec<Generated>,
+    /// Where its files go, if not into the turn's folder.
+    pub output_dir: Option<PathBuf>,
     pub archive_mode: ArchiveMode,
     /// Decided once the answer is saved.
     pub archive: Option<Archive>,
@@ -146,12 +153,20 @@ impl Session {
     pub fn report(&self, id: &TurnId) -> Report {
         let turn = self.turn(id);
         let status = if matches!(turn.outcome, Outcome::Complete { .. }) { Status::Complete } else { Status::Polling };
+        let missing = turn.files.iter().zip(1..).filter(|(file, _)| file.saved.is_none()).map(|(file, number)| {
+            format!(
+                "download-failed: {}: {}; the next poll tries again",
+                file.title(number),
+                file.failure.as_deref().unwrap_or("not fetched yet")
+            )
+        });
         let report = Report {
             vendor: Some(self.vendor.clone()),
             session_id: Some(self.id.clone()),
             turn: Some(id.number),
             url: self.reopen_at().map(|chat| chat.url.clone()),
-            warnings: turn.warnings.clone(),
+            warnings: turn.warnings.iter().cloned().chain(missing).collect(),
+            files: turn.files.iter().filter_map(|file| file.saved.clone()).collect(),
             model: Some(turn.model.clone()),
             attachments: turn.attachments.clone(),
             archive: turn.archive.clone(),
@@ -185,6 +200,9 @@ impl Turn {
             model: Model::default(),
             attachments: Vec::new(),
             research: false,
+            plan_started: None,
+            files: Vec::new(),
+            output_dir: None,
             archive_mode: ArchiveMode::Never,
             archive: None,
             phase: Phase::Queued,
@@ -225,9 +243,18 @@ impl Turn {
         }
     }
 
-    /// There may be an answer that nobody has been given.
+    /// It has an answer that nobody has been given.
+    pub fn is_uncollected(&self) -> bool {
+        matches!(self.outcome, Outcome::Complete { .. }) && !self.collected
+    }
+
+    /// There may be an answer still to be had from it.
     pub fn is_owed(&self) -> bool {
-        !self.is_finished() || (matches!(self.outcome, Outcome::Complete { .. }) && !self.collected)
+        !self.is_finished() || self.is_uncollected()
+    }
+
+    pub fn lacks_files(&self) -> bool {
+        self.files.iter().any(|file| file.saved.is_none())
     }
 
     pub fn warn(&mut self, warning: &str) {
@@ -240,7 +267,12 @@ impl Turn {
         if self.is_finished() {
             return;
         }
-        proven.answer().warnings.iter().for_each(|warning| self.warn(warning));
+        let Answer { warnings, files, .. } = proven.answer();
+        // What becomes of a file that can be fetched is reported afresh each time.
+        let lasting = warnings.iter().filter(|warning| files.is_empty() || !warning.starts_with("file-not-included"));
+        lasting.for_each(|warning| self.warn(warning));
+        self.files =
+            files.iter().map(|offered| Generated { offered: offered.clone(), saved: None, failure: None }).collect();
         let unseen = self.attachments.iter().filter(|file| !file.confirmed);
         let unseen: Vec<String> =
             unseen.map(|file| format!("attachment-unconfirmed: the sent turn does not show {}", file.name)).collect();

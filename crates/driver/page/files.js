@@ -1,5 +1,5 @@
-// Catches the file input behind a control that would open the system's file chooser.
-/* exported catchChooser, caughtChooser */
+// Moves files in and out: it catches a file chooser before it opens, and fetches what an answer offers.
+/* exported catchChooser, caughtChooser, fetchFile, fetchedPiece */
 
 /** @type {Promise<HTMLInputElement | null>} */
 let chooser = Promise.resolve(null);
@@ -39,4 +39,42 @@ function catchChooser() {
 /** @returns {Promise<HTMLInputElement | null>} */
 function caughtChooser() {
   return chooser;
+}
+
+/** @type {Blob | undefined} */
+let fetched;
+
+/**
+ * Fetches an address with the page's own session, and keeps the result for `fetchedPiece`.
+ * @param {string} url
+ * @returns {Promise<{size: number} | {failure: string}>}
+ */
+async function fetchFile(url) {
+  let failure = 'the request failed';
+  // A host that allows every origin refuses requests that carry cookies.
+  for (const credentials of /** @type {const} */ (['include', 'same-origin'])) {
+    try {
+      const response = await fetch(url, { credentials, signal: AbortSignal.timeout(9000) });
+      if (!response.ok) return { failure: `HTTP ${response.status}` };
+      fetched = await response.blob();
+      return { size: fetched.size };
+    } catch (error) {
+      failure = String(error);
+    }
+  }
+  return { failure };
+}
+
+/**
+ * @param {number} from
+ * @param {number} to
+ * @returns {Promise<string>} Those bytes, in base 64.
+ */
+function fetchedPiece(from, to) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result).replace(/^[^,]*,/, ''));
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(fetched?.slice(from, to) ?? new Blob());
+  });
 }

@@ -1,6 +1,7 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
-/* global DOCUMENT, aim, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, guardClicks, isIdle,
+/* global DOCUMENT, aim, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
+   fetchedPiece, guardClicks, handleOf, isIdle,
    isUploading, nextChange, seek, settleClick, snapshot, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
 /* exported start */
 
@@ -51,12 +52,30 @@ function need(handle) {
   return element;
 }
 
-/** @param {string[]} taps */
+/**
+ * The whole of this frame, or the frame in it if it is only a wrapper. Nothing, if this is the top page:
+ * a driver falls back to that without a word when its frame is removed.
+ * @returns {{html?: string, inner?: string}}
+ */
+function inFrame() {
+  if (window === top) return {};
+  const inner = document.querySelector('iframe');
+  if (inner && !document.body.innerText.trim()) return { inner: handleOf(inner) };
+  const parts = [{ css: 'html', words: [], bare: false, rowless: false }];
+  return { html: snapshot({ parts, rows: 'body', ignore: null, idAttributes: [], focus: [], virtualCode: null }) };
+}
+
+/** @param {string[] | null} taps A frame has none, and is only read. */
 function start(taps) {
-  watchChanges();
-  guardClicks();
-  tapTraffic(taps);
+  if (taps) {
+    watchChanges();
+    guardClicks();
+    tapTraffic(taps);
+  }
   return {
+    inFrame,
+    fetchFile,
+    fetchedPiece,
     look,
     seek,
     unfold,

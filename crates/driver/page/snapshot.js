@@ -1,7 +1,7 @@
 // Copies the parts of the page that a probe names, with their ancestors, as HTML.
 // Live state travels as `data-lw-*` attributes. Nothing is decided here.
 /* global unfoldedCode */
-/* exported DOCUMENT, elementOf, survey, snapshot, digest */
+/* exported DOCUMENT, elementOf, handleOf, survey, snapshot, digest */
 
 /**
  * @typedef {{css: string, words: string[], bare: boolean, rowless: boolean}} Part
@@ -143,7 +143,8 @@ function attributesOf(element, inRow) {
     if (!dropped && /^[\w:.-]+$/.test(name)) text += ` ${name}="${escapeHtml(name === 'd' ? value.slice(0, 32) : value)}"`;
   }
   const acts = ['role', 'contenteditable', 'tabindex'].some((name) => element.hasAttribute(name));
-  if (acts || ACTIONABLE.has(element.localName)) text += ` data-lw-ref="${handleOf(element)}"`;
+  // Angular's own elements take clicks without saying so.
+  if (acts || ACTIONABLE.has(element.localName) || element.localName.includes('-')) text += ` data-lw-ref="${handleOf(element)}"`;
   if (element instanceof HTMLImageElement && element.complete && element.naturalWidth > 0) text += ' data-lw-loaded';
   const code = unfoldedCode(element);
   return code === undefined ? text : `${text} data-lw-code="${escapeHtml(code)}"`;

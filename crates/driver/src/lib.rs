@@ -4,7 +4,9 @@
 
 mod chromedriver;
 mod devtools;
+mod downloads;
 mod find;
+mod frames;
 mod launch;
 mod script;
 mod session;

@@ -33,3 +33,8 @@ pub(crate) fn call(function: &str, arguments: &Value) -> String {
 pub(crate) fn element(function: &str, arguments: &Value) -> String {
     format!("{SLOT}.{function}(...{arguments})")
 }
+
+/// A WebDriver script for any frame, in which `body` can use `page`.
+pub(crate) fn in_frame(body: &str) -> String {
+    format!("const page = {SLOT} ??= (() => {{\n{SOURCE}\nreturn start(null);\n}})();\n{body}")
+}

@@ -44,7 +44,9 @@ impl FormatRequestData for Raw {
 }
 
 pub(crate) struct Session {
-    driver: WebDriver,
+    pub driver: WebDriver,
+    /// Names the browser.
+    pub browser: String,
     cdp_path: &'static str,
     ended: bool,
 }
@@ -56,7 +58,7 @@ impl Session {
         // thirtyfour would otherwise end the session in `Drop`, and block the runtime to do it.
         let _ = driver.clone().leak();
         let cdp_path = if browser.is_edge() { "/ms/cdp/execute" } else { "/goog/cdp/execute" };
-        let session = Self { driver, cdp_path, ended: false };
+        let session = Self { driver, browser: browser.identity.clone(), cdp_path, ended: false };
         // Switching brings the tab to the front, so it is avoided where it can be.
         if !within_limit(session.driver.window()).await.is_ok_and(|current| current.to_string() == tab) {
             within_limit(session.driver.switch_to_window(tab.to_owned().into())).await?;
@@ -95,7 +97,7 @@ async fn quit(driver: WebDriver) {
 
 /// A call that runs out proves nothing about the tab, for this process may have been suspended. Attaching
 /// again finds out.
-async fn within_limit<T>(call: impl Future<Output = WebDriverResult<T>>) -> Result<T> {
+pub(crate) async fn within_limit<T>(call: impl Future<Output = WebDriverResult<T>>) -> Result<T> {
     match tokio::time::timeout(CALL_LIMIT, call).await {
         Ok(result) => result.map_err(|error| classify(&error)),
         Err(_) => Err(BrowserError::Disconnected(format!("no answer in {} s", CALL_LIMIT.as_secs()))),

@@ -1,9 +1,12 @@
 //! A tab, driven through the page script.
 
+use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use lastword_core::browser::{
     BrowserError, Click, Entry, Handle, Key, Pace, Probe, Result, Snapshot, Tab, Taps, Traffic,
 };
@@ -12,8 +15,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::script;
 use crate::session::Session;
+use crate::{downloads, frames, script};
 
 /// A stylesheet can hide an element with no change to any node, so no copy is reused for longer than this.
 const REUSE_FOR: Duration = Duration::from_secs(2);
@@ -24,6 +27,8 @@ pub(crate) struct ChromeTab {
     install: String,
     last: Option<Last>,
     clicks: u32,
+    /// Held while the browser's downloads go to our folder.
+    downloads: Option<std::fs::File>,
 }
 
 /// The last look.
@@ -67,7 +72,7 @@ impl ChromeTab {
         // Both last as long as the session. The first keeps a hidden tab's timers and drawing going.
         session.cdp("Emulation.setFocusEmulationEnabled", json!({"enabled": true})).await?;
         session.cdp("Page.addScriptToEvaluateOnNewDocument", json!({"source": install})).await?;
-        Ok(Self { session, id: id.to_owned(), install, last: None, clicks: 0 })
+        Ok(Self { session, id: id.to_owned(), install, last: None, clicks: 0, downloads: None })
     }
 
     /// Goes through DevTools, because WebDriver runs a script again when a navigation interrupts it.
@@ -228,6 +233,48 @@ impl Tab for ChromeTab {
 
     async fn copy(&mut self, button: &Handle) -> Result<Option<String>> {
         self.call("copy", json!([button])).await
+    }
+
+    async fn read_frame(&mut self, frame: &Handle) -> Result<Option<String>> {
+        frames::read(&self.session, frame).await
+    }
+
+    async fn click_in_frame(&mut self, frame: &Handle, target: &Handle) -> Result<Click> {
+        frames::click(&self.session, frame, target).await
+    }
+
+    async fn download_into(&mut self, folder: Option<&Path>) -> Result<()> {
+        let _held = self.downloads.take();
+        match folder {
+            Some(folder) => downloads::redirect(&self.session, folder).await.map(|lock| self.downloads = Some(lock)),
+            None => downloads::restore(&self.session).await,
+        }
+    }
+
+    async fn fetch(&mut self, url: &str, into: &Path) -> Result<()> {
+        const PIECE: u64 = 3 << 20;
+        let failed = |why: &dyn std::fmt::Display| BrowserError::from(Problem::new(Code::LoadFailed, why.to_string()));
+        let mut file = std::fs::File::create(into).map_err(|error| failed(&error))?;
+        let mut write = |piece: &str| {
+            file.write_all(&BASE64_STANDARD.decode(piece).map_err(|error| failed(&error))?)
+                .map_err(|error| failed(&error))
+        };
+        let fetched: Value = self.call("fetchFile", json!([url])).await?;
+        let Some(size) = fetched["size"].as_u64() else {
+            // A picture that the page may not fetch, it has still loaded.
+            let loaded = self
+                .session
+                .cdp("Page.getResourceContent", json!({"frameId": self.id, "url": url}))
+                .await
+                .unwrap_or_default();
+            let content =
+                loaded["content"].as_str().filter(|content| loaded["base64Encoded"] == true && !content.is_empty());
+            return content.map_or_else(|| Err(failed(&fetched["failure"].as_str().unwrap_or_default())), write);
+        };
+        for from in (0..size).step_by(PIECE as usize) {
+            write(&self.call::<String>("fetchedPiece", json!([from, from + PIECE])).await?)?;
+        }
+        Ok(())
     }
 
     async fn seek(&mut self, probe: &Probe, attempt: u32) -> Result<()> {

@@ -13,7 +13,7 @@ use scraper::{ElementRef, Html, Node};
 
 use crate::dom::{self, Css};
 use crate::read::turns::group;
-use crate::read::{Page, Scope};
+use crate::read::{Page, Scope, panel_of};
 use crate::rules::{Rules, Signal};
 
 const VOID: [&str; 10] = ["area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"];
@@ -139,7 +139,12 @@ impl Writer<'_> {
             }
             Zone::Page | Zone::Sites if is_draft() => Zone::Chat,
             Zone::Page if self.rules.page.private.matches(element) => Zone::Private,
-            Zone::Page if turns.loose_body.matches(element) => Zone::Chat,
+            Zone::Page
+                if turns.loose_body.matches(element)
+                    || panel_of(self.rules).is_some_and(|css| css.matches(element)) =>
+            {
+                Zone::Chat
+            }
             Zone::Row | Zone::Sites if is_chat() => Zone::Chat,
             other => other,
         }

@@ -1,6 +1,6 @@
 //! Judges and converts a saved page with no browser, by the reader and the judge that a live page gets.
 
-use lastword_core::page::{Exchange, PageView, Reach, Source};
+use lastword_core::page::{Exchange, PageView, Reach, Research, Source};
 use lastword_core::provider::{Offer, Sites};
 use lastword_core::{Code, Glance, Problem, Report, Status, glance};
 use scraper::{ElementRef, Html};
@@ -11,6 +11,7 @@ use crate::Catalogue;
 use crate::picker::Menu;
 use crate::read::turns::{Group, group};
 use crate::read::{self, Page};
+use crate::research;
 use crate::site::Site;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -41,6 +42,9 @@ pub struct Inspection {
     /// How many answers are in the page.
     pub turns: usize,
     pub markdown: String,
+    /// A research report by itself. In `markdown` it follows the chat's own words about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<String>,
     pub sources: Vec<Source>,
     pub warnings: Vec<String>,
     pub signals: Signals,
@@ -155,9 +159,19 @@ fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit
         .and_then(|group| group.head);
     let chosen = Group::answering(head, row.into_iter().collect());
     let (mut reply, rule) = chosen.reply(rules, body, base.as_ref());
+    let pointer = reply.answer.markdown.clone();
+    research::read_panel(&chosen.replies, page.panel(), rules, base.as_ref(), &mut reply);
+    let report = (reply.research == Research::Reported).then(|| reply.answer.markdown.clone());
+    if let Some(report) = &report {
+        reply.answer.markdown = format!("{pointer}\n\n{report}").trim_start().to_owned();
+    }
     // A saved page can be neither scrolled nor asked whether an image has loaded, and its ids may be stripped.
     let shows_something = !reply.answer.warnings.is_empty() && !reply.placeholder;
     (reply.loading, reply.folded) = (false, false);
+    // A plan that was started long ago says nothing about now.
+    if matches!(reply.research, Research::Planned { start: None }) && !is_latest {
+        reply.research = Research::Absent;
+    }
     let ours = Exchange { id: Some(String::new()), reply, ..Exchange::default() };
     let layout = view.layout.clone();
     view.layout.get_or_insert_default();
@@ -193,6 +207,7 @@ fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit
         turn: answers.iter().position(|answer| Some(*answer) == row).map(|at| at + 1),
         turns: answers.len(),
         markdown: if reply.placeholder { String::new() } else { reply.answer.markdown },
+        report,
         sources: reply.answer.sources,
         warnings: [warnings, reply.answer.warnings].concat(),
         signals: Signals {

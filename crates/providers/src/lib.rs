@@ -8,6 +8,7 @@ mod inspect;
 mod markdown;
 mod picker;
 mod read;
+mod research;
 mod rules;
 mod saved;
 mod site;

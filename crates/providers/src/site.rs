@@ -1,19 +1,19 @@
 //! A site's rules, as the engine's provider.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use lastword_core::browser::{self, Probe, Tab, Taps};
-use lastword_core::page::PageView;
+use lastword_core::page::{Artifact, PageView, Reply};
 use lastword_core::provider::{CheckedWish, Feature, Location, Offer, Provider, Sites, Timing, Wish, Witness};
 use lastword_core::{Code, Problem};
 
 use crate::controls::Hands;
 use crate::picker::{self, Plan};
 use crate::rules::{BUILT_IN, Loaded, Rules, load};
-use crate::{capture, read, stream};
+use crate::{capture, read, research, stream};
 
 /// The three sites. A site's rules are read when it is first used.
 pub struct Catalogue {
@@ -155,6 +155,10 @@ impl Provider for Site {
         Hands::new(tab, &self.rules).attach(paths).await
     }
 
+    async fn fetch(&self, tab: &mut dyn Tab, artifact: &Artifact, folder: &Path) -> browser::Result<PathBuf> {
+        Hands::new(tab, &self.rules).fetch(artifact, folder).await
+    }
+
     async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()> {
         Hands::new(tab, &self.rules).archive().await
     }
@@ -169,6 +173,13 @@ impl Provider for Site {
 
     fn read(&self, html: &str, url: &str) -> Result<PageView, Problem> {
         Ok(read::Page::new(&read::parse(html)?, &self.rules).view(url))
+    }
+
+    fn read_frame(&self, html: &str, reply: &mut Reply) {
+        // A frame that cannot be read leaves the reply with no report.
+        if let Ok(document) = read::parse(html) {
+            research::read_frame(&document, &self.rules, reply);
+        }
     }
 
     fn without_markers(&self, markdown: &str) -> String {

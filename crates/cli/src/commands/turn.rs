@@ -95,7 +95,8 @@ pub async fn ask(engine: &Engine, Ask { question, saving }: &Ask, output: Output
         return super::dry_run::run(engine, &request, output).await;
     }
     let file = destination(saving)?;
-    let ended = with_progress(engine, async |events| engine.ask(&request, question.waiting.into(), events).await).await;
+    let ended =
+        with_progress(engine, async |events| engine.ask(&request, (&question.waiting).into(), events).await).await;
     Ok(ended.saved_to(file).print(engine, output))
 }
 
@@ -105,14 +106,13 @@ pub async fn send(engine: &Engine, question: &Question, output: Output) -> Resul
         return super::dry_run::run(engine, &request, output).await;
     }
     let ended =
-        with_progress(engine, async |events| engine.send(&request, question.waiting.into(), events).await).await;
+        with_progress(engine, async |events| engine.send(&request, (&question.waiting).into(), events).await).await;
     Ok(ended.print(engine, output))
 }
 
 pub async fn poll(engine: &Engine, Poll { target, waiting, saving }: &Poll, output: Output) -> Result<u8, Problem> {
     let (file, session, vendor) = (destination(saving)?, target.session(), target.vendor.as_deref());
-    let ended =
-        with_progress(engine, async |events| engine.poll(session, vendor, (*waiting).into(), events).await).await;
+    let ended = with_progress(engine, async |events| engine.poll(session, vendor, waiting.into(), events).await).await;
     Ok(ended.saved_to(file).print(engine, output))
 }
 

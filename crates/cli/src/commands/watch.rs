@@ -45,9 +45,10 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
             }
         }
         Event::Model(_) => progress.show(&event),
+        Event::Step(step) => emit("watch.tick", json!({"phase": Phase::Researching, "step": step}), step.clone()),
         Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
     };
-    let wait = Wait { recheck: true, ..(*waiting).into() };
+    let wait = Wait { recheck: true, ..waiting.into() };
     let ended = Ended::of(engine, &progress, engine.poll(target.session(), target.vendor.as_deref(), wait, &events))
         .await
         .saved_to(file);

@@ -16,14 +16,14 @@ impl Engine {
     /// Makes the chat's last prompt a session's first turn. With no timeout it looks once, and a turn that is
     /// still running is reported as `sent`.
     pub async fn adopt(&self, url: &str, wait: Wait, events: Events<'_>) -> Report {
-        let call = Call::new(Wait { timeout: wait.timeout.or(Some(Duration::ZERO)), ..wait }, events);
+        let once = Wait { timeout: wait.timeout.or(Some(Duration::ZERO)), ..wait.clone() };
         let (session, handover) = match self.take_on(url).await {
             Ok(taken) => taken,
             Err(problem) => return problem.into(),
         };
         let id = session.latest();
+        let call = Call::new(&once, events);
         call.announce(&session, &id);
-        let call = Call { started: tokio::time::Instant::now(), ..call };
         let mut report = Waiter::run(self, session, id, handover, Goal::Answer, call).await;
         if wait.timeout.is_none() {
             report.warnings.retain(|warning| {
@@ -57,6 +57,7 @@ impl Engine {
                 })?;
             let prompt = last.prompt.as_deref().unwrap_or_default().trim();
             let mut turn = Turn::new(prompt, DEADLINE);
+            turn.research = last.reply.research.is_shown();
             turn.binding = Some(Binding { id: last.id.clone(), firm: true });
             let mut session = Session::new(provider.vendor(), url.clone(), turn);
             (session.conversation, session.tab, session.joined) = (Some(Conversation { id, url }), Some(tab), true);

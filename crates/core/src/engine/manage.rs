@@ -108,7 +108,10 @@ impl Engine {
             // The lock keeps a follow-up from starting in a session that is about to go.
             let lock = self.store.try_send_lock(&id)?;
             let Ok(session) = self.store.load(&id) else { continue };
-            if lock.is_none() || (!uncollected && session.turns.iter().any(Turn::is_owed)) {
+            if lock.is_none()
+                || (!uncollected
+                    && (session.turn(&session.latest()).is_owed() || session.turns.iter().any(Turn::is_uncollected)))
+            {
                 pruned.spared.push(id);
                 continue;
             }

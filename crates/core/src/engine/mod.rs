@@ -22,7 +22,7 @@ use tokio::time::Instant;
 use crate::browser::Browser;
 use crate::provider::{Provider, Sites};
 use crate::session::{Session, TurnId};
-use crate::store::{Store, ambiguous};
+use crate::store::{Lock, Store, ambiguous};
 use crate::{ArchiveMode, Code, Defaults, Model, Phase, Problem, Report, Request};
 pub use capture::Subject;
 pub use manage::{Listing, Pruned, Summary, Transcript};
@@ -46,6 +46,8 @@ pub enum Event {
         phase: Phase,
         chars: usize,
     },
+    /// A research has moved on to this step.
+    Step(String),
     /// What the picker shows, just before the click.
     Model(Model),
     Warning(String),
@@ -54,7 +56,7 @@ pub enum Event {
 pub type Events<'a> = &'a (dyn Fn(Event) + Send + Sync);
 
 /// How to wait.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Wait {
     /// `None` waits until the turn ends or its deadline passes. Zero looks once.
     pub timeout: Option<Duration>,
@@ -66,18 +68,20 @@ pub struct Wait {
     pub copy: bool,
     /// Replaces the mode that the turn was sent with.
     pub archive: Option<ArchiveMode>,
+    /// Where generated files go, in place of the turn's folder. The turn remembers this.
+    pub output_dir: Option<PathBuf>,
 }
 
 /// One command's wait, its start, and where its events go.
 #[derive(Clone, Copy)]
 struct Call<'a> {
-    wait: Wait,
+    wait: &'a Wait,
     started: Instant,
     events: Events<'a>,
 }
 
 impl<'a> Call<'a> {
-    fn new(wait: Wait, events: Events<'a>) -> Self {
+    fn new(wait: &'a Wait, events: Events<'a>) -> Self {
         Self { wait, started: Instant::now(), events }
     }
 
@@ -101,17 +105,17 @@ impl Engine {
 
     /// Sends the prompt and waits for its answer.
     pub async fn ask(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
-        self.submit(request, Goal::Answer, Call::new(wait, events)).await.unwrap_or_else(Report::from)
+        self.submit(request, Goal::Answer, Call::new(&wait, events)).await.unwrap_or_else(Report::from)
     }
 
     /// Sends the prompt and returns once it is on the page.
     pub async fn send(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
-        self.submit(request, Goal::Sent, Call::new(wait, events)).await.unwrap_or_else(Report::from)
+        self.submit(request, Goal::Sent, Call::new(&wait, events)).await.unwrap_or_else(Report::from)
     }
 
     /// Waits for the latest turn of a session, or of the only active one. It never sends.
     pub async fn poll(&self, session: Option<&str>, vendor: Option<&str>, wait: Wait, events: Events<'_>) -> Report {
-        self.pick_up(session, vendor, Goal::Answer, Call::new(wait, events)).await
+        self.pick_up(session, vendor, Goal::Answer, Call::new(&wait, events)).await
     }
 
     /// Presses Stop and confirms it. An answer that has already finished is returned instead.
@@ -123,7 +127,7 @@ impl Engine {
         events: Events<'_>,
     ) -> Report {
         let wait = Wait { timeout: Some(STOP_LIMIT), navigate, ..Wait::default() };
-        self.pick_up(session, vendor, Goal::Stop, Call::new(wait, events)).await
+        self.pick_up(session, vendor, Goal::Stop, Call::new(&wait, events)).await
     }
 
     /// What the store knows of a session's latest turn. It needs no browser.
@@ -159,6 +163,23 @@ impl Engine {
         let id = session.latest();
         call.announce(&session, &id);
         Waiter::run(self, session, id, compose::Handover::default(), goal, call).await
+    }
+
+    /// The sites keep one choice of model for the whole account, so runs take turns at the picker.
+    async fn picker_lock(&self, vendor: &str) -> Result<Lock, Problem> {
+        self.patient_lock(&format!("picker-{vendor}")).await
+    }
+
+    /// For a lock that is held across work in the browser.
+    async fn patient_lock(&self, name: &str) -> Result<Lock, Problem> {
+        let started = Instant::now();
+        while started.elapsed() < Duration::from_secs(300) {
+            if let Some(lock) = self.store.try_lock(name)? {
+                return Ok(lock);
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+        Err(Problem::new(Code::BrowserBusy, format!("another lastword command has held the lock {name} for minutes")))
     }
 
     fn provider(&self, vendor: Option<&str>) -> Result<Arc<dyn Provider>, Problem> {

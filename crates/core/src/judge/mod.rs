@@ -14,7 +14,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::page::{Answer, Exchange, PageView, Reach};
+use crate::page::{Answer, Exchange, PageView, Reach, Research};
 use crate::provider::{Stream, Timing, Unfinished};
 use crate::text::{Outline, sha256};
 use crate::{Code, Problem};
@@ -41,6 +41,8 @@ pub(crate) struct Observation<'a> {
     pub cut_at: Option<&'a Outline>,
     /// Stop was pressed through lastword. Not every site marks a stopped answer.
     pub stop_pressed: bool,
+    /// Research was asked for, so only a report will do.
+    pub research: bool,
 }
 
 #[derive(Debug)]
@@ -69,6 +71,12 @@ pub(crate) enum Lack {
     Answer,
     /// Part of a code block is not in the page.
     Folded,
+    /// A research plan waits to be started.
+    Plan,
+    /// Research is announced, and there is no report under the site's completion mark.
+    Report,
+    /// The answer is in a side panel that is shut.
+    Panel,
     /// A failure is showing, but not yet for long enough.
     Confirming,
     /// Everything holds, and must go on holding for this long.
@@ -125,8 +133,13 @@ enum Claim {
 }
 
 enum Finding<'a> {
-    Finished { ours: &'a Exchange, layout: &'a str, settle: Duration },
-    Failed(Problem),
+    Finished {
+        ours: &'a Exchange,
+        layout: &'a str,
+        settle: Duration,
+    },
+    /// The problem, and how long it must show.
+    Failed(Problem, Duration),
     Lacks(Lack),
 }
 
@@ -156,8 +169,8 @@ impl Judge {
         };
         match weigh(seen, &self.timing) {
             Finding::Lacks(lack) => Verdict::Waiting(lack),
-            Finding::Failed(problem) if hold(Claim::Failed(problem.code)) >= CONFIRM => Verdict::Failed(problem),
-            Finding::Failed(_) => Verdict::Waiting(Lack::Confirming),
+            Finding::Failed(problem, needed) if hold(Claim::Failed(problem.code)) >= needed => Verdict::Failed(problem),
+            Finding::Failed(..) => Verdict::Waiting(Lack::Confirming),
             Finding::Finished { ours, layout, settle } => {
                 let (id, answer) = (ours.id.clone().unwrap_or_default(), &ours.reply.answer);
                 let stable = hold(Claim::Finished { id: id.clone(), answer: answer.clone(), settle });
@@ -192,9 +205,12 @@ pub enum Glance {
 
 /// Weighs one reading of a page exactly as a wait would, with no stream and no time.
 pub fn glance(page: &PageView, ours: Option<&Exchange>, timing: &Timing) -> Glance {
-    match weigh(Observation { page, ours, stream: &Stream::NoWitness, cut_at: None, stop_pressed: false }, timing) {
+    match weigh(
+        Observation { page, ours, stream: &Stream::NoWitness, cut_at: None, stop_pressed: false, research: false },
+        timing,
+    ) {
         Finding::Finished { .. } => Glance::Finished,
-        Finding::Failed(problem) | Finding::Lacks(Lack::Connection(problem)) => Glance::Failed(problem),
+        Finding::Failed(problem, _) | Finding::Lacks(Lack::Connection(problem)) => Glance::Failed(problem),
         Finding::Lacks(Lack::InFlight(_)) => Glance::InFlight,
         Finding::Lacks(Lack::Answer) => Glance::NoAnswer,
         Finding::Lacks(_) if !page.in_flight.is_empty() => Glance::InFlight,
@@ -210,7 +226,7 @@ fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
         return if problem.code == Code::ConnectionLost || (cut && is_generic(&problem)) {
             Finding::Lacks(Lack::Connection(Problem { code: Code::ConnectionLost, ..problem }))
         } else {
-            Finding::Failed(problem)
+            Finding::Failed(problem, CONFIRM)
         };
     }
     match finished(seen, timing) {
@@ -219,7 +235,7 @@ fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
             let idle = seen.page.obstacles.iter().find(|obstacle| obstacle.reach == Reach::Idle);
             // A dialog that merely happens to be open says nothing about a turn that is on the page.
             match idle.filter(|obstacle| obstacle.problem.code != Code::Dialog || seen.ours.is_none()) {
-                Some(obstacle) => Finding::Failed(obstacle.problem.clone()),
+                Some(obstacle) => Finding::Failed(obstacle.problem.clone(), CONFIRM),
                 None => Finding::Lacks(lack),
             }
         }
@@ -265,6 +281,17 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
     if matches!(seen.stream, Stream::Open { .. }) {
         return Err(Lack::StreamOpen);
     }
+    match &reply.research {
+        Research::Planned { start: Some(_) } if !seen.research && reply.frame.is_none() => {
+            return Ok(Finding::Failed(Problem::new(Code::Approval, "the site proposes a research plan"), CONFIRM));
+        }
+        Research::Planned { start: Some(_) } if seen.research => return Err(Lack::Plan),
+        Research::Planned { .. } | Research::Running => return Err(Lack::InFlight("research".into())),
+        Research::Announced => return Err(Lack::Report),
+        Research::Hinted if seen.research => return Err(Lack::Report),
+        _ if reply.panel.as_ref().is_some_and(|panel| !panel.open) => return Err(Lack::Panel),
+        _ => {}
+    }
     if reply.done_marks.is_empty() {
         return Err(Lack::DoneMark);
     }
@@ -290,6 +317,16 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
     }
     if text.trim().is_empty() || reply.loading || (reply.placeholder && !vouched) {
         return Err(Lack::Answer);
+    }
+    if seen.research && reply.research != Research::Reported {
+        let problem = match reply.research {
+            Research::Question => {
+                Problem::new(Code::NeedsInput, format!("the site asks before it starts the research: {text}"))
+            }
+            _ => Problem::new(Code::ResearchNotStarted, "the site gave an ordinary reply, and did no research"),
+        };
+        // A frame or a plan can mount some time after the reply that carries it has finished.
+        return Ok(Finding::Failed(problem, timing.settle_ms.get().max(timing.late_signs_ms.get()) * 2));
     }
     Ok(Finding::Finished { ours, layout, settle })
 }

@@ -77,14 +77,16 @@ impl Recovery {
         let (soon, stall) = (timing.reload_ms.get(), timing.stall_ms.get());
         let blank = timing.ready_ms.get() / 4;
         let first_pause = match at.lack {
-            Lack::Settling(_) | Lack::Confirming => return Step::Wait,
+            Lack::Settling(_) | Lack::Confirming | Lack::Panel => return Step::Wait,
             Lack::Sight | Lack::Layout | Lack::Turn if at.lasted < blank && !at.out_of_step => return Step::Wait,
             _ if at.lasted < soon || !at.online => return Step::Wait,
             Lack::StreamUnfinished(Unfinished::Handoff) => soon * LULL,
             Lack::Connection(_) | Lack::PageBehind | Lack::StreamUnfinished(_) => soon,
             _ if at.out_of_step => soon,
-            Lack::InFlight(_) | Lack::StreamOpen => stall,
-            Lack::Sight | Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer | Lack::Folded => soon * LULL,
+            Lack::InFlight(_) | Lack::StreamOpen | Lack::Plan => stall,
+            Lack::Sight | Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer | Lack::Folded | Lack::Report => {
+                soon * LULL
+            }
         };
         if let Some(problem) = self.reason_to_give_up(at, quiet >= stall, at.lasted >= blank) {
             return Step::GiveUp(problem);
@@ -117,6 +119,7 @@ impl Recovery {
             }
             Lack::PageBehind => "the page shows less than the answer's stream delivered",
             Lack::StreamOpen if !at.can_reload => "the answer's stream is open but silent",
+            Lack::Report => "there is no report under the site's completion mark",
             Lack::Folded => "part of a code block is not in the page",
             _ => return None,
         };

@@ -26,6 +26,7 @@ struct Moment {
     stream: Stream,
     cut_at: Option<Outline>,
     stop_pressed: bool,
+    research: bool,
 }
 
 fn finished(text: &str) -> Moment {
@@ -33,7 +34,7 @@ fn finished(text: &str) -> Moment {
     let reply = Reply { answer, done_marks: vec!["action-row".into()], ..Reply::default() };
     let exchanges = vec![Exchange { id: Some("u1".into()), reply, ..Exchange::default() }];
     let page = PageView { layout: Some("test".into()), exchanges, ..PageView::default() };
-    Moment { page, stream: Stream::NoWitness, cut_at: None, stop_pressed: false }
+    Moment { page, stream: Stream::NoWitness, cut_at: None, stop_pressed: false, research: false }
 }
 
 impl Moment {
@@ -47,9 +48,16 @@ impl Moment {
     }
 
     fn seen(&self) -> Option<Observation<'_>> {
-        let Self { page, stream, cut_at, stop_pressed } = self;
+        let Self { page, stream, cut_at, stop_pressed, research } = self;
         let ours = page.exchanges.first();
-        Some(Observation { page, ours, stream, cut_at: cut_at.as_ref(), stop_pressed: *stop_pressed })
+        Some(Observation {
+            page,
+            ours,
+            stream,
+            cut_at: cut_at.as_ref(),
+            stop_pressed: *stop_pressed,
+            research: *research,
+        })
     }
 }
 
@@ -141,6 +149,31 @@ fn failures_come_before_completion() {
     check(|m| (m.page.obstacles, m.page.exchanges) = (banner(), vec![]), End::Fails(Code::Quota), "but explains none");
     check(|m| m.page.layout = None, End::Lacks(Lack::Layout), "an unknown page");
     check(|m| m.page.exchanges[0].unmounted = true, End::Lacks(Lack::Turn), "an unmounted turn");
+}
+
+#[test]
+fn research_completes_on_a_report_and_on_nothing_else() {
+    let start = Some(crate::browser::Handle::default());
+    let running = || End::Lacks(Lack::InFlight("research".into()));
+    let cases = [
+        (Research::Reported, End::ProvenAfter(3000), End::ProvenAfter(3000)),
+        (Research::Absent, End::Fails(Code::ResearchNotStarted), End::ProvenAfter(3000)),
+        (Research::Question, End::Fails(Code::NeedsInput), End::ProvenAfter(3000)),
+        (Research::Hinted, End::Lacks(Lack::Report), End::ProvenAfter(3000)),
+        (Research::Announced, End::Lacks(Lack::Report), End::Lacks(Lack::Report)),
+        (Research::Planned { start }, End::Lacks(Lack::Plan), End::Fails(Code::Approval)),
+        (Research::Planned { start: None }, running(), running()),
+        (Research::Running, running(), running()),
+    ];
+    for (stage, if_asked, if_not) in cases {
+        for (asked, expected) in [(true, if_asked), (false, if_not)] {
+            check(
+                |m| (m.reply().research, m.research) = (stage.clone(), asked),
+                expected,
+                &format!("{stage:?} {asked}"),
+            );
+        }
+    }
 }
 
 #[test]

@@ -17,9 +17,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) use files::{Lock, io_problem};
 pub use files::{private_dir, write_atomically};
 
+use crate::generated::point_at;
 use crate::judge::Proven;
 use crate::session::{Outcome, Session, TurnId, VERSION};
-use crate::{Archive, Code, Problem, Report, sha256};
+use crate::{Archive, Code, Problem, Proof, Report, sha256};
 
 type Result<T> = std::result::Result<T, Problem>;
 
@@ -198,7 +199,14 @@ impl Store {
         };
         let path = self.answer_path(id);
         match fs::read_to_string(&path) {
-            Ok(text) if sha256(&text) == proof.sha256 => Report { answer_text: Some(text), ..report },
+            Ok(text) if sha256(&text) == proof.sha256 => {
+                let text = point_at(text, &session.turn(id).files);
+                Report {
+                    proof: Some(Proof { sha256: sha256(&text), ..proof.clone() }),
+                    answer_text: Some(text),
+                    ..report
+                }
+            }
             Ok(_) => report.failed(damaged(&path, "it is not the text that was proven")),
             Err(error) => report.failed(damaged(&path, &error.to_string())),
         }
@@ -229,8 +237,8 @@ impl Store {
         Lock::take_within(&self.lock_path(&format!("send-{session}"))?, Duration::from_millis(500))
     }
 
-    pub fn try_picker_lock(&self, vendor: &str) -> Result<Option<Lock>> {
-        Lock::try_take(&self.lock_path(&format!("picker-{vendor}"))?)
+    pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
+        Lock::try_take(&self.lock_path(name)?)
     }
 
     /// Held while a key is looked up and claimed.
@@ -272,7 +280,7 @@ impl Store {
         let (folder, doomed) = (self.folder(id), self.folder(&format!(".{id}")));
         let removed = fs::rename(&folder, &doomed).and_then(|()| fs::remove_dir_all(&doomed));
         removed.map_err(|error| io_problem("remove", &folder, &error))?;
-        for lock in ["send", "record"] {
+        for lock in ["send", "record", "after"] {
             let _ = fs::remove_file(self.lock_path(&format!("{lock}-{id}"))?);
         }
         Ok(())

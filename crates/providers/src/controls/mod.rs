@@ -1,6 +1,7 @@
 //! Works a page's controls: look, act on one identified element, and see that it took.
 
 mod archive;
+mod download;
 mod tools;
 
 use std::time::{Duration, Instant};

@@ -20,9 +20,11 @@ mod table;
 mod tests;
 mod walk;
 
+use lastword_core::page::{Answer, Source};
 use scraper::ElementRef;
 use url::Url;
 
+pub use links::destination;
 pub use markup::Markup;
 
 /// An answer as Markdown, with what was found in it.
@@ -40,18 +42,23 @@ pub struct Converted {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Source {
-    pub title: String,
-    pub url: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Image {
     /// Empty if the page gives no address. Such an image is not in the Markdown.
     pub src: String,
     pub alt: String,
     /// The browser had decoded it. A saved page does not say.
     pub loaded: bool,
+}
+
+impl From<Converted> for Answer {
+    fn from(Converted { markdown, sources, warnings, .. }: Converted) -> Self {
+        Self { markdown, sources, warnings, files: Vec::new() }
+    }
+}
+
+/// The web page that a link leads to, without wrappers and tracking.
+pub fn cited_address(href: &str, markup: &Markup) -> Option<String> {
+    links::Addresses { markup, base: None }.target(href).filter(|address| links::is_web(address))
 }
 
 /// Converts an answer's body elements, in order. Relative addresses are resolved against `base`.

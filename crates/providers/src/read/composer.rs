@@ -33,7 +33,7 @@ pub(crate) fn button(element: ElementRef) -> ElementRef {
 }
 
 /// What takes the click for an element: itself, a control in it, or the control that it is in.
-pub(super) fn acting(element: ElementRef) -> Handle {
+pub(crate) fn acting(element: ElementRef) -> Handle {
     let mut nearby = element.descendent_elements().chain(element.ancestors().filter_map(ElementRef::wrap));
     nearby.find(|each| dom::attr(*each, HANDLE_ATTRIBUTE).is_some()).map(handle).unwrap_or_default()
 }

@@ -1,5 +1,6 @@
 //! Reads a page by a site's rules. Live snapshots and saved pages take this same path.
 
+mod artifacts;
 mod composer;
 mod scope;
 pub(crate) mod turns;
@@ -12,11 +13,15 @@ use url::Url;
 
 use crate::dom::{self, Css};
 use crate::rules::{Named, Rules, Signal};
-pub(crate) use composer::{button, handle};
+pub(crate) use composer::{acting, button, handle, is_disabled};
 pub(crate) use scope::{Scope, is_hidden};
 
 pub(crate) fn parse(html: &str) -> Result<Html, Problem> {
     dom::parse(html).map_err(|limit| Problem::new(Code::PageTooLarge, limit.to_string()))
+}
+
+pub(crate) fn panel_of(rules: &Rules) -> Option<&Css> {
+    Some(&rules.research.as_ref()?.panel.as_ref()?.css)
 }
 
 /// A page split into its transcript and the rest.
@@ -33,7 +38,11 @@ impl<'a> Page<'a> {
         let ignored = |element| rules.page.ignore.as_ref().is_some_and(|ignore| ignore.matches(element));
         let mut rows = Vec::new();
         let editors = |element: ElementRef| rules.composer.editors.values().any(|editor| editor.matches(element));
-        let quoted = move |element: ElementRef| editors(element) || rules.turns.rows.matches(element);
+        let quoted = move |element: ElementRef| {
+            editors(element)
+                || rules.turns.rows.matches(element)
+                || panel_of(rules).is_some_and(|css| css.matches(element))
+        };
         let around = Scope::new(&[document.root_element()], Box::new(quoted), |element, hidden| {
             let is_row = rules.turns.rows.matches(element);
             rows.extend(Some(element).filter(|_| is_row && !hidden && !ignored(element)));
@@ -45,6 +54,11 @@ impl<'a> Page<'a> {
         };
         let layout = rules.layouts.iter().find(|(_, css)| shows(css)).map(|(name, _)| name.as_str());
         Self { rules, rows, around, layout }
+    }
+
+    /// The side panel, if one is open.
+    pub fn panel(&self) -> Option<ElementRef<'a>> {
+        self.around.visible(panel_of(self.rules)?).next()
     }
 
     fn applies(&self, signal: &Signal) -> bool {
@@ -82,7 +96,7 @@ impl<'a> Page<'a> {
         let base = Url::parse(url).ok();
         let groups = turns::group(&self.rows, &self.rules.turns);
         PageView {
-            exchanges: groups.iter().map(|group| group.exchange(self.rules, base.as_ref())).collect(),
+            exchanges: groups.iter().map(|group| group.exchange(self, base.as_ref())).collect(),
             ..self.surroundings()
         }
     }
@@ -137,6 +151,7 @@ pub(crate) fn probe(rules: &Rules, focus: &[String]) -> Probe {
                 .editors
                 .values()
                 .chain([&composer.send, &rules.uploads.chips])
+                .chain(panel_of(rules))
                 .chain(rules.picker.buttons.values())
                 .map(|css| part(css, false)),
         );

@@ -1,14 +1,15 @@
 //! Groups the transcript's rows into exchanges, and reads a reply.
 
-use lastword_core::page::{Answer, Exchange, Reply, Source};
+use lastword_core::page::{Answer, Exchange, Reply, Research};
 use lastword_core::{Code, Problem};
 use scraper::ElementRef;
 use url::Url;
 
 use super::composer::{button, handle, labels};
-use super::{Scope, is_hidden};
+use super::{Page, Scope, artifacts, is_hidden};
 use crate::dom::{self, Css};
-use crate::markdown::{self, Converted};
+use crate::markdown;
+use crate::research;
 use crate::rules::{Rules, TurnRules};
 
 /// The rows of one exchange.
@@ -83,8 +84,8 @@ impl<'a> Group<'a> {
         Self { head, replies, gap: false }
     }
 
-    pub fn exchange(&self, rules: &Rules, base: Option<&Url>) -> Exchange {
-        let turns = &rules.turns;
+    pub fn exchange(&self, page: &Page, base: Option<&Url>) -> Exchange {
+        let (rules, turns) = (page.rules, &page.rules.turns);
         let id = self.head.and_then(|head| {
             turns
                 .ids
@@ -111,7 +112,8 @@ impl<'a> Group<'a> {
                 })
                 .collect()
         });
-        let reply = self.reply(rules, &turns.body, base).0;
+        let mut reply = self.reply(rules, &turns.body, base).0;
+        research::read_panel(&self.replies, page.panel(), rules, base, &mut reply);
         Exchange {
             beside_prompt: unit.map(|unit| labels(unit, |inner| turns.bubble.matches(inner))).unwrap_or_default(),
             pictures: unit
@@ -155,11 +157,16 @@ impl<'a> Group<'a> {
         let (problem, rule) = found.or_else(|| (alternatives > 1).then(two_answers)).unzip();
 
         let bodies = self.bodies(turns, body);
-        let Converted { markdown, sources, warnings, images, has_gaps } =
-            markdown::convert(&bodies, &rules.markup, base);
+        let converted = markdown::convert(&bodies, &rules.markup, base);
+        let artifacts = artifacts::read(&self.replies, rules, base);
+        let frame = rules.research.as_ref().and_then(|research| research.frame.as_ref());
+        let frame =
+            frame.and_then(|frame| self.replies.iter().flat_map(|row| outermost(*row, &frame.css, |_| false)).last());
+        let stage =
+            || rules.research.as_ref().map(|research| research.stage_of(&converted.markdown)).unwrap_or_default();
         let is_status = |body: &ElementRef| turns.placeholders.values().any(|signal| signal.fits(*body, &|_| false));
         let out_of_touch = all.names(&turns.out_of_touch);
-        let only_images = markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
+        let only_images = converted.markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
         let reply = Reply {
             done_marks: controls.names(&turns.done),
             copy: turns.copy.values().find_map(|signal| controls.find(signal)).map(|found| handle(button(found))),
@@ -167,13 +174,18 @@ impl<'a> Group<'a> {
             in_flight: [all.names(&turns.in_flight), out_of_touch].concat(),
             problem,
             placeholder: !bodies.is_empty() && bodies.iter().all(is_status),
-            loading: only_images && !images.is_empty() && !images.iter().any(|image| image.loaded),
-            folded: has_gaps,
+            // A picture beside text may be one that loads only once it is scrolled to.
+            loading: only_images && !converted.images.is_empty() && !converted.images.iter().any(|image| image.loaded),
+            folded: converted.has_gaps,
+            research: if frame.is_some() { Research::Announced } else { stage() },
+            step: None,
+            frame: frame.map(handle),
+            panel: None,
             answer: Answer {
-                markdown,
-                sources: sources.into_iter().map(|s| Source { title: s.title, url: s.url }).collect(),
-                warnings,
+                files: artifacts.iter().map(|artifact| artifact.offered.clone()).collect(),
+                ..converted.into()
             },
+            artifacts,
         };
         (reply, rule)
     }

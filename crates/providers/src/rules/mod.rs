@@ -5,6 +5,7 @@
 
 mod controls;
 mod load;
+mod research;
 mod signal;
 
 use indexmap::IndexMap;
@@ -19,6 +20,7 @@ use crate::dom::Css;
 use crate::markdown::Markup;
 pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tool, Tools, UploadRules};
 pub(crate) use load::{BUILT_IN, Loaded, load};
+pub(crate) use research::{FrameRules, GeneratedRules, ResearchRules};
 pub(crate) use signal::{Pattern, Signal, Text, normalise, short_text};
 
 /// Rules by name, in the order in which they are tried.
@@ -40,6 +42,8 @@ pub(crate) struct Rules {
     pub uploads: UploadRules,
     pub archive: Option<ArchiveRules>,
     pub turns: TurnRules,
+    pub research: Option<ResearchRules>,
+    pub generated: GeneratedRules,
     pub stream: StreamRules,
     pub markup: Markup,
 }

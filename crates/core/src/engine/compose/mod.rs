@@ -7,8 +7,6 @@ mod entry;
 mod open;
 mod uploads;
 
-use std::time::Duration;
-
 use tokio::time::Instant;
 
 use super::gate::{Chat, Gate, Passage};
@@ -244,22 +242,5 @@ impl Sender<'_> {
         })?;
         (self.call.events)(Event::Model(model));
         Ok(progress.intent.insert(intent).token.clone())
-    }
-}
-
-impl Engine {
-    /// The sites keep one choice of model for the whole account, so runs take turns at the picker.
-    pub(super) async fn picker_lock(&self, vendor: &str) -> Result<Lock, Problem> {
-        let started = Instant::now();
-        while started.elapsed() < Duration::from_secs(300) {
-            if let Some(lock) = self.store.try_picker_lock(vendor)? {
-                return Ok(lock);
-            }
-            tokio::time::sleep(Duration::from_millis(25)).await;
-        }
-        Err(Problem::new(
-            Code::BrowserBusy,
-            format!("another lastword command has held the picker of {vendor} for minutes"),
-        ))
     }
 }

@@ -19,6 +19,11 @@ impl Waiter<'_> {
         if self.turn().binding.is_none() {
             return self.await_commit(sight, lasted).await;
         }
+        match lack {
+            Lack::Plan if self.goal == Goal::Answer => self.start_plan().await?,
+            Lack::Panel => self.open_panel(lasted).await?,
+            _ => {}
+        }
         if let Some(sight) = sight {
             // The next look meets any other error again, and recovers from it.
             if let Err(BrowserError::Failed(problem)) = self.touch(sight, lack, lasted).await {
@@ -33,7 +38,9 @@ impl Waiter<'_> {
         let situation = Situation {
             lack,
             lasted,
-            out_of_step: self.disturbed || out_of_touch || (stream_is_over && *lack != Lack::Turn),
+            out_of_step: self.disturbed
+                || out_of_touch
+                || (stream_is_over && *lack != Lack::Turn && self.reply.is_none() && !self.turn().research),
             can_reload: self.session.reopen_at().is_some(),
             online,
         };

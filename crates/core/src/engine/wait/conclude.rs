@@ -34,8 +34,9 @@ impl Waiter<'_> {
             _ => engine.store.update(&id, |session| self.note(session.turn_mut(&id), &ending)),
         };
         let mut page = self.page.take();
-        if let (Ok(session), Ok(Ending::Proven(_)), Some(page)) = (&mut stored, &ending, &mut page) {
-            engine.after_proof(session, &id, page, self.call).await;
+        if let (Ok(session), Ok(Ending::Proven(_) | Ending::Stored)) = (&mut stored, &ending) {
+            let shows_turn = page.as_mut().filter(|_| matches!(ending, Ok(Ending::Proven(_))));
+            *session = engine.after_proof(session.clone(), &id, shows_turn, self.call.wait.output_dir.as_deref()).await;
         }
         let in_our_chat = page.as_ref().map(|page| page.tab.id().to_owned()).filter(|_| self.sighted);
         if let Some(page) = page {
@@ -51,7 +52,7 @@ impl Waiter<'_> {
         self.close_tab(&session, in_our_chat).await;
         match (ending, engine.store.report(&session, &id)) {
             (Ok(Ending::Sent), report) if report.status == Status::Polling => report.into_sent(),
-            (_, report) => report,
+            (_, report) => Report { step: self.step.filter(|_| report.status == Status::Polling), ..report },
         }
     }
 

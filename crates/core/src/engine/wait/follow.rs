@@ -12,7 +12,7 @@ use crate::judge::{Lack, Observation, Verdict, shows_all};
 use crate::page::{Exchange, Reach};
 use crate::provider::{Location, Stream};
 use crate::session::{Binding, Conversation};
-use crate::{Code, Phase, Problem, sha256};
+use crate::{Code, Event, Phase, Problem, sha256};
 
 /// How long a tab must be elsewhere before that counts. Addresses pass through odd states.
 const AWAY: Duration = Duration::from_millis(800);
@@ -42,6 +42,11 @@ impl Waiter<'_> {
             heard_here: clicked_here && self.stream != Stream::NoWitness,
         };
         let ours = matches!(place, Place::Ours | Place::Unnamed).then(|| search.find(exchanges)).flatten();
+        let (answering, superseded) = match ours {
+            Some(ours) => Some(self.answering(sight, ours).await).unzip(),
+            None => (None, None),
+        };
+        let ours = answering.as_deref();
         let away = match (place, ours) {
             (_, Some(ours)) => {
                 self.bind(sight, ours)?;
@@ -65,15 +70,19 @@ impl Waiter<'_> {
         {
             return Ok(self.judge.observe(None, now));
         }
-        // A stream belongs to the chat's latest prompt, which a person may have added after ours.
-        let superseded =
-            ours.zip(exchanges.last()).is_some_and(|(ours, last)| !std::ptr::eq(ours, last) && last.prompt.is_some());
+        // A stream belongs to the chat's latest prompt, which a person may have added after ours. And the stream
+        // of a research ends with its carrier, so it can only ever speak against a report.
+        let reported = self.reply.as_ref().is_some_and(|reply| reply.research.is_shown());
+        let deaf =
+            superseded == Some(true) || (reported && !matches!(self.stream, Stream::Open { .. } | Stream::Failed(_)));
+        let turn = self.session.turn(&self.id);
         let seen = Observation {
             page: &sight.view,
             ours,
-            stream: if superseded { &Stream::NoWitness } else { &self.stream },
+            stream: if deaf { &Stream::NoWitness } else { &self.stream },
             cut_at: self.recovery.cut_at.as_ref(),
-            stop_pressed: self.session.turn(&self.id).stop_pressed,
+            stop_pressed: turn.stop_pressed,
+            research: turn.research,
         };
         Ok(self.judge.observe(Some(seen), now))
     }
@@ -115,7 +124,12 @@ impl Waiter<'_> {
     fn bind(&mut self, sight: &Sight, ours: &Exchange) -> Result<(), Problem> {
         let text = &ours.reply.answer.markdown;
         if !ours.unmounted {
-            if sight.changed || !self.sighted {
+            self.reply = Some(&ours.reply).filter(|reply| reply.research.is_shown() || reply.panel.is_some()).cloned();
+            if let Some(step) = ours.reply.step.as_ref().filter(|step| self.step.as_ref() != Some(step)) {
+                self.recovery.stirred(Timestamp::now());
+                (self.call.events)(Event::Step(self.step.insert(step.clone()).clone()));
+            }
+            if sight.changed || !self.sighted || ours.reply.frame.is_some() {
                 if self.sighted && self.partial.as_ref() != Some(text) {
                     self.disturbed = false;
                 }

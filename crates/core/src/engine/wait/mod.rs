@@ -7,6 +7,7 @@ mod act;
 mod commit;
 mod conclude;
 mod follow;
+mod research;
 mod tab;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use super::{Call, Engine, Event};
 use crate::browser::Pace;
 use crate::judge::recovery::Recovery;
 use crate::judge::{GAP, Judge, Lack, Proven, Verdict};
+use crate::page::Reply;
 use crate::provider::{Provider, Stream, Timing, Unfinished, Witness};
 use crate::session::{Session, Turn, TurnId};
 use crate::store::{Lock, Text};
@@ -82,6 +84,11 @@ pub(super) struct Waiter<'a> {
     /// When this wait last sent the tab to the chat's address, and how often since the turn was last seen.
     steered: Option<(Instant, u32)>,
     seeks: u32,
+    /// How often a side panel's chip has been clicked.
+    openings: u32,
+    /// Our reply as last seen, if its answer is somewhere else.
+    reply: Option<Reply>,
+    step: Option<String>,
     partial: Option<String>,
     phase: Phase,
     lack: Lasting<std::mem::Discriminant<Lack>>,
@@ -100,7 +107,9 @@ impl<'a> Waiter<'a> {
         call: Call<'a>,
     ) -> Report {
         if session.turn(&id).is_finished() {
-            return engine.store.report(&session, &id);
+            return engine
+                .store
+                .report(&engine.after_proof(session, &id, None, call.wait.output_dir.as_deref()).await, &id);
         }
         let fallback = session.report(&id);
         match Self::new(engine, session, id, handover, goal, call) {
@@ -127,6 +136,12 @@ impl<'a> Waiter<'a> {
             turn.resume();
             if !turn.is_finished() {
                 turn.copy |= call.wait.copy;
+                turn.output_dir = call
+                    .wait
+                    .output_dir
+                    .as_ref()
+                    .and_then(|folder| std::path::absolute(folder).ok())
+                    .or(turn.output_dir.take());
                 turn.archive_mode = call.wait.archive.unwrap_or(turn.archive_mode);
             }
         })?;
@@ -147,6 +162,9 @@ impl<'a> Waiter<'a> {
             last_sighted: Instant::now(),
             steered: None,
             seeks: 0,
+            openings: 0,
+            reply: None,
+            step: None,
             partial: None,
             lack: Lasting::default(),
             away: Lasting::default(),
@@ -249,7 +267,7 @@ impl<'a> Waiter<'a> {
     fn deserves_overtime(&self, lack: &Lack) -> bool {
         match lack {
             Lack::Settling(left) => *left <= self.timing.settle_ms.get(),
-            Lack::Confirming | Lack::Folded => true,
+            Lack::Confirming | Lack::Folded | Lack::Panel => true,
             Lack::Sight | Lack::Layout | Lack::Turn => !self.sighted,
             _ => self.goal == Goal::Stop && self.turn().stop_pressed,
         }
@@ -265,7 +283,9 @@ impl<'a> Waiter<'a> {
                 Pace::millis(left.min(50 + spacing), left)
             }
             Lack::Confirming | Lack::Folded | Lack::Sight => Pace::millis(50, 200),
-            Lack::Layout | Lack::Turn => Pace::millis(30, 500),
+            Lack::Layout | Lack::Turn | Lack::Panel => Pace::millis(30, 500),
+            // A frame's changes do not wake a look.
+            _ if self.reply.is_some() => Pace::millis(1000, 1500),
             _ if self.goal != Goal::Answer || matches!(self.stream, Stream::Ended { .. }) => {
                 Pace::millis(20 + spacing, 500)
             }
@@ -286,6 +306,9 @@ impl<'a> Waiter<'a> {
         self.phase = match lack {
             _ if self.turn().binding.is_none() => Phase::Queued,
             Lack::Settling(_) => Phase::Settling,
+            _ if self.turn().research || self.reply.as_ref().is_some_and(|reply| reply.research.is_shown()) => {
+                Phase::Researching
+            }
             _ if chars > 0 => Phase::Writing,
             _ => Phase::Thinking,
         };
@@ -299,7 +322,7 @@ impl<'a> Waiter<'a> {
 }
 
 fn is_streaming(lack: &Lack) -> bool {
-    matches!(lack, Lack::InFlight(_) | Lack::StreamOpen | Lack::StreamUnfinished(Unfinished::Handoff))
+    matches!(lack, Lack::InFlight(_) | Lack::Plan | Lack::StreamOpen | Lack::StreamUnfinished(Unfinished::Handoff))
 }
 
 /// The judge's time. The monotonic clock stands still while a laptop sleeps, so the wall clock counts too.
