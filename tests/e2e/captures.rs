@@ -37,7 +37,7 @@ async fn a_capture_keeps_the_state_and_drops_what_is_private() {
             let inspected = case.run(&["inspect", "page.html", "--json"]).await;
             inspected.has("/vendor", case.site().name()).has("/state", state);
             if flags.is_empty() {
-                assert_eq!(inspected.text("markdown").trim_end(), text);
+                assert_eq!(inspected.text("markdown").trim_end(), text, "{inspected}");
             }
         }
     })

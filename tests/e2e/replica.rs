@@ -1,7 +1,7 @@
 //! The replica itself, used without lastword. If these fail, the other tests' failures say nothing of the product.
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Outcome, Script, Site};
+use lastword_replica::{Outcome, Research, Script, Site, picture};
 use lastword_tests::{ANSWER, Case, PROMPT, Tab, each, real_editors, rows, soon};
 
 use crate::{EVERY_LAYOUT, EVERY_SITE, OPENING};
@@ -62,6 +62,29 @@ async fn a_long_code_block_shows_its_last_line_only_once_scrolled() {
         assert_eq!(tab.evaluate("document.querySelectorAll('.cm-line').length").await, 36);
         tab.evaluate("document.querySelector('.cm-scroller').scrollTop = 1e6").await;
         tab.shows("step(150)").await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_generated_image_decodes() {
+    let table = rows("image only", &[ChatGptShell, ChatGptClassic, Gemini, GrokB], ());
+    each([table.script(Script::new().image(&picture(7)))], async |case, ()| {
+        send_by_hand(case).await.until("[...document.images].some((image) => image.naturalWidth === 256)").await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn research_runs_in_a_frame_within_a_frame_of_another_process() {
+    let script = Script::says(OPENING).research(Research::new("Steeping", ANSWER));
+    each([rows("a plan", &[ChatGptShell], ()).script(script)], async |case, ()| {
+        const INNER: &str = "frames[0].document";
+        let tab = send_by_hand(case).await;
+        let frame = case.devtools().await.frame_at("oaiusercontent.localhost").await;
+        frame.until(&format!("{INNER}.querySelector('[data-replica=start]').click(), true")).await;
+        frame.until(&format!("/^Research completed in.*boil/s.test({INNER}.body.textContent)")).await;
+        assert_eq!(tab.evaluate("document.querySelector('iframe').contentDocument === null").await, true);
     })
     .await;
 }

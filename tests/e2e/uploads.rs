@@ -20,7 +20,9 @@ fn write_files(case: &Case) -> [Upload; 2] {
 async fn files_arrive_whole_and_are_confirmed_on_the_sent_turn() {
     let table = [
         rows("prompt progress", &[ChatGptClassic, GrokA], ()),
-        rows("late progress", EVERY_SITE, ()).page(|page| page.upload = Some(UploadFault::LateProgress)),
+        rows("late progress", EVERY_SITE, ())
+            .page(|page| page.upload = Some(UploadFault::LateProgress))
+            .timing("lateSignsMs", 4000),
     ];
     each(table, async |case, ()| {
         let files = write_files(case);

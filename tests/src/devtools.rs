@@ -37,8 +37,17 @@ impl Devtools {
     }
 
     pub async fn tabs(&self) -> Vec<Tab> {
+        self.targets("page").await
+    }
+
+    /// Waits for a frame that has a process of its own, and this text in its URL.
+    pub async fn frame_at(&self, text: &str) -> Tab {
+        until("a frame", async || self.targets("iframe").await.into_iter().find(|frame| frame.url.contains(text))).await
+    }
+
+    async fn targets(&self, kind: &str) -> Vec<Tab> {
         let targets = self.call("Target.getTargets", json!({})).await;
-        let pages = targets["targetInfos"].as_array().into_iter().flatten().filter(|target| target["type"] == "page");
+        let pages = targets["targetInfos"].as_array().into_iter().flatten().filter(|target| target["type"] == kind);
         pages.map(|page| self.tab(&page["targetId"], page["url"].as_str().unwrap_or_default())).collect()
     }
 

@@ -1,6 +1,7 @@
-// The controls around the editor: menus, the picker, tools, uploads, the temporary switch and archiving.
+// The controls around the editor: menus, the picker, tools, uploads, the temporary switch, archiving and downloads.
 
 import { attr } from './dom.js';
+import { Blobs, download } from './made.js';
 import { Picker } from './picker.js';
 import { Uploads } from './uploads.js';
 
@@ -24,7 +25,10 @@ export class Controls {
   fileInput = false;
   /** @type {?string} */
   toast = null;
+  /** The id of the reply or file that the side panel was asked to show. */
+  panel = '';
   temporary;
+  blobs;
   picker;
   uploads;
   #app;
@@ -41,6 +45,7 @@ export class Controls {
     this.#app = app;
     this.temporary = config.site === 'chatgpt' && new URLSearchParams(location.search).get('temporary-chat') === 'true';
     this.picker = new Picker(config, (choose) => report({ choose }), paint);
+    this.blobs = new Blobs(paint);
     this.uploads = new Uploads(config.page, paint);
     for (const type of ['click', 'pointerdown', 'pointerover']) addEventListener(type, (event) => this.#pointed(event));
     addEventListener('keydown', (event) => this.#keydown(event));
@@ -85,6 +90,8 @@ export class Controls {
       this.toast = page.archiveFails ? 'Failed to archive conversation' : 'Chat archived';
       this.#app.paint();
     },
+    panel: (id) => (this.panel = id),
+    download,
     press: (control) => this.#app.report({ press: control }),
   };
 

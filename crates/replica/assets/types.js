@@ -33,8 +33,11 @@
  * @property {{id: string, markdown: string}[]} parts
  * @property {boolean} [deepThink]
  * @property {boolean} [approval]
+ * @property {?{stage: string, title: string}} [document] `Document` in src/research.rs.
+ * @property {[title: string, url: string][]} [sources] What the document cites.
+ * @property {{id: string, name: ?string}[]} [made] Generated files, and images, which have no name.
  * @property {?{kind: string, text?: string}} [ending]
- * @property {{prompt?: string, comments: string[], parts: string[], rival?: string}} html
+ * @property {{prompt?: string, comments: string[], parts: string[], rival?: string, document?: string}} html
  * @property {string} [localId] The id that this page gave the prompt, if this page sent it.
  * @property {number} [position] Its place in the whole conversation.
  */

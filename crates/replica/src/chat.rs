@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, watch};
 
+use crate::made::Link;
 use crate::place::Place;
+use crate::research::Document;
 use crate::{Ending, Handoff, Look, Site};
 
 pub(crate) struct Chat {
@@ -30,7 +32,7 @@ impl Chat {
         let mut index = 0;
         self.turns.send_modify(|turns| {
             index = turns.len();
-            turns.push(Turn { view, stale: None, events: Vec::new(), stop: Arc::default() });
+            turns.push(Turn { view, stale: None, events: Vec::new(), stop: Arc::default(), start: Arc::default() });
         });
         TurnHandle { chat: self.clone(), index }
     }
@@ -50,6 +52,8 @@ pub(crate) struct Turn {
     pub stale: Option<Stale>,
     pub events: Vec<Event>,
     pub stop: Arc<Notify>,
+    /// Told when the Start of a research plan is pressed.
+    pub start: Arc<Notify>,
 }
 
 impl Turn {
@@ -102,6 +106,8 @@ pub(crate) struct View {
     pub provisional: bool,
     pub deep_think: bool,
     pub approval: bool,
+    pub document: Option<Document>,
+    pub made: Vec<Link>,
     pub ending: Option<Ending>,
 }
 

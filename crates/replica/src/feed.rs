@@ -66,6 +66,9 @@ fn press(world: &World, load: &Load, control: &str) {
     if let ("stop", Some(turn)) = (control, load.chat.running_turn()) {
         turn.read(|turn| turn.stop.notify_one());
     }
+    if let ("start", Some(turn)) = (control, load.chat.last_turn()) {
+        turn.read(|turn| turn.start.notify_one());
+    }
 }
 
 /// The turns that differ from what the page was last told, each with its index.
@@ -85,7 +88,12 @@ fn changes(load: &Load, turns: &[Turn], shown: &mut Vec<View>) -> Value {
 fn with_html(view: &View, layout: Layout) -> Value {
     let settled = |markdown: &str| markup::render(markdown, layout, false);
     let mut turn = json!(view);
+    let document = view.document.as_ref().map_or("", |document| &document.markdown);
+    // ChatGPT's frame is the same on every layout.
+    let document_layout = if layout == Layout::Gemini { layout } else { Layout::ChatGptClassic };
+    turn["sources"] = json!(markup::citations(document));
     turn["html"] = json!({
+        "document": markup::render(document, document_layout, false),
         "prompt": settled(&view.prompt),
         "comments": view.comments.iter().map(|comment| settled(comment)).collect::<Value>(),
         "parts": view.parts.iter().map(|part| markup::render(&part.markdown, layout, view.signs.busy)).collect::<Value>(),

@@ -14,10 +14,13 @@ mod assets;
 mod chat;
 mod feed;
 mod gate;
+mod made;
 mod markup;
 mod network;
 mod page;
 mod place;
+mod png;
+mod research;
 mod script;
 mod server;
 mod site;
@@ -38,6 +41,8 @@ pub use page::{
     Choice, ComposerFault, CopyFault, Language, Obstacle, Page, PickerQuirk, Renamed, ToolsFault, UploadFault, When,
     Wire,
 };
+pub use png::picture;
+pub use research::Research;
 pub use script::{Ending, Handoff, Look, Script};
 pub use site::{Layout, Site};
 pub use world::{Outcome, Received};
@@ -93,8 +98,8 @@ impl Replica {
     }
 
     /// The controls that were pressed other than Send, in order: `stop`, `copy`, `retry`, `answer-now`, `vote`,
-    /// `approve`, `continue`, `dismiss`, `mode`, `picker`, `upgrade` and `delete`. A write that reaches the real
-    /// clipboard counts as `clipboard`.
+    /// `approve`, `continue`, `dismiss`, `mode`, `picker`, `upgrade`, `delete`, a plan's `start`, and
+    /// `other-research-control`. A write that reaches the real clipboard counts as `clipboard`.
     pub fn pressed(&self) -> Vec<String> {
         self.world.record.borrow().pressed.clone()
     }
@@ -112,6 +117,16 @@ impl Replica {
     /// The ids of the conversations that were archived.
     pub fn archived(&self) -> Vec<String> {
         self.world.record.borrow().archived.clone()
+    }
+
+    /// The names of the generated files that were asked for, in order, failed tries included.
+    pub fn downloads(&self) -> Vec<String> {
+        self.world.record.borrow().downloads.clone()
+    }
+
+    /// Makes the downloads of the files with these names fail, and no others.
+    pub fn fail_downloads(&self, names: &[&str]) {
+        self.world.settings().failing_downloads = names.iter().map(|&name| name.to_owned()).collect();
     }
 
     /// The URL of a project, a custom GPT or a Gem, whether or not it exists. ChatGPT's projects start with `g-p-`.

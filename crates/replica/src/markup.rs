@@ -12,6 +12,7 @@ pub(crate) fn render(markdown: &str, layout: Layout, live: bool) -> String {
     let (before_table, after_table) = table_wrapper(layout);
     let mut events = Parser::new_ext(markdown, options);
     let mut out = Vec::new();
+    let mut cited = 0;
     while let Some(event) = events.next() {
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
@@ -25,7 +26,8 @@ pub(crate) fn render(markdown: &str, layout: Layout, live: bool) -> String {
             }
             Event::Start(Tag::Link { dest_url, title, .. }) if &*title == "cite" => {
                 let name = text_until(&mut events, TagEnd::Link);
-                out.push(raw(&citation(layout, &escape(&name), &escape(&dest_url))));
+                cited += 1;
+                out.push(raw(&citation(layout, cited, &escape(&name), &escape(&dest_url))));
             }
             Event::Start(Tag::Table(_)) => out.extend([raw(before_table), event]),
             Event::End(TagEnd::Table) => out.extend([event, raw(after_table)]),
@@ -49,6 +51,21 @@ pub(crate) fn render(markdown: &str, layout: Layout, live: bool) -> String {
     let mut rendered = String::new();
     html::push_html(&mut rendered, out.into_iter());
     rendered
+}
+
+/// The name and URL of each citation, in order.
+pub(crate) fn citations(markdown: &str) -> Vec<(String, String)> {
+    let mut events = Parser::new(markdown);
+    let mut found = Vec::new();
+    while let Some(event) = events.next() {
+        match event {
+            Event::Start(Tag::Link { dest_url, title, .. }) if &*title == "cite" => {
+                found.push((text_until(&mut events, TagEnd::Link), dest_url.into_string()));
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 fn text_until(events: &mut Parser, end: TagEnd) -> String {
@@ -165,7 +182,7 @@ fn math(layout: Layout, tex: &str, display: bool) -> String {
     }
 }
 
-fn citation(layout: Layout, name: &str, url: &str) -> String {
+fn citation(layout: Layout, number: usize, name: &str, url: &str) -> String {
     match layout {
         ChatGptShell | ChatGptShellWithoutState => format!(
             r#"<a data-testid="chatgpt-citation" aria-label="{name}, {url}" href="{url}"><span><img alt=""><span>{name}</span></span></a>"#
@@ -175,7 +192,7 @@ fn citation(layout: Layout, name: &str, url: &str) -> String {
         ),
         // Gemini's chip holds no link until it is opened.
         Gemini => format!(
-            r#"<source-footnote><sup data-turn-source-index="1"></sup></source-footnote><sources-carousel-inline><source-inline-chip><button><span class="source-title">{name}</span></button></source-inline-chip></sources-carousel-inline>"#
+            r#"<source-footnote><sup data-turn-source-index="{number}"></sup></source-footnote><sources-carousel-inline><source-inline-chip><button><span class="source-title">{name}</span></button></source-inline-chip></sources-carousel-inline>"#
         ),
         GrokA | GrokB => format!(r#"<a href="{url}" target="_blank">{name}</a>"#),
     }

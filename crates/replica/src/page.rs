@@ -44,6 +44,8 @@ pub struct Page {
     pub copy: Option<CopyFault>,
     /// ChatGPT's Archive ends in an error notice.
     pub archive_fails: bool,
+    /// Gemini's panel stays shut until a card is clicked.
+    pub panel_shut: bool,
     /// A JavaScript module with the real editors, to use in place of the built-in imitations. It exports
     /// `prosemirror`, `tiptap` and `quill`, each a `Mount` as `assets/editors.js` describes it.
     pub real_editors: Option<PathBuf>,
@@ -74,6 +76,7 @@ impl Page {
             upload: None,
             copy: None,
             archive_fails: false,
+            panel_shut: false,
             real_editors: None,
         }
     }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::Gate;
+use crate::made::Made;
+use crate::research::{Document, Stage};
+use crate::{Gate, Research};
 
 /// The timeline of one answer. Unless told otherwise it looks as if it is running, and ends as finished.
 ///
@@ -18,6 +20,7 @@ pub struct Script {
     pub(crate) steps: Vec<Step>,
     pub(crate) ending: Ending,
     pub(crate) refused: bool,
+    pub(crate) research: Option<Research>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +34,8 @@ pub(crate) enum Step {
     Rewrite(String),
     DeepThink,
     AskApproval,
+    Show(Document),
+    Make(Made),
     Look(Look),
     Mount(bool),
     Pause(Duration),
@@ -182,6 +187,32 @@ impl Script {
     /// ChatGPT asks to use an app, until the answer goes on.
     pub fn ask_approval(self) -> Self {
         self.then(Step::AskApproval)
+    }
+
+    /// Shows the job's plan. The turn ends as any other, and the job goes on without it. Not on Grok.
+    pub fn research(self, job: Research) -> Self {
+        let plan = job.at(Stage::Plan);
+        Self { research: Some(job), ..self }.then(Step::Show(plan))
+    }
+
+    /// ChatGPT's research frame shows this text for good, and no mark of completion.
+    pub fn unmarked_frame(self, markdown: &str) -> Self {
+        self.then(Step::Show(Document { stage: Stage::Unmarked, title: String::new(), markdown: markdown.to_owned() }))
+    }
+
+    /// Gemini writes a canvas document.
+    pub fn canvas(self, title: &str, markdown: &str) -> Self {
+        self.then(Step::Show(Document { stage: Stage::Canvas, title: title.to_owned(), markdown: markdown.to_owned() }))
+    }
+
+    /// Generates this PNG, such as a [`picture`](crate::picture).
+    pub fn image(self, bytes: &[u8]) -> Self {
+        self.then(Step::Make(Made { name: None, bytes: bytes.to_vec() }))
+    }
+
+    /// Offers a file after the text. ChatGPT lets it be downloaded, Gemini only names it, and Grok has none.
+    pub fn file(self, name: &str, bytes: &[u8]) -> Self {
+        self.then(Step::Make(Made { name: Some(name.to_owned()), bytes: bytes.to_vec() }))
     }
 
     pub fn look(self, look: Look) -> Self {

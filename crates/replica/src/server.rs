@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::chat::Chat;
 use crate::place::Place;
 use crate::world::{Load, World};
-use crate::{Layout, Obstacle, Site, account, assets, feed, walls, wire};
+use crate::{Layout, Obstacle, Site, account, assets, feed, made, research, walls, wire};
 
 pub(crate) fn router(world: Arc<World>) -> Router {
     Router::new()
@@ -20,7 +20,9 @@ pub(crate) fn router(world: Arc<World>) -> Router {
         .route("/replica/real-editors/{load}", get(assets::real_editors))
         .route("/replica/assets/{*path}", get(assets::embedded))
         .route(walls::CHALLENGE_SCRIPT, get(assets::empty_script))
+        .route("/replica/sandbox", get(research::frame))
         .merge(account::routes())
+        .merge(made::routes())
         .merge(wire::routes())
         .fallback(get(document))
         .layer(DefaultBodyLimit::disable())
@@ -67,9 +69,12 @@ async fn document(State(world): State<Arc<World>>, headers: HeaderMap, uri: Uri)
 fn policy(site: Site, port: u16) -> String {
     let name = site.name();
     let trusted_types = if site == Site::Gemini { "; require-trusted-types-for 'script'" } else { "" };
+    // Gemini's page can show its `blob:` images, and cannot fetch them.
+    let blobs = if site == Site::Gemini { "" } else { " blob:" };
     format!(
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; \
-         connect-src 'self' http://*.{name}.localhost:{port}{trusted_types}"
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob: http://*.{name}.localhost:{port}; \
+         frame-src http://*.oaiusercontent.localhost:{port}; \
+         connect-src 'self' http://*.{name}.localhost:{port}{blobs}{trusted_types}"
     )
 }
 

@@ -9,7 +9,7 @@ use crate::chat::{Event, Part, Stale, TurnHandle, View};
 use crate::network::Link;
 use crate::script::Step;
 use crate::world::World;
-use crate::{Ending, Look, Outcome, Script, Site};
+use crate::{Ending, Look, Outcome, Script, Site, made};
 
 /// Text of any length arrives in about this many pieces, so that a long answer is no slow test.
 const PIECES: usize = 8;
@@ -49,6 +49,9 @@ impl Player {
             self.step(step, script).await;
         }
         self.end(&script.ending);
+        if let Some(job) = &script.research {
+            job.run(&self.turn).await;
+        }
     }
 
     async fn step(&self, step: &Step, script: &Script) {
@@ -75,6 +78,8 @@ impl Player {
                 }
             }),
             Step::AskApproval => self.turn.change(|turn| turn.view.approval = true),
+            Step::Show(document) => self.turn.change(|turn| turn.view.document = Some(document.clone())),
+            Step::Make(made) => self.make(made),
             Step::Look(Look::Finished) => self.tell(Event::FalseEnd, |view| view.signs = Look::Finished.into()),
             Step::Look(look) => self.turn.change(|turn| turn.view.signs = (*look).into()),
             Step::Mount(mounted) => self.turn.change(|turn| turn.view.unmounted = !mounted),
@@ -103,6 +108,12 @@ impl Player {
             });
             sleep(BETWEEN_PIECES).await;
         }
+    }
+
+    fn make(&self, made: &made::Made) {
+        let id = format!("file_{}", Site::Gemini.new_id());
+        self.world.record.send_modify(|record| record.made.extend([(id.clone(), made.clone())]));
+        self.turn.change(|turn| turn.view.made.push(made::Link { id, name: made.name.clone() }));
     }
 
     fn new_part(&self) {

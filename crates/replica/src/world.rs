@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::watch;
 
 use crate::chat::{Chat, Setup, TurnHandle};
+use crate::made::Made;
 use crate::network::Link;
 use crate::{Page, Script, Site, Upload, timeline};
 
@@ -49,6 +50,8 @@ pub(crate) struct Record {
     pub page_loads: usize,
     pub uploads: Vec<Upload>,
     pub archived: Vec<String>,
+    pub made: HashMap<String, Made>,
+    pub downloads: Vec<String>,
 }
 
 pub(crate) struct Settings {
@@ -56,6 +59,7 @@ pub(crate) struct Settings {
     pub scripts: Vec<(String, Script)>,
     pub default_script: Script,
     pub projects: Vec<String>,
+    pub failing_downloads: Vec<String>,
 }
 
 /// One load of a chat page. The page quotes `number` in its requests, where a real site has cookies and tokens.
@@ -84,6 +88,7 @@ impl World {
             pages: Site::ALL.into_iter().map(|site| (site, Page::new(site.layout()))).collect(),
             scripts: Vec::new(),
             projects: Vec::new(),
+            failing_downloads: Vec::new(),
             default_script: Script::says("This is a scripted answer from the replica."),
         };
         Self {

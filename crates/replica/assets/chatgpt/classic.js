@@ -4,6 +4,7 @@ import { config, start } from '../app.js';
 import { attr, html, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
 import * as common from './common.js';
+import { classicImages, frame, withFiles } from './made.js';
 import * as menus from './menus.js';
 import { rowsMenu, rowsTrigger } from './pickers.js';
 
@@ -77,14 +78,15 @@ function reply(scene, turn) {
   const isLive = (i) => Boolean(turn.signs.busy) && i === turn.parts.length - 1;
   const body = comparing
     ? common.comparison(turn, (markup, side) => message(side ? turn.ids.reply : turn.parts[0].id, markdown(markup)))
-    : turn.parts.map(({ id }, i) => message(id, markdown(turn.html.parts[i], isLive(i))));
+    : turn.parts.map(({ id }, i) => message(id, markdown(withFiles(turn, i, true), isLive(i))));
   // A reply keeps the id of its request until the page is reloaded.
   const id = turn.localId ? `request-WEB:${turn.localId}-0` : turn.ids.reply;
   return section(
     { id, number: turn.position * 2 + 2, role: 'assistant', heading: 'ChatGPT said:' },
     html`<div class="group/turn-messages agent-turn" data-replica-turn="${turn.position}">
       <div>${reasoning(turn)}${turn.html.comments.map((comment) => html`<div dir="auto">${markdown(comment)}</div>`)}
-        ${body}${common.approval(turn)}${error(turn)}${common.interruption(scene, turn)}</div>
+        ${body}${frame(turn, true)}${classicImages(turn)}
+        ${common.approval(turn)}${error(turn)}${common.interruption(scene, turn)}</div>
       ${turn.signs.bar && !comparing && actionRow()}${common.continueButton(turn)}</div>`,
   );
 }

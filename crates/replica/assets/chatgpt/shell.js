@@ -6,6 +6,7 @@ import { iconButton, t, textButton } from '../labels.js';
 import { earlierTurn } from '../thread.js';
 import * as common from './common.js';
 import { trimLongCode } from './long-code.js';
+import { frame, gallery, preview, withFiles } from './made.js';
 import * as menus from './menus.js';
 import { sliderMenu, sliderTrigger } from './pickers.js';
 
@@ -78,7 +79,7 @@ const assistantUnits = (key, turn) =>
       data-chatgpt-search-unit-key="${unit}" data-chatgpt-search-message-ids="${id} ${id}">
       <h4 class="sr-only" data-conversation-role="assistant">${t('ChatGPT said:')}</h4>
       <div data-chatgpt-selection-conversation-id="${config.chat}" data-chatgpt-selection-message-id="${id}">
-      ${markdown(turn.html.parts[i], { live })}</div></div></div>`;
+      ${markdown(withFiles(turn, i, false), { live })}</div></div></div>`;
   });
 
 /** @param {Turn} turn */
@@ -102,6 +103,7 @@ function turnElement(scene, turn, slot) {
     <div data-content-search-turn-key="${key}"><div class="group"${attr('data-talvt-turn-state', turnState(turn))}>
       <div>${userUnit(key, turn)}${activity(turn)}
         ${comparing ? common.comparison(turn, (markup) => markdown(markup)) : assistantUnits(key, turn)}
+        ${frame(turn, false)}${gallery(scene, turn)}
         ${common.approval(turn)}${error(turn)}${common.interruption(scene, turn)}${common.continueButton(turn)}</div>
       ${turn.signs.bar && !comparing && actionRow()}</div></div></div>`;
 }
@@ -182,7 +184,7 @@ function render(scene) {
   return html`<aside class="app-shell-left-panel"><div id="app-shell-sidebar">
       <nav role="navigation" aria-label="Chat history">${!config.page.signedOut && common.chatTitles()}</nav>
       ${profile && iconButton(profile)}${profile === 'Open profile menu' && html`<span>Ada Lovelace</span>`}</div></aside>
-    ${config.page.hiddenPane && cachedPane(scene)}${pane(scene, true)}
+    ${config.page.hiddenPane && cachedPane(scene)}${pane(scene, true)}${preview(scene)}
     <div role="status" aria-live="polite" class="sr-only">${scene.anyFinished && t('Response complete')}</div>
     ${sliderMenu(scene.controls)}${menus.toolsMenu(scene, false)}${menus.chatMenu(scene.controls)}
     ${menus.toast(scene.controls)}${common.dialog(scene)}`;

@@ -5,6 +5,7 @@ import { does } from '../controls.js';
 import { attr, html, installPolicy, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
 import { chips, fileLabels, menus, pickerTrigger, tools } from './controls.js';
+import { attachments, panel } from './made.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
 /** @typedef {import('../types.js').Turn} Turn */
@@ -43,10 +44,14 @@ const actions = () =>
 const processingCard = html`<response-element><gem-processing-card class="processing">
   <span>Generating your response…</span><span> Check back later</span></gem-processing-card></response-element>`;
 
-/** @param {Turn} turn */
-function response(turn) {
+/**
+ * @param {Scene} scene
+ * @param {Turn} turn
+ */
+function response(scene, turn) {
   const { signs, thinking, ending } = turn;
   const stopped = ending?.kind === 'Stopped';
+  const isResearch = turn.document && turn.document.stage !== 'Canvas';
   return html`<model-response><response-container><div class="response-container">
     <div class="response-container-header"><div class="response-container-header-processing-state"></div></div>
     <div class="response-content">
@@ -55,12 +60,13 @@ function response(turn) {
       <div class="model-response-label-announcer" aria-busy="false">
         <h2 class="cdk-visually-hidden">${t('Gemini said')}</h2></div>
       <structured-content-container class="model-response-text processing-state-visible">
-        ${body(turn, [turn.html.parts.map(raw), turn.deepThink && processingCard])}</structured-content-container>
+        ${body(turn, [turn.html.parts.map(raw), turn.deepThink && processingCard, attachments(scene, turn)])}
+      </structured-content-container>
       <div class="stopped-draft-message" hidden>You stopped this response</div>
       <div class="response-footer gap ${signs.complete ? 'complete' : 'animated'}"><sources-list></sources-list>
         ${stopped && html`<response-info-line role="status"><span>You stopped this response</span></response-info-line>`}
       </div></div>
-    <div class="response-container-footer">${signs.bar && !stopped && actions()}</div>
+    <div class="response-container-footer">${signs.bar && !stopped && !isResearch && actions()}</div>
     </div></response-container></model-response>`;
 }
 
@@ -73,14 +79,17 @@ const drafts = (turn) =>
       </response-selection-panel>`,
     )}</div><button class="close-button" aria-label="Close" data-replica="vote"></button></dual-model-response>`;
 
-/** @param {Turn} turn */
-function container(turn) {
+/**
+ * @param {Scene} scene
+ * @param {Turn} turn
+ */
+function container(scene, turn) {
   if (!turn.accepted) {
     return html`<pending-request class="conversation-container">${query(turn)}${dots}
       <pending-response><response-container></response-container></pending-response></pending-request>`;
   }
   return html`<div class="conversation-container" id="${turn.ids.reply}" data-replica-turn="${turn.position}">
-    ${query(turn)}${turn.ending?.kind === 'Comparison' ? drafts(turn) : response(turn)}</div>`;
+    ${query(turn)}${turn.ending?.kind === 'Comparison' ? drafts(turn) : response(scene, turn)}</div>`;
 }
 
 /** @param {Scene['button']} button */
@@ -134,13 +143,13 @@ const render = (scene) =>
     <main><chat-window class="${scene.controls.temporary && 'is-temporary-chat'}">
       ${scene.controls.temporary && scene.home && html`<div class="temporary-chat-card">Temporary chat</div>`}
       <infinite-scroller data-test-id="chat-history-container" class="chat-history" data-replica="thread">
-        <div>${scene.turns.map(container)}</div></infinite-scroller>
+        <div>${scene.turns.map((turn) => container(scene, turn))}</div></infinite-scroller>
       <input-container${attr('hidden', !scene.editorReady)}>
         ${scene.obstacle === 'UsageCap' &&
         html`<gemini-quota-banner><div data-test-id="gemini-quota-banner-lm">
           <span>You’ve reached your Pro limit. Responses will use other models until it resets on Dec 26, 9:41 AM.</span>
         </div></gemini-quota-banner>`}
-        ${scene.editorReady && composer(scene)}</input-container></chat-window></main>
+        ${scene.editorReady && composer(scene)}</input-container>${panel(scene)}</chat-window></main>
     ${overlay(scene)}`;
 
 /** @param {string} markdown */

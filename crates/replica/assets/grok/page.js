@@ -3,6 +3,7 @@
 import { config, start } from '../app.js';
 import { attr, html, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
+import { images } from '../made.js';
 import { chips, pickerMenu, pickerTrigger, privateSwitch } from './controls.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
@@ -63,6 +64,17 @@ function trace({ thinking, hasThought, html: rendered }) {
     <span>${thinking ? 'Working' : 'Worked'} for 3s</span></div>`}</div>`;
 }
 
+/**
+ * Each image is there twice, once as a backdrop. The real host's name is in the path, as nothing may leave loopback.
+ * @param {Turn} turn
+ */
+const pictures = (turn) =>
+  images(turn).map(({ id }) => {
+    const source = `${config.streamOrigin}/assets.grok.com/users/ada/generated/${id}/image.png`;
+    const both = html`<img alt="" src="${source}"><img alt="Generated image" src="${source}">`;
+    return isB ? html`<div data-testid="generated-image-row"><button type="button">${both}</button></div>` : markdown(both);
+  });
+
 /** @param {Turn} turn */
 function card({ ending }) {
   const notice = (title, text, button) => html`<div><p>${title}</p><p>${text}</p>${button}</div>`;
@@ -104,7 +116,7 @@ function bar({ signs }, newest) {
 function replyRow(turn, newest) {
   const { key, id } = rowIds(turn, 'reply');
   const waiting = turn.signs.busy && turn.parts.length === 0 && html`<div class="grok-bot"></div>`;
-  const content = [trace(turn), waiting, turn.html.parts.map((part) => markdown(raw(part))), card(turn)];
+  const content = [trace(turn), waiting, turn.html.parts.map((part) => markdown(raw(part))), pictures(turn), card(turn)];
   return html`<div data-plane-row="gateway:${key}" data-replica-turn="${turn.position}">
     <div id="response-${id}"${attr('class', !isB && 'items-start')}>${bubble(id, 'assistant', content)}
       ${bar(turn, newest)}</div></div>`;
