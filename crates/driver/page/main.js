@@ -10,6 +10,9 @@
  * @typedef {{document: string, digest: string, dom: number, any: number, serial: number, reusable: boolean}} Known
  */
 
+/** A machine with only a loopback network is always "offline", and a page that loaded there is none the worse. */
+const LOADED_OFFLINE = !navigator.onLine && document.readyState === 'loading';
+
 /**
  * Waits for a change, then copies the page.
  * @param {Probe} probe
@@ -37,7 +40,7 @@ async function look(probe, before, atLeastMs, atMostMs) {
     loaded: document.readyState === 'complete',
     idle: isIdle(),
     uploading: isUploading(),
-    online: navigator.onLine,
+    online: navigator.onLine || LOADED_OFFLINE,
     traffic: trafficAfter(known?.serial ?? 0),
   };
 }

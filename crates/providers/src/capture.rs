@@ -220,7 +220,7 @@ impl Writer<'_> {
         let in_chat = matches!(zone, Zone::Chat | Zone::Row);
         let open = in_chat && !self.redact;
         let is_id = self.rules.turns.ids.values().any(|id| id.attribute == name && id.css.matches(element));
-        let is_secret = ["token", "auth", "session", "csrf", "nonce", "email", "user-id", "account"]
+        let is_secret = ["token", "authoriz", "authuser", "session", "csrf", "nonce", "email", "user-id", "account"]
             .iter()
             .any(|word| name.contains(word));
         let holds_words = ["source", "text", "code", "math", "title", "name", "keyword", "label", "placeholder"]

@@ -22,8 +22,8 @@ const LULL: u32 = 5;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Recovery {
-    /// Identifies the answer as it was last seen.
-    mark: String,
+    /// Identify the last few states of the answer.
+    marks: Vec<String>,
     changed_at: Option<Timestamp>,
     /// Reloads since the answer last changed.
     reloads: u32,
@@ -56,9 +56,11 @@ pub(crate) enum Step {
 impl Recovery {
     /// Notes the state of the answer, as seen at `now`.
     pub fn saw(&mut self, mark: String, now: Timestamp) {
-        if mark != self.mark {
-            (self.mark, self.reloads, self.reloaded_at) = (mark, 0, None);
-            self.changed_at = Some(now);
+        // A reloaded page passes through the same states again, which is no progress.
+        if !self.marks.contains(&mark) {
+            (self.changed_at, self.reloads, self.reloaded_at) = (Some(now), 0, None);
+            self.marks.insert(0, mark);
+            self.marks.truncate(4);
         }
     }
 
@@ -91,7 +93,9 @@ impl Recovery {
         if let Some(problem) = self.reason_to_give_up(at, quiet >= stall, at.lasted >= blank) {
             return Step::GiveUp(problem);
         }
-        let pause = first_pause.saturating_mul(1 << self.reloads.min(16)).min(LONGEST_PAUSE);
+        // A site that cannot be reached is not troubled by being tried.
+        let longest = if *at.lack == Lack::Sight { soon * LULL } else { LONGEST_PAUSE };
+        let pause = first_pause.saturating_mul(1 << self.reloads.min(16)).min(longest);
         if at.can_reload && quiet.min(self.reloaded_at.map_or(Duration::MAX, since)) >= pause {
             self.reloads += 1;
             self.reloaded_at = Some(now);

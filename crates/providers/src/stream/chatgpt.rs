@@ -16,6 +16,8 @@ pub(super) struct Events {
     handed_off: bool,
     /// The site has marked the end of the current connection.
     marked_end: bool,
+    /// A resume has been asked for. Until it delivers, what the last connection said still stands.
+    resuming: bool,
     /// The socket carries all of the account's chats. These are ours.
     topics: HashSet<String>,
     items_seen: HashSet<String>,
@@ -42,6 +44,9 @@ fn text_of(message: &Value) -> Option<String> {
 
 impl Events {
     fn event(&mut self, event: &Value, turn: &mut Turn) -> bool {
+        if std::mem::take(&mut self.resuming) {
+            (self.handed_off, self.marked_end) = (false, false);
+        }
         let named = [&event["conversation_id"], &event["v"]["conversation_id"]].into_iter().find_map(Value::as_str);
         turn.conversation = turn.conversation.take().or(named.map(str::to_owned));
         if let Some(error) =
@@ -94,7 +99,7 @@ impl Format for Events {
         if is_send {
             *self = Self::default();
         }
-        (self.handed_off, self.marked_end) = (false, false);
+        self.resuming = !is_send;
         is_send
     }
 

@@ -13,6 +13,8 @@ pub(super) struct Events {
     /// The `event_id` of the page's request, which the site echoes.
     asked: Option<Value>,
     response: Option<Value>,
+    /// The latest session that was given a chat, and that chat. It can come before the prompt that makes it ours.
+    attached: Option<(Value, String)>,
     text: String,
     finished: bool,
 }
@@ -61,9 +63,6 @@ impl Format for Events {
         let event = &frame["event"];
         let kind = event["type"].as_str().unwrap_or_default();
         if outgoing {
-            if kind == "conversation.item.create" {
-                self.session = Some(frame["session_id"].clone());
-            }
             if kind == "response.create" {
                 self.begin();
                 (self.session, self.asked, self.response) =
@@ -74,9 +73,8 @@ impl Format for Events {
         }
         if kind == "conversation.attached" {
             let named = [&event["conversation"]["id"], &event["conversation_id"]].into_iter().find_map(Value::as_str);
-            if self.is_ours(frame) {
-                turn.conversation = turn.conversation.take().or(named.map(str::to_owned));
-            } else if named.is_some() && named == turn.conversation.as_deref() {
+            self.attached = named.map(|id| (frame["session_id"].clone(), id.to_owned()));
+            if named.is_some() && named == turn.conversation.as_deref() {
                 self.session = Some(frame["session_id"].clone());
             }
             return;
@@ -85,6 +83,8 @@ impl Format for Events {
         if !echo.map_or_else(|| self.is_ours(frame), |(echoed, asked)| echoed == asked) {
             return;
         }
+        let attached = self.attached.take_if(|(session, _)| *session == frame["session_id"]);
+        turn.conversation = turn.conversation.take().or(attached.map(|(_, id)| id));
         match kind {
             "response.created" | "response.chunk" if !self.finished => {
                 if kind == "response.created" {

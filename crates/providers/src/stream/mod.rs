@@ -91,6 +91,8 @@ impl Turn {
 struct Request {
     channel: u64,
     is_send: bool,
+    /// Where the answer was before it, and still is if it is a resume that is refused.
+    before: Link,
     status: u16,
     /// The start of a line, or the body of a refusal.
     pending: String,
@@ -123,7 +125,8 @@ impl<F: Format> Listener<F> {
         self.lines("\n");
         let Some(request) = &self.request else { return };
         if request.status >= 400 {
-            self.turn.link = Link::None;
+            self.turn.link =
+                if matches!(request.before, Link::Over(_)) && !request.is_send { request.before } else { Link::None };
             if request.is_send {
                 let code = match request.status {
                     401 => Code::SignedOut,
@@ -149,6 +152,7 @@ impl<F: Format> Witness for Listener<F> {
                 self.request = Some(Request {
                     channel,
                     is_send,
+                    before: self.turn.link,
                     status: 0,
                     pending: String::new(),
                     understood: false,

@@ -103,6 +103,8 @@ fn chatgpt_is_followed_through_a_handoff() {
     assert!(matches!(heard("chatgpt", &[first.clone(), vec![more()]]), Stream::Open { .. }));
     let socket = vec![more(), more(), frame("ours", item("2", closes("stop"))), done("ours")];
     assert_eq!(heard("chatgpt", &[first.clone(), socket]), ended("Two minutes"));
+    let refused = [response(3, "/f/conversation/resume", 404, "{}"), vec![(3, Flow::End)]].concat();
+    assert_eq!(heard("chatgpt", &[first.clone(), refused]), short(Unfinished::Handoff, "Two"));
     let resumed = response(
         3,
         "/f/conversation/resume",

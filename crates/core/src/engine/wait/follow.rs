@@ -27,7 +27,7 @@ impl Waiter<'_> {
         let clicked_here = self.turn().intent.as_ref().is_some_and(|intent| intent.document == sight.snapshot.document);
         // A new chat gets its address and its final ids at the same moment, so neither can vouch for the other.
         let continues = match &self.stream {
-            Stream::Ended { answer: Some(said) } => {
+            Stream::Ended { answer: Some(said) } if !said.trim().is_empty() => {
                 exchanges.last().is_some_and(|last| shows_all(said, &last.reply.answer.markdown))
             }
             Stream::Open { .. } => false,

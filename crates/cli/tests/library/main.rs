@@ -1,0 +1,5 @@
+//! Tests that put the crates together without the replica.
+
+mod captures;
+mod docs;
+mod second_look;
