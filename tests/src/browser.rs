@@ -9,12 +9,14 @@ use tempfile::TempDir;
 use crate::{Devtools, processes, until};
 
 /// Flags for every browser in the tests. The first two keep it on loopback.
-pub(crate) const FLAGS: [&str; 7] = [
+pub(crate) const FLAGS: [&str; 8] = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-dev-shm-usage",
+    // The browser's own toolbar and address pop-up are web pages, which double the cost of starting it.
+    "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton",
     "--disable-gpu",
     "--password-store=basic",
 ];

@@ -120,6 +120,8 @@ pub struct Snapshot {
     pub online: bool,
     /// The browser is showing its own error page.
     pub unreachable: bool,
+    /// The streams have been listened to since the document began to load.
+    pub heard_all: bool,
     /// What the tapped streams did since the last look at this document.
     pub traffic: Vec<Traffic>,
 }

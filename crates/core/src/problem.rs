@@ -133,6 +133,14 @@ impl Code {
         matches!(self.class(), Class::Fatal | Class::Stopped)
     }
 
+    /// The page was read, and this is what it says of the turn.
+    pub(crate) fn is_the_turns_own(self) -> bool {
+        use Code::*;
+        let refused =
+            matches!(self, RateLimited | Quota | Overloaded | RequestFailed | CommitNotVerified | ConnectionLost);
+        refused || matches!(self, NeedsInput | Unproven | Truncated | EmptyAnswer | AnswerElsewhere)
+    }
+
     /// A person has to act in the tab, so it is left open.
     pub(crate) fn needs_the_tab(self) -> bool {
         matches!(

@@ -64,6 +64,8 @@ pub trait Provider: Send + Sync {
 
     async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
 
+    async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
+
     /// Sets the picker, reads it back from a freshly opened menu, and returns what it showed.
     async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<String>;
 

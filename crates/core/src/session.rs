@@ -253,6 +253,11 @@ impl Turn {
         !self.is_finished() || self.is_uncollected()
     }
 
+    /// It is running, or its last look failed before the page could say what became of it.
+    pub fn may_hold_an_answer(&self) -> bool {
+        !self.is_finished() && self.problem().is_none_or(|problem| !problem.code.is_the_turns_own())
+    }
+
     pub fn lacks_files(&self) -> bool {
         self.files.iter().any(|file| file.saved.is_none())
     }

@@ -10,8 +10,10 @@
  * @typedef {{document: string, digest: string, dom: number, any: number, serial: number, reusable: boolean}} Known
  */
 
+const HEARD_ALL = document.readyState === 'loading';
+
 /** A machine with only a loopback network is always "offline", and a page that loaded there is none the worse. */
-const LOADED_OFFLINE = !navigator.onLine && document.readyState === 'loading';
+const LOADED_OFFLINE = !navigator.onLine && HEARD_ALL;
 
 /**
  * Waits for a change, then copies the page.
@@ -41,6 +43,7 @@ async function look(probe, before, atLeastMs, atMostMs) {
     idle: isIdle(),
     uploading: isUploading(),
     online: navigator.onLine || LOADED_OFFLINE,
+    heardAll: HEARD_ALL,
     traffic: trafficAfter(known?.serial ?? 0),
   };
 }

@@ -57,6 +57,8 @@ struct Seen {
     idle: bool,
     uploading: bool,
     online: bool,
+    #[serde(rename = "heardAll")]
+    heard_all: bool,
     traffic: Vec<Traffic>,
 }
 
@@ -138,7 +140,7 @@ impl Tab for ChromeTab {
             dom: seen.dom,
             any: seen.any,
         });
-        let Seen { url, document, loaded, idle, uploading, online, traffic, .. } = seen;
+        let Seen { url, document, loaded, idle, uploading, online, heard_all, traffic, .. } = seen;
         Ok(Snapshot {
             unreachable: url.starts_with("chrome-error:"),
             url,
@@ -148,6 +150,7 @@ impl Tab for ChromeTab {
             idle,
             uploading,
             online,
+            heard_all,
             traffic,
         })
     }

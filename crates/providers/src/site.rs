@@ -143,6 +143,10 @@ impl Provider for Site {
         Hands::new(tab, &self.rules).turn_on(feature).await
     }
 
+    async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
+        Hands::new(tab, &self.rules).turn_off(feature).await
+    }
+
     async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<String> {
         picker::choose(&mut Hands::new(tab, &self.rules), &Plan::new(&self.rules.picker, &self.vendor, wish)?).await
     }

@@ -105,8 +105,12 @@ pub async fn send(engine: &Engine, question: &Question, output: Output) -> Resul
     if question.dry_run {
         return super::dry_run::run(engine, &request, output).await;
     }
-    let ended =
+    let mut ended =
         with_progress(engine, async |events| engine.send(&request, (&question.waiting).into(), events).await).await;
+    // Scripts take stdout for the id, also when the answer is already there.
+    if !output.json && ended.report.status == Status::Complete {
+        ended.report = Report { status: Status::Sent, answer_text: None, ..ended.report };
+    }
     Ok(ended.print(engine, output))
 }
 

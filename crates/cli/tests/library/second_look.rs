@@ -38,7 +38,7 @@ macro_rules! only_looked_at {
                 tokio::time::sleep(pace.at_most).await;
                 let html = self.pages[usize::from(self.looks.fetch_add(1, Ordering::SeqCst) >= self.streams_from)].clone();
                 let (url, document, traffic) = (CHAT.into(), "one".into(), Vec::new());
-                Ok(Snapshot { url, document, html, loaded: true, idle: true, uploading: false, online: true, unreachable: false, traffic })
+                Ok(Snapshot { url, document, html, loaded: true, idle: true, uploading: false, online: true, heard_all: true, unreachable: false, traffic })
             }
 
             async fn go(&mut self, _: &str) -> Result<()> {

@@ -107,7 +107,8 @@ impl Engine {
         for id in old {
             // The lock keeps a follow-up from starting in a session that is about to go.
             let lock = self.store.try_send_lock(&id)?;
-            let Ok(session) = self.store.load(&id) else { continue };
+            let Ok(mut session) = self.store.load(&id) else { continue };
+            session.turns.iter_mut().filter(|_| lock.is_some()).for_each(Turn::abandon_if_unclicked);
             if lock.is_none()
                 || (!uncollected
                     && (session.turn(&session.latest()).is_owed() || session.turns.iter().any(Turn::is_uncollected)))

@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::compose::{Handover, Sender};
 use super::prepare::Prepared;
 use super::wait::{Goal, Waiter};
-use super::{Call, Engine};
+use super::{Call, Engine, Wait};
 use crate::provider::Feature;
-use crate::session::{Outcome, Session, Turn, TurnId};
+use crate::session::{Session, Turn, TurnId};
 use crate::store::{CONTEXT_FILE, Keyed, Lock, Text};
 use crate::{Attachment, Code, Problem, Report, Request, Sent};
 
@@ -25,6 +25,21 @@ impl Engine {
     /// An error means that no turn was made.
     pub(super) async fn submit(&self, request: &Request, goal: Goal, call: Call<'_>) -> Result<Report, Problem> {
         let asked = self.prepare(request).await?;
+        // A follow-up hides the turn before it from `poll`, so that turn's answer is stored first if it can be.
+        if let Some(earlier) =
+            asked.earlier.as_ref().filter(|earlier| earlier.turn(&earlier.latest()).may_hold_an_answer())
+        {
+            let once = Wait { timeout: Some(Duration::ZERO), navigate: call.wait.navigate, ..Wait::default() };
+            Waiter::run(
+                self,
+                earlier.clone(),
+                earlier.latest(),
+                Handover::default(),
+                Goal::Answer,
+                Call::new(&once, &|_| {}),
+            )
+            .await;
+        }
         let claim = || self.claim(&asked, request.idempotency_key.as_deref());
         let Claim { mut session, mut id, mut lock } = claim()?;
         call.announce(&session, &id);
@@ -119,7 +134,7 @@ impl Engine {
             let latest = session.latest();
             let last = session.turn_mut(&latest);
             last.abandon_if_unclicked();
-            if *last.outcome() == Outcome::Running {
+            if last.may_hold_an_answer() {
                 return Err(busy());
             }
             if retry && latest == *after {

@@ -84,6 +84,8 @@ impl Recovery {
             _ if at.lasted < soon || !at.online => return Step::Wait,
             Lack::StreamUnfinished(Unfinished::Handoff) => soon * LULL,
             Lack::Connection(_) | Lack::PageBehind | Lack::StreamUnfinished(_) => soon,
+            // An open stream may be alive, and a reload would lose its veto.
+            Lack::StreamOpen if at.out_of_step => soon * LULL,
             _ if at.out_of_step => soon,
             Lack::InFlight(_) | Lack::StreamOpen | Lack::Plan => stall,
             Lack::Sight | Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer | Lack::Folded | Lack::Report => {

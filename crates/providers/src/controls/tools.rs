@@ -57,6 +57,22 @@ impl Hands<'_> {
         }
     }
 
+    /// What shows that a tool is on is also the button that removes it.
+    pub async fn turn_off(&mut self, feature: Feature) -> Result<()> {
+        let Some(tool) = self.rules.tools.get(feature) else { return Ok(()) };
+        if let Some(pill) = self.find(Duration::ZERO, &tool.on).await? {
+            self.tab.click(&pill).await?;
+        }
+        if self.until(REACTION, |page| page.shows(&tool.on), |on| !on).await? {
+            return Err(Problem::new(
+                Code::ModeUnavailable,
+                format!("{feature} was not asked for, and stays switched on"),
+            )
+            .into());
+        }
+        Ok(())
+    }
+
     /// Opens the tools' menu, and its submenu if need be, until `wanted` finds its control.
     async fn through_menu(&mut self, wanted: impl Fn(&Page) -> Option<Handle> + Send + Sync) -> Result<Option<Handle>> {
         let tools = &self.rules.tools;

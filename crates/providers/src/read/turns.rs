@@ -156,7 +156,10 @@ impl<'a> Group<'a> {
         let two_answers = || (Problem::new(Code::Comparison, "the site shows two answers to one prompt"), "one-reply");
         let (problem, rule) = found.or_else(|| (alternatives > 1).then(two_answers)).unzip();
 
-        let bodies = self.bodies(turns, body);
+        let is_status = |body: &ElementRef| turns.placeholders.values().any(|signal| signal.fits(*body, &|_| false));
+        let (statuses, others): (Vec<_>, Vec<_>) = self.bodies(turns, body).into_iter().partition(is_status);
+        let placeholder = others.is_empty() && !statuses.is_empty();
+        let bodies = if placeholder { statuses } else { others };
         let converted = markdown::convert(&bodies, &rules.markup, base);
         let artifacts = artifacts::read(&self.replies, rules, base);
         let frame = rules.research.as_ref().and_then(|research| research.frame.as_ref());
@@ -164,7 +167,6 @@ impl<'a> Group<'a> {
             frame.and_then(|frame| self.replies.iter().flat_map(|row| outermost(*row, &frame.css, |_| false)).last());
         let stage =
             || rules.research.as_ref().map(|research| research.stage_of(&converted.markdown)).unwrap_or_default();
-        let is_status = |body: &ElementRef| turns.placeholders.values().any(|signal| signal.fits(*body, &|_| false));
         let out_of_touch = all.names(&turns.out_of_touch);
         let only_images = converted.markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
         let reply = Reply {
@@ -173,7 +175,7 @@ impl<'a> Group<'a> {
             out_of_touch: !out_of_touch.is_empty(),
             in_flight: [all.names(&turns.in_flight), out_of_touch].concat(),
             problem,
-            placeholder: !bodies.is_empty() && bodies.iter().all(is_status),
+            placeholder,
             // A picture beside text may be one that loads only once it is scrolled to.
             loading: only_images && !converted.images.is_empty() && !converted.images.iter().any(|image| image.loaded),
             folded: converted.has_gaps,

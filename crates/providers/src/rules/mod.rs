@@ -183,7 +183,7 @@ pub(crate) struct TurnRules {
     /// The page has lost touch with a running answer, and a reload may mend that.
     #[serde(default)]
     pub out_of_touch: Named<Signal>,
-    /// Tried on an answer with one body element: it is a status line, not an answer.
+    /// Tried on each of an answer's body elements: it is a status line, not an answer.
     #[serde(default)]
     pub placeholders: Named<Signal>,
     pub problems: Named<Trouble>,

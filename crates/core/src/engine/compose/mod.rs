@@ -171,14 +171,11 @@ impl Sender<'_> {
         if let Some(&feature) = missing {
             return self.turn_on(page, feature, progress).await;
         }
-        if let Some(extra) =
-            composer.features.iter().find(|feature| **feature == Feature::Research && !features.contains(feature))
-        {
-            return Err(Problem::new(
-                Code::ModeUnavailable,
-                format!("{extra} is switched on in the composer, and was not asked for"),
-            )
-            .into());
+        // A tool can stay on from the turn before, and research is scarce.
+        let is_extra = |feature: &&Feature| **feature != Feature::Temporary && !features.contains(feature);
+        if let Some(&extra) = composer.features.iter().find(is_extra) {
+            self.count_mending(progress, &format!("the removal of {extra}"))?;
+            return provider.turn_off(&mut *page.tab, extra).await.map(|()| false);
         }
         if wish.is_empty() {
             return Ok(true);

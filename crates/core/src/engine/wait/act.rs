@@ -21,6 +21,10 @@ impl Waiter<'_> {
         }
         match lack {
             Lack::Plan if self.goal == Goal::Answer => self.start_plan().await?,
+            // No stream was heard, so this stands for a page that nobody listened to.
+            Lack::StreamUnfinished(Unfinished::Closed) if self.stream == Stream::NoWitness => {
+                return self.reload().await;
+            }
             Lack::Panel => self.open_panel(lasted).await?,
             _ => {}
         }

@@ -10,7 +10,7 @@ use crate::engine::page::Sight;
 use crate::engine::place::Place;
 use crate::judge::{Lack, Observation, Verdict, shows_all};
 use crate::page::{Exchange, Reach};
-use crate::provider::{Location, Stream};
+use crate::provider::{Location, Stream, Unfinished};
 use crate::session::{Binding, Conversation};
 use crate::{Code, Event, Phase, Problem, sha256};
 
@@ -76,10 +76,21 @@ impl Waiter<'_> {
         let deaf =
             superseded == Some(true) || (reported && !matches!(self.stream, Stream::Open { .. } | Stream::Failed(_)));
         let turn = self.session.turn(&self.id);
+        // A page that was loaded with nobody listening may have a stream open. Reloading it finds out.
+        let unheard = !sight.snapshot.heard_all
+            && !clicked_here
+            && !self.reloaded
+            && self.session.reopen_at().is_some()
+            && !reported;
+        let stream = match &self.stream {
+            _ if deaf => &Stream::NoWitness,
+            Stream::NoWitness if unheard => &Stream::Unfinished { how: Unfinished::Closed, said: None },
+            heard => heard,
+        };
         let seen = Observation {
             page: &sight.view,
             ours,
-            stream: if deaf { &Stream::NoWitness } else { &self.stream },
+            stream,
             cut_at: self.recovery.cut_at.as_ref(),
             stop_pressed: turn.stop_pressed,
             research: turn.research,

@@ -83,6 +83,8 @@ pub(super) struct Waiter<'a> {
     earlier_problem: Option<Code>,
     /// When this wait last sent the tab to the chat's address, and how often since the turn was last seen.
     steered: Option<(Instant, u32)>,
+    /// This wait has reloaded the page.
+    reloaded: bool,
     seeks: u32,
     /// How often a side panel's chip has been clicked.
     openings: u32,
@@ -161,6 +163,7 @@ impl<'a> Waiter<'a> {
             sighted: false,
             last_sighted: Instant::now(),
             steered: None,
+            reloaded: false,
             seeks: 0,
             openings: 0,
             reply: None,
@@ -267,7 +270,8 @@ impl<'a> Waiter<'a> {
     fn deserves_overtime(&self, lack: &Lack) -> bool {
         match lack {
             Lack::Settling(left) => *left <= self.timing.settle_ms.get(),
-            Lack::Confirming | Lack::Folded | Lack::Panel => true,
+            // The last is mended by a reload, which is due in a moment.
+            Lack::Confirming | Lack::Folded | Lack::Panel | Lack::StreamUnfinished(Unfinished::Closed) => true,
             Lack::Sight | Lack::Layout | Lack::Turn => !self.sighted,
             _ => self.goal == Goal::Stop && self.turn().stop_pressed,
         }

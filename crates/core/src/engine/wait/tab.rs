@@ -108,7 +108,8 @@ impl Waiter<'_> {
         self.keep_cut();
         let recovery = self.recovery.clone();
         self.update(|session, id| session.turn_mut(id).recovery = recovery)?;
-        (self.disturbed, self.seeks, self.openings) = (false, 0, 0);
+        (self.disturbed, self.sighted, self.seeks, self.openings) = (false, false, 0, 0);
+        self.reloaded = true;
         self.lack.reset();
         if let (Some(page), Some(chat)) = (&mut self.page, self.session.reopen_at()) {
             // If this fails, the next look meets the same error and recovers from it.
