@@ -14,6 +14,7 @@ mod finality;
 mod follow_ups;
 mod generated;
 mod inputs;
+mod mcp;
 mod models;
 mod outputs;
 mod own_browser;

@@ -11,6 +11,7 @@ mod browser;
 mod case;
 mod devtools;
 mod display;
+pub mod mcp;
 pub mod processes;
 mod run;
 mod table;

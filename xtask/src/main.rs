@@ -47,6 +47,7 @@ fn test(args: &[String]) -> Result<()> {
     if cfg!(target_os = "linux") {
         setup::install(&setup::TESTS)?;
         setup::packages("tests/editors")?;
+        setup::packages("tests/mcp-client")?;
         run(&mut npm("tests/editors", &["run", "--silent", "build"]))?;
     }
     // Each end-to-end test runs a browser and mostly waits for it, so a few more than the cores keep them busy.

@@ -70,6 +70,10 @@ pub enum Command {
     Capture(Capture),
     /// Ask an offline imitation of the sites, with no account
     Demo(Demo),
+    /// Check the browser, the driver, the store, the sign-in and the site's rules; sends nothing
+    Doctor(Doctor),
+    /// Serve the Model Context Protocol, on stdio unless --http is given
+    Mcp(Mcp),
 }
 
 #[derive(Args)]
@@ -166,7 +170,7 @@ pub struct Waiting {
 impl From<&Waiting> for Wait {
     fn from(waiting: &Waiting) -> Self {
         let Waiting { timeout, navigate, copy, archive, output_dir } = waiting.clone();
-        Self { timeout, navigate, copy, archive, output_dir, recheck: false }
+        Self { timeout, navigate, copy, archive, output_dir, ..Self::default() }
     }
 }
 
@@ -306,6 +310,32 @@ pub struct Demo {
     /// Keep the imitation up for other commands, until Ctrl-C
     #[arg(long)]
     pub serve: bool,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    pub vendor: Vendor,
+    /// Check this session's page, which also tries the rules for turns [default: a new chat]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Mcp {
+    /// Serve streamable HTTP at this address, such as 127.0.0.1:8765. Clients need the bearer token in
+    /// LASTWORD_MCP_TOKEN, or else the one that is made in the home folder
+    #[arg(long, value_name = "ADDR")]
+    pub http: Option<std::net::SocketAddr>,
+    /// Accept this name in Host and Origin too; repeatable
+    #[arg(long, value_name = "NAME", requires = "http")]
+    pub allow_host: Vec<String>,
+    /// A JSON file of limits, which clients can only tighten
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// A folder that files may be sent from; repeatable [default: the working directory]
+    #[arg(long, value_name = "DIR")]
+    pub root: Vec<PathBuf>,
 }
 
 fn word(text: &str) -> Result<String, std::convert::Infallible> {

@@ -14,8 +14,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use clap::error::ErrorKind;
 use lastword_core::Problem;
+use tokio::runtime::Builder;
 
-use args::Cli;
+use args::{Cli, Command};
 use output::Output;
 
 fn main() -> anyhow::Result<ExitCode> {
@@ -23,8 +24,11 @@ fn main() -> anyhow::Result<ExitCode> {
         Ok(cli) => cli,
         Err(error) => return Ok(refuse(&error)),
     };
-    let output = Output { json: cli.global.json };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // A server's stdout carries only the protocol, and one call's blocking I/O must not hold up the others.
+    let serves = matches!(cli.command, Command::Mcp(_));
+    let output = Output { json: cli.global.json && !serves };
+    let runtime =
+        if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() }.enable_all().build()?;
     let code =
         runtime.block_on(commands::run(cli, output)).unwrap_or_else(|problem| output.report(&problem.into()).code);
     // A thread may still be waiting on stdin.

@@ -199,7 +199,7 @@ pub enum Click {
 }
 
 #[async_trait]
-pub trait Tab: Send {
+pub trait Tab: Send + Sync {
     fn id(&self) -> &str;
 
     async fn look(&mut self, probe: &Probe, pace: Pace) -> Result<Snapshot>;

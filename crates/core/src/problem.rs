@@ -58,6 +58,15 @@ codes! {
     SessionNotFound "session.not-found" Input "`lastword sessions list` shows the sessions"
     SessionAmbiguous "session.ambiguous" Input "name one session by its id"
     SessionBusy "session.busy" Input "collect the running turn with `lastword poll {id}`, or end it with `lastword stop {id}`"
+    StaleRef "snapshot.stale-ref" Input "take a new snapshot, and use one of its refs"
+    ClickRefused "snapshot.click-refused" Input "choose a control that is marked clickable, or have a person click this one"
+
+    OriginDenied "policy.origin-denied" Input "use a site that the policy allows"
+    OriginNotAllowed "policy.origin-not-allowed" Input "use a site that the policy allows"
+    FileAccessDenied "policy.file-access-denied" Input "ask without files"
+    UploadDenied "policy.upload-denied" Input "ask without files"
+    UploadNotExplicit "policy.upload-explicit-required" Input "name each file by its own path"
+    CopyDenied "policy.clipboard-write-intercept-denied" Input "collect the answer without the Copy button"
 
     SignedOut "provider.signed-out" Blocked "run `lastword login {vendor}` and sign in, then {again}"
     HumanCheck "provider.human-check" Blocked "finish the check by hand in the browser window, then {again}"

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::browser::{self, Probe, Tab, Taps, Traffic};
+use crate::outline::{Check, Extent, Item};
 use crate::page::{Artifact, PageView, Reply};
 
 /// The sites that an engine can drive.
@@ -95,6 +96,12 @@ pub trait Provider: Send + Sync {
     /// A whole page without account details, chat history or tokens, and with `redact` without the chat's words.
     fn sanitise(&self, html: &str, redact: bool) -> Result<String, Problem>;
 
+    /// A whole page's controls, each with the reason, if there is one, not to click it.
+    fn outline(&self, html: &str, extent: &Extent) -> Result<Vec<Item>, Problem>;
+
+    /// Whether each of the main rules matches a whole page.
+    fn check_rules(&self, html: &str, url: &str) -> Result<Vec<Check>, Problem>;
+
     /// A reader for one document's traffic, in the chat `conversation` if that is known.
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness>;
 }
@@ -173,7 +180,7 @@ pub enum Location {
 }
 
 /// Follows the page's own answer stream.
-pub trait Witness: Send {
+pub trait Witness: Send + Sync {
     fn hear(&mut self, traffic: &Traffic);
 
     fn state(&self) -> Stream;

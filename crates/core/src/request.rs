@@ -32,6 +32,8 @@ pub struct Request {
     pub max_tokens: Option<u64>,
     /// If set, every file that goes must lie under one of these folders, with links resolved.
     pub roots: Option<Vec<PathBuf>>,
+    /// How long the uploads may take, in place of a time worked out from their size.
+    pub upload_timeout: Option<std::time::Duration>,
     /// A project, a custom assistant or an existing chat to ask in.
     pub url: Option<String>,
     /// Ask in a chat that the site does not save.

@@ -102,7 +102,7 @@ fn mask(text: &str) -> String {
     text.chars().map(masked).collect()
 }
 
-fn impersonal(text: &str) -> String {
+pub(crate) fn impersonal(text: &str) -> String {
     PERSONAL.as_ref().map_or_else(
         || mask(text),
         |personal| personal.replace_all(text, |found: &regex::Captures| mask(&found[0])).into_owned(),

@@ -2,10 +2,12 @@
 //! and how to turn its answers into Markdown.
 
 mod capture;
+mod checkup;
 mod controls;
 mod dom;
 mod inspect;
 mod markdown;
+mod outline;
 mod picker;
 mod read;
 mod research;

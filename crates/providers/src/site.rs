@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use lastword_core::browser::{self, Probe, Tab, Taps};
+use lastword_core::outline::{Check, Extent, Item};
 use lastword_core::page::{Artifact, PageView, Reply};
 use lastword_core::provider::{CheckedWish, Feature, Location, Offer, Provider, Sites, Timing, Wish, Witness};
 use lastword_core::{Code, Problem};
@@ -13,7 +14,7 @@ use lastword_core::{Code, Problem};
 use crate::controls::Hands;
 use crate::picker::{self, Plan};
 use crate::rules::{BUILT_IN, Loaded, Rules, load};
-use crate::{capture, read, research, stream};
+use crate::{capture, checkup, outline, read, research, stream};
 
 /// The three sites. A site's rules are read when it is first used.
 pub struct Catalogue {
@@ -192,6 +193,14 @@ impl Provider for Site {
 
     fn sanitise(&self, html: &str, redact: bool) -> Result<String, Problem> {
         Ok(capture::sanitise(&read::parse(html)?, &self.rules, redact))
+    }
+
+    fn outline(&self, html: &str, extent: &Extent) -> Result<Vec<Item>, Problem> {
+        outline::outline(&read::parse(html)?, &self.rules, extent)
+    }
+
+    fn check_rules(&self, html: &str, url: &str) -> Result<Vec<Check>, Problem> {
+        Ok(checkup::check_rules(&read::parse(html)?, &self.rules, url))
     }
 
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness> {

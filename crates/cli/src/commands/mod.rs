@@ -2,7 +2,9 @@
 
 mod browser;
 mod demo;
+mod doctor;
 mod dry_run;
+mod mcp;
 mod page;
 mod sessions;
 mod turn;
@@ -29,5 +31,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Inspect(inspect) => page::inspect(&Setup::new(&global)?.catalogue(), &inspect, output),
         Command::Capture(capture) => page::capture(&engine()?, &capture, output).await,
         Command::Demo(demo) => demo::run(demo, &global, output).await,
+        Command::Doctor(doctor) => doctor::run(&engine()?, doctor, output).await,
+        Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp).await,
     }
 }

@@ -78,6 +78,7 @@ async fn request(question: &Question) -> Result<Request, Problem> {
         allow_secrets: question.allow_secrets,
         max_tokens: question.max_tokens,
         roots: None,
+        upload_timeout: None,
         url: question.url.clone(),
         temporary: question.temporary,
         archive: question.waiting.archive,

@@ -21,7 +21,7 @@ fn pages(folders: &[&str]) -> Vec<(PathBuf, Value)> {
     if !root.is_dir() {
         assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "../shared/captures is missing");
         // Straight to the handle, which the test runner does not hide.
-        writeln!(std::io::stderr(), "skipped: ../shared/captures is absent").unwrap();
+        std::io::stderr().write_all(b"skipped: ../shared/captures is absent\n").unwrap();
         return Vec::new();
     }
     let labelled = |folder: PathBuf| {

@@ -16,7 +16,7 @@ use crate::page::Artifact;
 use crate::provider::Provider;
 use crate::session::{Outcome, Session, Turn, TurnId};
 use crate::store::{io_problem, private_dir};
-use crate::{Archive, Code, Problem, Subject};
+use crate::{Archive, Code, Problem, Subject, Wait};
 
 impl Engine {
     pub(super) fn archive_decision(&self, session: &Session, id: &TurnId) -> Archive {
@@ -46,8 +46,9 @@ impl Engine {
         session: Session,
         id: &TurnId,
         page: Option<&mut Page>,
-        output_dir: Option<&Path>,
+        wait: &Wait,
     ) -> Session {
+        let output_dir = wait.output_dir.as_deref();
         let archive_due =
             |turn: &Turn| turn.archive.as_ref().is_some_and(|archive| archive.should_archive && !archive.archived);
         let turn = session.turn(id);
@@ -59,6 +60,9 @@ impl Engine {
             // Another waiter may have proven the same answer, and be at this already.
             let _alone = self.patient_lock(&format!("after-{}", id.session)).await?;
             let session = self.store.load_turn(id)?;
+            if wait.skip_files && session.turn(id).lacks_files() {
+                return Err(Problem::input("the policy does not allow downloads (allowDownloads)"));
+            }
             let provider = self.provider(Some(&session.vendor))?;
             let folder = output_dir.map(Path::to_owned).or_else(|| session.turn(id).output_dir.clone());
             let folder = folder.unwrap_or_else(|| self.store.turn_folder(id).join("files"));
@@ -140,7 +144,10 @@ impl Engine {
         folder: &Path,
     ) -> Result<(), Problem> {
         let turn = session.turn(id);
-        for (at, file) in turn.files.iter().enumerate().filter(|(_, file)| file.saved.is_none()) {
+        for (at, file) in turn.files.iter().enumerate() {
+            if file.saved.is_some() {
+                continue;
+            }
             let artifact = find_artifact(page, turn, at, provider.timing().ready_ms.get() / 4).await?;
             let staging = self.store.turn_folder(id);
             let staging =

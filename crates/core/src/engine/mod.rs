@@ -5,12 +5,15 @@ mod after;
 mod bind;
 mod capture;
 mod compose;
+mod doctor;
 mod gate;
+mod lookup;
 mod manage;
 mod page;
 mod place;
 mod prepare;
 mod send;
+mod snapshot;
 mod wait;
 
 use std::path::PathBuf;
@@ -25,8 +28,10 @@ use crate::session::{Session, TurnId};
 use crate::store::{Lock, Store, ambiguous};
 use crate::{ArchiveMode, Code, Defaults, Model, Phase, Problem, Report, Request};
 pub use capture::Subject;
+pub use doctor::Diagnosis;
 pub use manage::{Listing, Pruned, Summary, Transcript};
 pub use prepare::{DryRun, Listed};
+pub use snapshot::{PageSnapshot, Ref};
 use wait::{Goal, Waiter};
 
 /// How long `stop` waits for the page to confirm.
@@ -70,6 +75,8 @@ pub struct Wait {
     pub archive: Option<ArchiveMode>,
     /// Where generated files go, in place of the turn's folder. The turn remembers this.
     pub output_dir: Option<PathBuf>,
+    /// Leave generated files on the site. A later wait can still fetch them.
+    pub skip_files: bool,
 }
 
 /// One command's wait, its start, and where its events go.
@@ -126,7 +133,18 @@ impl Engine {
         navigate: bool,
         events: Events<'_>,
     ) -> Report {
-        let wait = Wait { timeout: Some(STOP_LIMIT), navigate, ..Wait::default() };
+        self.stop_with(session, vendor, Wait { navigate, ..Wait::default() }, events).await
+    }
+
+    /// The same, where `wait` says what to do with an answer that has finished. Its timeout is not used.
+    pub async fn stop_with(
+        &self,
+        session: Option<&str>,
+        vendor: Option<&str>,
+        wait: Wait,
+        events: Events<'_>,
+    ) -> Report {
+        let wait = Wait { timeout: Some(STOP_LIMIT), ..wait };
         self.pick_up(session, vendor, Goal::Stop, Call::new(&wait, events)).await
     }
 

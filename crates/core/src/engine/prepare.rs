@@ -22,6 +22,7 @@ pub(super) struct Prepared {
     /// Exactly what goes into the composer.
     pub prompt: String,
     pub uploads: Vec<Attachment>,
+    pub upload_timeout: Option<std::time::Duration>,
     pub pack: Option<Pack>,
     /// The pack is too large for the prompt, and is one more upload.
     pub upload_pack: bool,
@@ -167,6 +168,7 @@ impl Engine {
             earlier,
             prompt,
             uploads,
+            upload_timeout: request.upload_timeout,
             pack,
             upload_pack,
             wish,

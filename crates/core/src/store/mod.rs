@@ -5,6 +5,7 @@
 mod files;
 #[cfg(test)]
 mod tests;
+pub(crate) mod viewer;
 
 use std::fs;
 use std::io::ErrorKind;

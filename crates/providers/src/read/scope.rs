@@ -4,7 +4,7 @@ use lastword_core::Problem;
 use scraper::ElementRef;
 
 use crate::dom::{self, Css};
-use crate::rules::{Named, Signal, Text, Trouble, short_text};
+use crate::rules::{Named, Signal, Trouble, Words, short_text};
 
 /// The longest quotation from a page in a message.
 const LONGEST_QUOTE: usize = 300;
@@ -69,7 +69,7 @@ impl<'a> Scope<'a> {
 
     fn skipped_by(&self, signal: &Signal) -> impl Fn(ElementRef) -> bool {
         // A notice never wraps the composer or the transcript, but one can be drawn like an answer's body.
-        let leftover = signal.of == Text::Leftover;
+        let leftover = signal.of == Words::Leftover;
         move |inner| (self.quoted)(inner) && (leftover || dom::attr(inner, "contenteditable").is_some())
     }
 

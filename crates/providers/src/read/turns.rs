@@ -145,7 +145,7 @@ impl<'a> Group<'a> {
         // An error can also be drawn under the prompt.
         let under_prompt = scope(self.head.and_then(|head| first(head, &turns.prompt)).as_slice(), &turns.bubble);
         let found = turns.problems.iter().find_map(|(name, trouble)| {
-            let is_notice = trouble.when.of != crate::rules::Text::Leftover;
+            let is_notice = trouble.when.of != crate::rules::Words::Leftover;
             let problem = all.problem(trouble).or_else(|| under_prompt.problem(trouble).filter(|_| is_notice))?;
             Some((problem, name.as_str()))
         });

@@ -139,3 +139,13 @@ pub(crate) struct ArchiveRules {
     /// What shows that the chat is archived.
     pub done: Named<Signal>,
 }
+
+/// Which controls of a snapshot may be clicked. The buttons and doors of the picker and of the tools' menu may be too.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ClickRules {
+    /// Controls that only show or hide something.
+    pub allow: Named<Signal>,
+    /// These outrank whatever allows a click, as Send and Stop do.
+    pub refuse: Named<Signal>,
+}

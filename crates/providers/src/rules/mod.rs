@@ -21,7 +21,7 @@ use crate::markdown::Markup;
 pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tool, Tools, UploadRules};
 pub(crate) use load::{BUILT_IN, Loaded, load};
 pub(crate) use research::{FrameRules, GeneratedRules, ResearchRules};
-pub(crate) use signal::{Pattern, Signal, Text, normalise, short_text};
+pub(crate) use signal::{Pattern, Signal, Words, normalise, short_text};
 
 /// Rules by name, in the order in which they are tried.
 pub(crate) type Named<T> = IndexMap<String, T>;
@@ -96,6 +96,7 @@ pub(crate) struct PageRules {
     pub ignore: Option<Css>,
     /// The chat history and the account, which a capture leaves out.
     pub private: Css,
+    pub clicks: controls::ClickRules,
     #[serde(default)]
     pub booting: Named<Signal>,
     pub account: AccountRules,

@@ -33,7 +33,7 @@ pub(crate) struct Signal {
     #[serde(default)]
     not: Vec<String>,
     #[serde(default)]
-    pub of: Text,
+    pub of: Words,
     /// How many elements must match.
     #[serde(default)]
     pub at_least: usize,
@@ -54,7 +54,7 @@ pub(crate) struct Signal {
 /// Which text of an element is compared.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Text {
+pub(crate) enum Words {
     #[default]
     TextOrLabel,
     Text,
@@ -82,8 +82,8 @@ impl Signal {
         if !self.reads() && self.not.is_empty() {
             return true;
         }
-        let label = dom::attr(element, "aria-label").filter(|_| matches!(self.of, Text::TextOrLabel | Text::Label));
-        let text = (self.of != Text::Label).then(|| short_text(element, quoted)).flatten();
+        let label = dom::attr(element, "aria-label").filter(|_| matches!(self.of, Words::TextOrLabel | Words::Label));
+        let text = (self.of != Words::Label).then(|| short_text(element, quoted)).flatten();
         let texts: Vec<String> = label.into_iter().chain(text.as_deref()).map(normalise).collect();
         let any = |phrases: &[String], test: fn(&str, &str) -> bool| {
             phrases.iter().map(|phrase| normalise(phrase)).any(|phrase| texts.iter().any(|text| test(text, &phrase)))

@@ -31,7 +31,7 @@ pub(crate) fn witness(vendor: &str, rules: &StreamRules, conversation: Option<&s
 }
 
 /// One site's wire format.
-trait Format: Send {
+trait Format: Send + Sync {
     /// A request began at this path. Says whether it is a send, whose refusal fails the turn.
     fn request(&mut self, path: &str) -> bool;
 

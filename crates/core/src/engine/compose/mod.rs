@@ -159,7 +159,8 @@ impl Sender<'_> {
         if let Some(&feature) = missing.filter(|feature| **feature == Feature::Temporary) {
             return self.turn_on(page, feature, progress).await;
         }
-        if !progress.uploading.step(page, &**provider, sight, composer, self.uploads).await? {
+        if !progress.uploading.step(page, &**provider, sight, composer, self.uploads, self.asked.upload_timeout).await?
+        {
             return Ok(false);
         }
         match progress.entering.step(page, composer, prompt, missing.is_some()).await? {

@@ -38,6 +38,7 @@ impl Uploading {
         sight: &Sight,
         composer: &Composer,
         files: &[Attachment],
+        limit: Option<Duration>,
     ) -> browser::Result<bool> {
         let chips = &composer.attachments;
         if chips.len() > self.handed_at.map_or(0, |_| files.len()) {
@@ -82,7 +83,8 @@ impl Uploading {
         if busy || (!sight.snapshot.idle && handed_at.elapsed() < timing.ready_ms.get() / 4) {
             self.calm.reset();
             let bytes: u64 = files.iter().map(|file| file.size_bytes).sum();
-            let late = handed_at.elapsed() > timing.ready_ms.get() + Duration::from_secs(bytes / SLOWEST);
+            let usual = timing.ready_ms.get() + Duration::from_secs(bytes / SLOWEST);
+            let late = handed_at.elapsed() > limit.filter(|_| busy).unwrap_or(usual);
             return if late {
                 failed("it did not finish in time", &is(ChipState::Uploading))
             } else {
@@ -112,10 +114,10 @@ fn names(chip: &Chip, file: &Attachment) -> bool {
 fn pair<'a>(files: &'a [Attachment], chips: &'a [Chip]) -> Vec<(&'a Attachment, Option<&'a Chip>)> {
     let mut free: Vec<&Chip> = chips.iter().collect();
     let mut paired: Vec<(&Attachment, Option<&Chip>)> = files.iter().map(|file| (file, None)).collect();
-    let passes: [&dyn Fn(&Chip, &Attachment) -> bool; 3] =
-        [&|chip, file| chip.labels.contains(&file.name), &names, &|chip, file| {
-            file.is_picture() || !files.iter().any(|other| names(chip, other)) && chips.len() == files.len()
-        }];
+    type Fits<'f> = &'f dyn Fn(&Chip, &Attachment) -> bool;
+    let passes: [Fits; 3] = [&|chip, file| chip.labels.contains(&file.name), &names, &|chip, file| {
+        file.is_picture() || !files.iter().any(|other| names(chip, other)) && chips.len() == files.len()
+    }];
     for fits in passes {
         for (file, chip) in paired.iter_mut().filter(|(_, chip)| chip.is_none()) {
             *chip = free.iter().position(|chip| fits(chip, file)).map(|at| free.remove(at));

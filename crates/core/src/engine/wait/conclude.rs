@@ -36,7 +36,7 @@ impl Waiter<'_> {
         let mut page = self.page.take();
         if let (Ok(session), Ok(Ending::Proven(_) | Ending::Stored)) = (&mut stored, &ending) {
             let shows_turn = page.as_mut().filter(|_| matches!(ending, Ok(Ending::Proven(_))));
-            *session = engine.after_proof(session.clone(), &id, shows_turn, self.call.wait.output_dir.as_deref()).await;
+            *session = engine.after_proof(session.clone(), &id, shows_turn, self.call.wait).await;
         }
         let in_our_chat = page.as_ref().map(|page| page.tab.id().to_owned()).filter(|_| self.sighted);
         if let Some(page) = page {

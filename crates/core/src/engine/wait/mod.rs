@@ -109,9 +109,7 @@ impl<'a> Waiter<'a> {
         call: Call<'a>,
     ) -> Report {
         if session.turn(&id).is_finished() {
-            return engine
-                .store
-                .report(&engine.after_proof(session, &id, None, call.wait.output_dir.as_deref()).await, &id);
+            return engine.store.report(&engine.after_proof(session, &id, None, call.wait).await, &id);
         }
         let fallback = session.report(&id);
         match Self::new(engine, session, id, handover, goal, call) {

@@ -18,7 +18,9 @@ const MOST_OPENINGS: u32 = 4;
 impl Waiter<'_> {
     /// Our exchange with the reply that answers it, and whether a person has added a prompt after that.
     pub(super) async fn answering<'s>(&mut self, sight: &'s Sight, ours: &'s Exchange) -> (Cow<'s, Exchange>, bool) {
-        let mut onwards = sight.view.exchanges.iter().skip_while(|exchange| !std::ptr::eq(*exchange, ours)).peekable();
+        // An iterator that holds a closure across an await would keep the wait from being spawned.
+        let before = sight.view.exchanges.iter().take_while(|exchange| !std::ptr::eq(*exchange, ours)).count();
+        let mut onwards = sight.view.exchanges.iter().skip(before).peekable();
         let mut holder = ours;
         // Starting a plan makes a turn of its own on some sites. Only a plan that was started leads to one.
         while let Some(exchange) = onwards.next() {

@@ -1,0 +1,26 @@
+//! `doctor`.
+
+use lastword_core::outline::{Check, Finding};
+use lastword_core::{Engine, Problem, Subject};
+
+use crate::args::Doctor;
+use crate::output::Output;
+
+pub async fn run(engine: &Engine, Doctor { vendor, session }: Doctor, output: Output) -> Result<u8, Problem> {
+    let diagnosis = engine.doctor(&Subject { session, vendor: vendor.named().map(str::to_owned), url: None }).await?;
+    let printed = output.either(&diagnosis, || diagnosis.checks.iter().map(lines).collect::<Vec<_>>().join("\n"));
+    Ok(printed.code.max(u8::from(!diagnosis.ok)))
+}
+
+fn lines(check: &Check) -> String {
+    let finding = match check.finding {
+        Finding::Ok => "ok",
+        Finding::Warning => "warning",
+        Finding::Failed => "FAILED",
+        Finding::Skipped => "skipped",
+    };
+    let candidates = check.candidates.iter().map(|candidate| ("candidate", candidate));
+    let more = candidates.chain(check.next_step.iter().map(|step| ("next", step)));
+    let more: String = more.map(|(label, text)| format!("\n{:26}{label}: {text}", "")).collect();
+    format!("{finding:8}{:18}{}{more}", check.name, check.detail)
+}

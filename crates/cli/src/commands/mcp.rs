@@ -1,0 +1,88 @@
+//! `mcp`. Stdout belongs to the protocol, so all else goes to stderr.
+
+use std::path::{Path, PathBuf};
+
+use lastword_core::{Code, Policy, Problem, private_dir, write_atomically};
+use lastword_mcp::{Http, Limits, Server};
+
+use crate::args::Mcp;
+use crate::output::note;
+use crate::setup::Setup;
+
+pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
+    let policy = args.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
+    let server = Server::new(setup.engine(), Limits { policy, roots: roots(&args.root)? })?;
+    let serving = async {
+        let Some(address) = args.http else { return server.serve_stdio().await };
+        let (token, source) = token(&setup.home)?;
+        let http = Http::bind(address, &token, &args.allow_host).await?;
+        note(&format!("listening on {} (the bearer token is in {source})", http.url()));
+        if !address.ip().is_loopback() {
+            note("warning: this is plain HTTP, so put TLS or a tunnel in front of it");
+        }
+        server.serve_http(http).await
+    };
+    let served = tokio::select! {
+        biased;
+        () = told_to_end() => Ok(()),
+        served = serving => served,
+    };
+    // A client closes stdin and then sends SIGTERM, so only a person's Ctrl-C cuts a send short.
+    tokio::select! {
+        () = server.finish() => {}
+        Ok(()) = tokio::signal::ctrl_c() => {}
+    }
+    served.map(|()| 0)
+}
+
+async fn told_to_end() {
+    #[cfg(unix)]
+    let terminated = async {
+        use tokio::signal::unix::{SignalKind, signal};
+        signal(SignalKind::terminate()).ok()?.recv().await
+    };
+    #[cfg(not(unix))]
+    let terminated = async { None::<()> };
+    tokio::select! {
+        Some(()) = terminated => {}
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        else => std::future::pending().await,
+    }
+}
+
+fn policy(path: &Path) -> Result<Policy, Problem> {
+    let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("the policy file {}: {why}", path.display()));
+    let bytes = std::fs::read(path).map_err(|error| refuse(&error))?;
+    // Serde would also take an array, as the fields in their order.
+    let fields: serde_json::Map<_, _> = serde_json::from_slice(&bytes).map_err(|error| refuse(&error))?;
+    serde_path_to_error::deserialize(serde_json::Value::Object(fields)).map_err(|error| refuse(&error))
+}
+
+fn roots(named: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
+    let resolve = |root: &Path| {
+        let real = root.canonicalize().ok().filter(|real| real.is_dir());
+        real.ok_or_else(|| Problem::input(format!("the upload folder {} is not a folder", root.display())))
+    };
+    if !named.is_empty() {
+        return named.iter().map(|root| resolve(root)).collect();
+    }
+    // Some clients start their servers in `/`, which nobody means to share.
+    Ok(Some(resolve(Path::new("."))?).filter(|here| here.parent().is_some()).into_iter().collect())
+}
+
+/// The token, and where it is kept. One that lastword makes stays the same, so that clients outlast a restart.
+fn token(home: &Path) -> Result<(String, String), Problem> {
+    if let Some(token) = std::env::var_os("LASTWORD_MCP_TOKEN") {
+        return Ok((token.to_string_lossy().into_owned(), "LASTWORD_MCP_TOKEN".into()));
+    }
+    let path = home.join("mcp-token");
+    let failed = |why: &dyn std::fmt::Display| Problem::new(Code::StoreIo, format!("{}: {why}", path.display()));
+    if !path.exists() {
+        let mut random = [0; 32];
+        getrandom::fill(&mut random).map_err(|error| failed(&error))?;
+        let token: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
+        private_dir(home).and_then(|()| write_atomically(&path, token.as_bytes())).map_err(|error| failed(&error))?;
+    }
+    let token = std::fs::read_to_string(&path).map_err(|error| failed(&error))?;
+    Ok((token.trim().to_owned(), path.display().to_string()))
+}

@@ -1,0 +1,158 @@
+//! Says what is wrong and how to mend it. It clicks nothing and sends nothing.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::time::Instant;
+
+use super::capture::Visit;
+use super::gate::bare;
+use super::page::Sight;
+use super::{Engine, Subject};
+use crate::browser::Pace;
+use crate::outline::{Check, Extent, Finding};
+use crate::page::{Assurance, Reach};
+use crate::provider::Location;
+use crate::{Code, Problem};
+
+/// The checks that every diagnosis has, in the order in which each depends on the one before.
+const STAGES: [&str; 6] = ["store", "rules", "browser", "driver", "page", "sign-in"];
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    /// No check failed.
+    pub ok: bool,
+    pub vendor: String,
+    pub checks: Vec<Check>,
+    /// The page's controls, one to a line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outline: Option<String>,
+}
+
+impl Diagnosis {
+    fn pass(&mut self, name: &str, detail: impl Into<String>) {
+        self.checks.push(Check::new(name, Finding::Ok, detail));
+    }
+
+    fn fail(&mut self, name: &str, problem: &Problem) {
+        self.checks.push(Check {
+            next_step: Some(problem.code.hint(Some(&self.vendor), None, false)),
+            ..Check::new(name, Finding::Failed, format!("{problem} [{}]", problem.code.as_str()))
+        });
+    }
+}
+
+impl Engine {
+    /// Checks a session's page, or else a new chat. An error means that the subject itself is wrong.
+    pub async fn doctor(&self, subject: &Subject) -> Result<Diagnosis, Problem> {
+        let named = subject.vendor.as_deref();
+        let session = subject.session.as_deref().map(|prefix| self.choose(Some(prefix), named)).transpose()?;
+        let vendor = self.vendor(session.as_ref().map(|session| session.vendor.as_str()).or(named))?;
+        let mut found = Diagnosis { ok: true, vendor, checks: Vec::new(), outline: None };
+        self.check_store(&mut found);
+        self.check_site(session.map(|session| session.id), &mut found).await;
+        for stage in STAGES {
+            if !found.checks.iter().any(|check| check.name == stage) {
+                found.checks.push(Check::new(stage, Finding::Skipped, "an earlier check failed"));
+            }
+        }
+        found.ok = found.checks.iter().all(|check| check.finding != Finding::Failed);
+        Ok(found)
+    }
+
+    fn check_store(&self, found: &mut Diagnosis) {
+        match self.store.check_writable().and_then(|()| self.list(None)) {
+            Ok(listing) if listing.warnings.is_empty() => {
+                found.pass("store", format!("{} (sessions: {})", self.store.home().display(), listing.sessions.len()));
+            }
+            Ok(listing) => found.checks.push(Check {
+                next_step: Some(Code::StoreDamaged.hint(None, None, false)),
+                ..Check::new("store", Finding::Warning, listing.warnings[..listing.warnings.len().min(5)].join("; "))
+            }),
+            Err(problem) => found.fail("store", &problem),
+        }
+    }
+
+    async fn check_site(&self, session: Option<String>, found: &mut Diagnosis) {
+        let provider = match self.sites.provider(&found.vendor) {
+            Ok(provider) => provider,
+            Err(problem) => return found.fail("rules", &problem),
+        };
+        found.pass("rules", provider.rules());
+        let visit = match session {
+            Some(_) => self.visit(&Subject { session, ..Subject::default() }).await,
+            None => self.visit_url(provider.clone(), &provider.start_url()).await,
+        };
+        let status = self.browser.status().await;
+        if let (Err(problem), false) = (&visit, status.running) {
+            return found.fail("browser", problem);
+        }
+        found.pass("browser", [status.version, status.address].into_iter().flatten().collect::<Vec<_>>().join(" at "));
+        let mut visit = match visit {
+            Ok(visit) => visit,
+            Err(problem) => return found.fail("driver", &problem),
+        };
+        found.pass("driver", "it drives the browser");
+        if let Err(problem) = self.check_page(&mut visit, found).await {
+            found.checks.retain(|check| check.name != "page");
+            found.fail("page", &problem);
+        }
+        self.leave(visit).await;
+    }
+
+    async fn check_page(&self, visit: &mut Visit, found: &mut Diagnosis) -> Result<(), Problem> {
+        let mut sight = visit.come_to_rest().await?;
+        let late = Instant::now() + visit.provider.timing().late_signs_ms.get();
+        while sight.view.account != Assurance::Shown && obstacle(&sight).is_none() && Instant::now() < late {
+            sight = visit.page.look(Pace::BRISK).await?;
+        }
+        let url = bare(&sight.snapshot.url);
+        if sight.snapshot.unreachable {
+            return Err(Problem::new(Code::LoadFailed, "the browser could not reach the site"));
+        }
+        if sight.location == Location::Foreign {
+            return Err(Problem::new(Code::LoadFailed, format!("the site led to {url}")));
+        }
+        let (guest, other) = match obstacle(&sight) {
+            Some(problem) if matches!(problem.code, Code::SignedOut | Code::AccountChooser) => (Some(problem), None),
+            other => (None, other),
+        };
+        match other {
+            Some(problem) => found.fail("page", problem),
+            None => found.pass("page", url),
+        }
+        let unsure = "the page shows no sign of an account, and none of a guest";
+        match (guest, sight.view.account) {
+            (Some(problem), _) => found.fail("sign-in", problem),
+            (None, Assurance::Shown) => found.pass("sign-in", "the page shows an account"),
+            (None, Assurance::Required) if other.is_none() => {
+                found.fail("sign-in", &Problem::new(Code::SignedOut, "the page shows no account"));
+            }
+            (None, _) => found.checks.push(Check::new("sign-in", Finding::Skipped, unsure)),
+        }
+        // A wall in place of the app says nothing about the rules.
+        if obstacle(&sight).is_some() && sight.view.composer.is_none() {
+            return Ok(());
+        }
+        let whole = visit.page.tab.look(&visit.page.probe.clone().whole_page(), Pace::NOW).await?;
+        let patch = self.store.home().join("rules").join(format!("{}.json", found.vendor));
+        for mut check in visit.provider.check_rules(&whole.html, &whole.url)? {
+            if matches!(check.finding, Finding::Failed | Finding::Warning) {
+                check.next_step = Some(format!("update lastword, or set `{}` in {}", check.name, patch.display()));
+            }
+            found.checks.push(check);
+        }
+        let items = visit.provider.outline(&whole.html, &Extent::default())?;
+        let lines = items.iter().take(super::snapshot::MOST_ITEMS).map(|item| item.line(None));
+        found.outline = Some(lines.collect::<Vec<_>>().join("\n"));
+        Ok(())
+    }
+}
+
+fn obstacle(sight: &Sight) -> Option<&Problem> {
+    if let Location::Obstacle(problem) = &sight.location {
+        return Some(problem);
+    }
+    let counts = |reach| reach != Reach::Blank || sight.view.composer.is_none();
+    sight.view.obstacles.iter().find(|obstacle| counts(obstacle.reach)).map(|obstacle| &obstacle.problem)
+}

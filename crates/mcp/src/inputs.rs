@@ -1,0 +1,223 @@
+//! The tools' arguments. The schemas are made from these types, so their comments are what an agent reads.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use lastword_core::{ArchiveMode, Policy, Problem};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+/// The catalogue fills in the names, which only the engine knows.
+#[derive(Clone, PartialEq, Deserialize)]
+pub struct Vendor(String);
+
+impl JsonSchema for Vendor {
+    fn schema_name() -> Cow<'static, str> {
+        "Vendor".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "enum": []})
+    }
+}
+
+/// A value with two names. Letting one win would ignore the other.
+pub fn either<T: Clone + PartialEq>(
+    names: [&str; 2],
+    one: &Option<T>,
+    other: &Option<T>,
+) -> Result<Option<T>, Problem> {
+    if one.is_some() && other.is_some() && one != other {
+        return Err(Problem::input(format!("`{}` and `{}` are the same field, and they disagree", names[0], names[1])));
+    }
+    Ok(one.clone().or_else(|| other.clone()))
+}
+
+/// Gives each input the two names for a vendor. `flatten` would not go with `deny_unknown_fields`.
+macro_rules! inputs {
+    ($(struct $name:ident { $($fields:tt)* })*) => {$(
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        pub struct $name {
+            $($fields)*
+            /// The site. A session or a URL brings its own.
+            provider: Option<Vendor>,
+            /// The same as `provider`.
+            vendor: Option<Vendor>,
+        }
+
+        impl $name {
+            pub fn vendor(&self) -> Result<Option<String>, Problem> {
+                Ok(either(["provider", "vendor"], &self.provider, &self.vendor)?.map(|vendor| vendor.0))
+            }
+        }
+    )*};
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Surface {
+    Chat,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Research {
+    Deep,
+}
+
+inputs! {
+    struct Submit {
+        /// The question. The model sees only this and the files that you give.
+        #[schemars(length(min = 1))]
+        pub prompt: String,
+        /// Ask a follow-up in this session, once its last answer is complete.
+        pub session_id: Option<String>,
+        /// Any unique text. A repeat with the same key returns the first session and sends nothing.
+        pub idempotency_key: Option<String>,
+        /// An alias such as `pro`, `thinking` or `deepthink`, or a label of the site's picker. It is verified, or
+        /// nothing is sent. Default: as the site has it.
+        pub model: Option<String>,
+        /// An effort or thinking level, such as `high` or `extended`.
+        pub effort: Option<String>,
+        /// The same as `effort`.
+        pub reasoning_effort: Option<String>,
+        /// ChatGPT's model family, such as `gpt-5.5`. Give the tier as `model` or `effort`.
+        pub family: Option<String>,
+        #[serde(rename = "surface")]
+        pub _surface: Option<Surface>,
+        /// Instructions, put before the prompt.
+        pub system: Option<String>,
+        /// Background text, put before the prompt and marked as data. For files use `contextPaths`.
+        pub context: Option<String>,
+        /// Files, folders and globs to pack as text, relative to the server's working directory. A leading `!`
+        /// excludes. Secrets and git-ignored files are left out.
+        #[serde(default)]
+        pub context_paths: Vec<String>,
+        /// The budget for `contextPaths`.
+        #[schemars(range(min = 1))]
+        pub max_context_tokens: Option<u64>,
+        /// A file to upload.
+        pub file_path: Option<PathBuf>,
+        /// Several files to upload.
+        #[serde(default)]
+        pub file_paths: Vec<PathBuf>,
+        /// Refuse the request if anything would have to be uploaded.
+        #[serde(default)]
+        pub inline_only: bool,
+        /// Refuse an upload of more bytes than this.
+        #[schemars(range(min = 1))]
+        pub max_upload_file_size: Option<u64>,
+        /// How long the uploads may take. Default: by their size.
+        #[schemars(range(min = 1, max = 86_400_000))]
+        pub attachment_upload_timeout_ms: Option<u64>,
+        /// Ask for a Deep Research report, which is slow and scarce.
+        pub research: Option<Research>,
+        /// Switch web search on.
+        #[serde(default)]
+        pub web_search: bool,
+        /// A project, custom assistant or existing chat on the site to ask in.
+        pub url: Option<String>,
+        /// Ask in a chat that the site does not save. It is lost with its tab.
+        #[serde(default)]
+        pub temporary: bool,
+        /// Archive the chat once the answer is saved. `auto` takes only one-shot chats.
+        pub archive: Option<ArchiveMode>,
+        /// Seconds to wait for the prompt to reach the page; the send goes on after that. Default 5, and 40 at most.
+        #[schemars(range(min = 0))]
+        pub timeout: Option<f64>,
+        pub policy: Option<Policy>,
+    }
+
+    struct Await {
+        /// From `web_ai_submit_prompt` or `web_ai_list_sessions`.
+        pub session_id: String,
+        /// Seconds. The default of 30 suits clients that give up after a minute, and 0 looks once.
+        #[schemars(range(min = 0, max = 86_400))]
+        pub timeout: Option<f64>,
+        /// Steer the session's tab back if it has moved elsewhere.
+        #[serde(default)]
+        pub navigate: bool,
+        pub policy: Option<Policy>,
+    }
+
+    struct CopyMarkdown {
+        /// Default: the only session whose answer has not been collected.
+        pub session_id: Option<String>,
+        /// Instead, a saved chat on the site, which becomes a new session.
+        pub url: Option<String>,
+        /// Seconds. Default 30.
+        #[schemars(range(min = 0, max = 86_400))]
+        pub timeout: Option<f64>,
+        pub policy: Option<Policy>,
+    }
+
+    struct Read {
+        pub session_id: String,
+        /// Counted from 1. Default: the latest.
+        #[schemars(range(min = 1))]
+        pub turn: Option<usize>,
+        /// Counted from 1. Default 1.
+        #[schemars(range(min = 1))]
+        pub page: Option<usize>,
+        pub policy: Option<Policy>,
+    }
+
+    struct Stop {
+        pub session_id: String,
+        /// Steer the session's tab back if it has moved elsewhere.
+        #[serde(default)]
+        pub navigate: bool,
+        pub policy: Option<Policy>,
+    }
+
+    struct List {
+        /// Default 20.
+        #[schemars(range(min = 1, max = 50))]
+        pub limit: Option<usize>,
+        /// How many of the newest to skip.
+        pub offset: Option<usize>,
+        pub policy: Option<Policy>,
+    }
+
+    struct Doctor {
+        /// Check this session's page. Default: a new chat.
+        pub session_id: Option<String>,
+        /// Include an outline of the page's controls. Default true.
+        pub snapshot: Option<bool>,
+        /// Also list the checks that were skipped.
+        #[serde(default)]
+        pub full: bool,
+        pub policy: Option<Policy>,
+    }
+
+    struct Snapshot {
+        /// Show this session's page. Default: the page of the last snapshot, or else a new chat.
+        pub session_id: Option<String>,
+        /// Instead, load this chat or start page of the site afresh.
+        pub url: Option<String>,
+        /// Leave out what has no name and cannot be clicked. Default true.
+        pub compact: Option<bool>,
+        /// Controls only, without the regions around them. Default true.
+        pub interactive: Option<bool>,
+        /// How many levels of the outline to keep. Default 6.
+        #[schemars(range(min = 1, max = 12))]
+        pub max_depth: Option<usize>,
+        /// List only what is inside this CSS selector's matches.
+        #[schemars(length(max = 300))]
+        pub root_selector: Option<String>,
+        pub policy: Option<Policy>,
+    }
+
+    struct ClickRef {
+        /// The latest snapshot's id.
+        pub snapshot_id: String,
+        /// A ref that it marks as clickable, such as `@e3`.
+        #[serde(rename = "ref")]
+        #[schemars(regex(pattern = "^@e[0-9]+$"))]
+        pub reference: String,
+        /// Refuse unless the snapshot is of this address.
+        pub url: Option<String>,
+        pub policy: Option<Policy>,
+    }
+}

@@ -1,0 +1,182 @@
+//! Results as a client gets them. The text form is the structured form as JSON, so each is enough alone.
+
+use lastword_core::{Code, Engine, ErrorReport, Problem, Report, Sent, Status};
+use rmcp::model::CallToolResult;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::catalogue::Kind;
+use crate::handler::Context;
+use crate::{pages, resources};
+
+/// How many characters of a running answer are shown. An agent may wait a hundred times, and pays for each.
+const GLIMPSE: usize = 300;
+
+/// How many bytes of JSON each of a result's lists may take.
+const LIST_BYTES: usize = 4_000;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnResult {
+    #[serde(flatten)]
+    report: Report,
+    /// One page of a proven answer that is too long for `answerText`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    answer_part: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pages: Option<usize>,
+    /// The whole answer, as a file on the server's machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    answer_path: Option<String>,
+    /// The whole answer, as a resource.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    answer_uri: Option<String>,
+    /// What to do now. Absent when there is nothing left to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Failure {
+    ok: bool,
+    error: Option<ErrorReport>,
+    /// What to do now.
+    next: Option<String>,
+}
+
+impl TurnResult {
+    fn new(mut report: Report) -> Self {
+        if let Some(error) = &mut report.error {
+            error.retry_hint = match error.error_code {
+                Code::InvalidInput => "correct the arguments and call again".into(),
+                _ => in_tool_terms(&error.retry_hint),
+            };
+            error.message = in_tool_terms(&error.message);
+        }
+        let next = match (&report.error, &report.session_id, report.status) {
+            (Some(error), ..) => Some(error.retry_hint.clone()),
+            (None, Some(id), Status::Sent | Status::Polling) => Some(format!(
+                "the answer is not ready: call web_ai_wait_response with sessionId {id}, and do not submit again"
+            )),
+            _ => None,
+        };
+        Self { report, answer_part: None, page: None, pages: None, answer_path: None, answer_uri: None, next }
+    }
+
+    fn finish(mut self, is_error: bool) -> CallToolResult {
+        let report = &mut self.report;
+        shorten(&mut report.warnings);
+        let cuts = [shorten(&mut report.sources), shorten(&mut report.files), shorten(&mut report.excluded)];
+        for (name, cut) in ["sources", "files", "excluded"].into_iter().zip(cuts) {
+            report.warnings.extend((cut > 0).then(|| format!("list-shortened: `{name}` has {cut} more")));
+        }
+        if let Some(partial) = &mut report.partial_text {
+            let shown = match report.status {
+                Status::Polling => partial.char_indices().rev().nth(GLIMPSE - 1).map(|(at, _)| &partial[at..]),
+                _ => pages::split(partial).first().copied(),
+            };
+            if let Some(shown) = shown.filter(|shown| shown.len() < partial.len()).map(str::to_owned) {
+                report.warnings.push(format!("partial-shortened: the page has {} characters", partial.chars().count()));
+                *partial = shown;
+            }
+        }
+        if is_error { CallToolResult::structured_error(json!(self)) } else { CallToolResult::structured(json!(self)) }
+    }
+}
+
+/// Returns how many items there was no room for.
+fn shorten<T: Serialize>(list: &mut Vec<T>) -> usize {
+    let (before, mut used) = (list.len(), 0);
+    list.retain(|item| {
+        used += json!(item).to_string().len();
+        used <= LIST_BYTES
+    });
+    before - list.len()
+}
+
+/// The engine words its hints for the command line.
+pub fn in_tool_terms(hint: &str) -> String {
+    let terms = [
+        ("run `lastword poll ", "call `web_ai_wait_response with sessionId "),
+        ("`lastword poll ", "`web_ai_wait_response with sessionId "),
+        ("run `lastword stop ", "call `web_ai_stop with sessionId "),
+        ("`lastword stop ", "`web_ai_stop with sessionId "),
+        ("`lastword ask --session ", "`web_ai_submit_prompt with sessionId "),
+        ("`lastword sessions list`", "`web_ai_list_sessions`"),
+        (" --navigate`", " and navigate true`"),
+        ("`--max-tokens`", "`maxContextTokens`"),
+        ("; `--allow-secrets` sends it all the same", ""),
+        ("run `lastword login ", "have the user run `lastword login "),
+        ("run the command again", "repeat the call"),
+    ];
+    terms.into_iter().fold(hint.to_owned(), |hint, (command, tool)| hint.replace(command, tool))
+}
+
+/// A turn's result with one page of its answer. Handing over the last page collects the turn.
+pub fn turn(engine: &Engine, mut report: Report, page: usize, context: &Context) -> CallToolResult {
+    let (Some(answer), Some(id), Some(turn)) = (report.answer_text.clone(), report.session_id.clone(), report.turn)
+    else {
+        let is_error = !report.ok;
+        return TurnResult::new(report).finish(is_error);
+    };
+    let pages = pages::split(&answer);
+    let Some(part) = page.checked_sub(1).and_then(|at| pages.get(at)) else {
+        let problem = Problem::input(format!("there is no page {page}; the last is {}", pages.len()));
+        return TurnResult::new(report.failed(problem)).finish(true);
+    };
+    let is_last = page == pages.len();
+    if is_last && !context.ct.is_cancelled() {
+        engine.mark_collected(&report);
+    }
+    let answer_path = engine.answer_path(&report).map(|path| path.display().to_string());
+    let answer_part = report.answer_text.take_if(|_| pages.len() > 1).map(|_| (*part).to_owned());
+    if !is_last {
+        report.sources.clear();
+    }
+    let next = format!(
+        "this is page {page} of {}: call web_ai_read_answer with sessionId {id}, turn {turn} and page {}",
+        pages.len(),
+        page + 1
+    );
+    TurnResult {
+        answer_part,
+        page: Some(page),
+        pages: Some(pages.len()),
+        answer_path,
+        answer_uri: Some(resources::uri(&id, turn)),
+        next: (!is_last).then_some(next),
+        report,
+    }
+    .finish(false)
+}
+
+/// The result of a stop that did what it was asked to, which is no error of the call's.
+pub fn stopped(report: Report) -> CallToolResult {
+    TurnResult::new(report).finish(false)
+}
+
+/// `ok`, then the fields of `value`.
+pub fn success(value: &impl Serialize) -> CallToolResult {
+    let fields = if let Value::Object(fields) = json!(value) { fields } else { Default::default() };
+    CallToolResult::structured(std::iter::once(("ok".to_owned(), json!(true))).chain(fields).collect())
+}
+
+pub fn refusal(problem: Problem, kind: Kind) -> CallToolResult {
+    let mut result = TurnResult::new(problem.into());
+    match kind {
+        Kind::Submit => result.finish(true),
+        // `no` would invite a second send of a prompt that this call knows nothing about.
+        Kind::Wait | Kind::Read | Kind::Copy | Kind::Stop => {
+            result.report.sent = Sent::Unknown;
+            result.finish(true)
+        }
+        Kind::List | Kind::Doctor | Kind::Snapshot | Kind::Click => CallToolResult::structured_error(json!(Failure {
+            ok: false,
+            error: result.report.error,
+            next: result.next
+        })),
+    }
+}

@@ -1,0 +1,92 @@
+//! Tries a site's main rules on a page, and says which no longer match.
+
+use lastword_core::outline::{Check, Finding};
+use lastword_core::provider::Location;
+use scraper::{ElementRef, Html};
+
+use crate::capture::impersonal;
+use crate::dom::{self, Css};
+use crate::read::Page;
+use crate::rules::Rules;
+
+const MOST_CANDIDATES: usize = 5;
+
+/// `absent` is what it means on this page if the rule has no match.
+fn check(name: &str, matches: bool, absent: Finding, what: &str) -> Check {
+    match (matches, absent) {
+        (true, _) => Check::new(name, Finding::Ok, format!("finds {what}")),
+        (false, Finding::Skipped) => Check::new(name, absent, format!("this page need not show {what}")),
+        (false, _) => Check::new(name, absent, format!("does not find {what}")),
+    }
+}
+
+pub(crate) fn check_rules(document: &Html, rules: &Rules, url: &str) -> Vec<Check> {
+    let page = Page::new(document, rules);
+    let (view, around) = (page.view(url), &page.around);
+    let expected = |due: bool, finding| if due { finding } else { Finding::Skipped };
+    let like = |check: Check, css: &str, in_last_row: bool| {
+        let Some(css) = css.parse::<Css>().ok().filter(|_| matches!(check.finding, Finding::Failed | Finding::Warning))
+        else {
+            return check;
+        };
+        let found: Vec<ElementRef> = match page.rows.last().filter(|_| in_last_row) {
+            Some(row) => css.select(*row).collect(),
+            None => around.visible(&css).collect(),
+        };
+        Check { candidates: candidates(found, rules), ..check }
+    };
+
+    let composer = view.composer.as_ref();
+    let has_draft = composer.is_some_and(|composer| !composer.text.trim().is_empty()) && view.in_flight.is_empty();
+    let has_send = around.present(&rules.composer.send).next().is_some();
+    let has_picker = rules.picker.buttons.values().any(|css| around.visible(css).next().is_some());
+    let has_input = around.present(&rules.uploads.input).next().is_some();
+    let needs_input = expected(rules.uploads.row.is_none(), Finding::Warning);
+    let needs_menu = expected(!rules.tools.menu.is_empty(), Finding::Warning);
+
+    let last = view.exchanges.last();
+    let reply = last.map(|last| &last.reply);
+    let in_chat = expected(matches!(rules.urls.locate(url), Location::Conversation { .. }), Finding::Failed);
+    let with_turn = expected(last.is_some(), Finding::Failed);
+    let at_rest = view.in_flight.is_empty() && reply.is_some_and(|it| it.in_flight.is_empty() && it.problem.is_none());
+    let (has_id, has_prompt) = last.map_or((false, false), |last| (last.id.is_some(), last.prompt.is_some()));
+    let has_body = reply.is_some_and(|reply| !reply.answer.markdown.is_empty());
+    let is_done = reply.is_some_and(|reply| !reply.done_marks.is_empty());
+    let has_copy = reply.is_some_and(|reply| reply.copy.is_some());
+
+    let (editors, menus) = ("[contenteditable=true], textarea", "button[aria-haspopup]");
+    vec![
+        like(check("layouts", page.layout.is_some(), Finding::Failed, "a known layout"), "main, form", false),
+        like(check("composer.editors", composer.is_some(), Finding::Failed, "the one editor"), editors, false),
+        like(check("composer.send", has_send, expected(has_draft, Finding::Failed), "Send"), "form button", false),
+        check("composer.stop", !view.in_flight.is_empty(), Finding::Skipped, "Stop"),
+        like(check("picker.buttons", has_picker, Finding::Warning, "the model picker"), menus, false),
+        like(check("tools.menu", page.shows(&rules.tools.menu), needs_menu, "the menu of tools"), menus, false),
+        check("uploads.input", has_input, needs_input, "the file input"),
+        like(check("turns.rows", last.is_some(), in_chat, "the chat's turns"), "article, [data-message-id]", false),
+        check("turns.ids", has_id, with_turn, "the last prompt's id"),
+        check("turns.bubble", has_prompt, with_turn, "the last prompt"),
+        check("turns.body", has_body, expected(at_rest, Finding::Failed), "the last answer"),
+        like(check("turns.done", is_done, expected(at_rest, Finding::Failed), "a done mark"), "button", true),
+        like(check("turns.copy", has_copy, expected(at_rest, Finding::Warning), "the Copy button"), "button", true),
+    ]
+}
+
+/// A selector for each of the last few elements, made of what says what it is and not what it holds.
+fn candidates(found: Vec<ElementRef>, rules: &Rules) -> Vec<String> {
+    let is_public = |element: &ElementRef| {
+        let mut upwards = std::iter::once(*element).chain(element.ancestors().filter_map(ElementRef::wrap));
+        !upwards.any(|each| rules.page.private.matches(each))
+    };
+    let describe = |element: ElementRef| {
+        let attributes =
+            ["id", "data-testid", "data-test-id", "role", "type", "contenteditable", "aria-label", "class"];
+        let named = attributes.into_iter().filter_map(|name| Some((name, dom::attr(element, name)?)));
+        let safe = named.filter(|(_, value)| value.len() <= 40 && impersonal(value) == *value);
+        let parts: String = safe.take(3).map(|(name, value)| format!("[{name}={value:?}]")).collect();
+        format!("{}{parts}", element.value().name())
+    };
+    let mut selectors: Vec<String> = found.into_iter().filter(is_public).map(describe).collect();
+    selectors.dedup();
+    selectors.split_off(selectors.len().saturating_sub(MOST_CANDIDATES))
+}
