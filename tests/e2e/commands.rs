@@ -23,6 +23,11 @@ async fn without_json_stdout_carries_the_answer_or_the_id_and_nothing_else() {
         gate.release();
         let prefix = &session[..session.len() - 2];
         assert_eq!(case.run(&["poll", "--session", prefix]).await.exits(0).stdout, format!("{ANSWER}\n"));
+
+        case.replica.answer_by_default(lastword_replica::Script::says(ANSWER));
+        let session = case.ask_with(&["--idempotency-key", "k"]).await.session();
+        let repeated = case.run(&["send", "--prompt", PROMPT, "--idempotency-key", "k"]).await;
+        assert_eq!(repeated.exits(0).stdout, format!("{session}\n"), "the id, though the answer is there");
     })
     .await;
 }

@@ -1,7 +1,7 @@
 //! Accidents to the tab, the processes and the network. None costs the answer, and none sends the prompt again.
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Gate, Script};
+use lastword_replica::{Gate, Look, Script};
 use lastword_tests::{ANSWER, Case, PROMPT, Tab, each, processes, rows, soon};
 
 use crate::{CHATGPT, EVERY_COMPOSER, EVERY_SITE, OPENING, REST};
@@ -194,6 +194,37 @@ async fn a_wait_outlives_an_outage() {
         asking.reaches(tab.until("location.protocol === 'chrome-error:'")).await;
         case.replica.come_back();
         asking.finish().await.answers(ANSWER);
+        case.received(&[PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_page_that_was_loaded_with_nobody_listening_is_not_believed_by_its_looks() {
+    each([rows("reloaded between commands", &[ChatGptShell], ())], async |case, ()| {
+        let gate = Gate::new();
+        case.replica.answer_by_default(Script::says(OPENING).look(Look::Finished).hold(&gate).say(REST));
+        let session = case.send().await;
+        case.no_driver_is_left().await;
+        let (tab, loads) = (case.tab().await, case.replica.page_loads());
+        tab.reload().await;
+        soon("the reload", case.replica.loaded(loads + 1)).await;
+        tab.shows(OPENING.trim()).await;
+        case.poll(&session, &["--timeout", "4"]).await.is_polling();
+        gate.release();
+        case.poll(&session, &[]).await.answers(&format!("{OPENING}{REST}"));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_tab_of_ours_that_hangs_is_closed_and_reopened() {
+    each([rows("an endless loop", &[Gemini], ())], async |case, ()| {
+        let gate = case.hold_midway();
+        let session = case.send().await;
+        case.tab().await.evaluate("void setTimeout(() => { for (;;); })").await;
+        gate.release();
+        case.poll(&session, &[]).await.answers(ANSWER);
         case.received(&[PROMPT]);
     })
     .await;

@@ -17,6 +17,9 @@ pub const MAX_DEPTH: usize = 256;
 /// The parser reopens unclosed formatting tags in every later paragraph, so size alone does not bound the tree.
 pub const MAX_NODES: usize = 8_000_000;
 
+/// The parser compares each attribute of a tag with all before it.
+const MAX_ATTRIBUTES: usize = 1000;
+
 /// How much the parser reads between two checks of the limits.
 const CHUNK: usize = 4096;
 
@@ -29,6 +32,8 @@ pub enum PageLimit {
     Depth,
     #[error("the page expands to more nodes than the limit of {MAX_NODES}, or of one for each of its bytes")]
     Nodes,
+    #[error("the page has a tag with more attributes than the limit of {MAX_ATTRIBUTES}")]
+    Attributes,
 }
 
 /// Parses a document, or a fragment as the body of one.
@@ -37,7 +42,7 @@ pub fn parse(html: &str) -> Result<Html, PageLimit> {
         return Err(PageLimit::Size);
     }
     let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
-    let (mut read, mut checked) = (0, 0);
+    let (mut read, mut checked, mut stalled_at) = (0, 0, None);
     while read < html.len() {
         let end = html.ceil_char_boundary(read + CHUNK);
         parser.process(StrTendril::from_slice(&html[read..end]));
@@ -53,10 +58,32 @@ pub fn parse(html: &str) -> Result<Html, PageLimit> {
         if nodes > MAX_NODES.min(read + CHUNK) {
             return Err(PageLimit::Nodes);
         }
+        // Only a piece that gave no node can be in the middle of so long a tag. It is looked at once.
+        if nodes > checked {
+            stalled_at = None;
+        } else if stalled_at.replace(read).is_none() && has_too_many_attributes(html, read) {
+            return Err(PageLimit::Attributes);
+        }
         checked = nodes;
     }
     let page = parser.finish();
     if too_deep(&page) { Err(PageLimit::Depth) } else { Ok(page) }
+}
+
+/// Whether the last tag that begins before `at` is past the limit.
+fn has_too_many_attributes(html: &str, at: usize) -> bool {
+    let tag = html[..at].rfind('<').map_or("", |start| &html[start + 1..]);
+    let (mut quote, mut count, mut apart) = (None, 0, false);
+    for c in tag.chars().take_while(|_| tag.starts_with(|c: char| c.is_ascii_alphabetic())) {
+        match (c, quote) {
+            (_, Some(open)) => quote = Some(open).filter(|open| *open != c),
+            ('"' | '\'', None) => quote = Some(c),
+            ('>' | '<', None) => break,
+            _ => count += usize::from(apart && !c.is_ascii_whitespace()),
+        }
+        apart = quote.is_none() && (c.is_ascii_whitespace() || "\"'/".contains(c));
+    }
+    count > MAX_ATTRIBUTES
 }
 
 fn too_deep(page: &Html) -> bool {
@@ -152,6 +179,8 @@ pub struct Css {
     selector: Selector,
     /// One for each selector in the list. Nearly every element fails them all, far quicker than a full match.
     clues: Vec<Clue>,
+    /// Those that an element with no attributes can fit, which most elements of an answer are.
+    bare_clues: Vec<Clue>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -163,7 +192,9 @@ impl std::str::FromStr for Css {
 
     fn from_str(source: &str) -> Result<Self, BadCss> {
         let selector = Selector::parse(source).map_err(|_| BadCss(source.to_owned()))?;
-        Ok(Self { source: source.to_owned(), selector, clues: clues(source) })
+        let clues = clues(source);
+        let bare_clues = clues.iter().filter(|clue| matches!(clue, Clue::Unknown | Clue::Tag(_))).cloned().collect();
+        Ok(Self { source: source.to_owned(), selector, clues, bare_clues })
     }
 }
 
@@ -173,7 +204,8 @@ impl Css {
     }
 
     pub fn matches(&self, element: ElementRef) -> bool {
-        self.clues.iter().any(|clue| clue.fits(element)) && self.selector.matches(&element)
+        let clues = if element.value().attrs.is_empty() { &self.bare_clues } else { &self.clues };
+        clues.iter().any(|clue| clue.fits(element)) && self.selector.matches(&element)
     }
 
     /// The matching descendants of `root`, in document order. `root` itself is not among them.
@@ -362,5 +394,12 @@ mod tests {
     fn text_is_what_shows() {
         let page = parse("<div> a<b>b</b>\n c<p>d</p>e<br>f<i hidden>g</i><style>h</style></div>i").unwrap();
         assert_eq!(text(first(&page)), "ab c d e f");
+    }
+
+    #[test]
+    fn a_tag_with_endless_attributes_is_refused_and_a_long_value_is_not() {
+        let attributes: String = (0..50_000).map(|n| format!(" a{n}=1")).collect();
+        assert_eq!(parse(&format!("<p{attributes}>x")).err(), Some(PageLimit::Attributes));
+        assert!(parse(&format!("<p title='{attributes}'>{attributes}")).is_ok());
     }
 }

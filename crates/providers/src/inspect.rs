@@ -8,6 +8,7 @@ use serde::Serialize;
 use url::Url;
 
 use crate::Catalogue;
+use crate::dom::Css;
 use crate::picker::Menu;
 use crate::read::turns::{Group, group};
 use crate::read::{self, Page};
@@ -70,10 +71,23 @@ impl Catalogue {
     pub fn inspect(&self, html: &str, vendor: Option<&str>, turn: Option<usize>) -> Result<Inspection, Problem> {
         let document = read::parse(html).map_err(|problem| Problem::input(problem.message))?;
         let vendors = vendor.map_or_else(|| self.vendors(), |vendor| vec![vendor.to_owned()]);
-        let sites = vendors.iter().map(|vendor| self.site(vendor)).collect::<Result<Vec<_>, _>>()?;
+        let mut sites = Vec::new();
+        for vendor in &vendors {
+            let site = self.site(vendor)?;
+            // Reading a page by the wrong site's rules is slow, since they cannot tell its answers from the rest.
+            let shows = |css: &Css| css.select(document.root_element()).next().is_some();
+            if site.rules.layouts.values().rev().any(shows) {
+                sites = vec![site];
+                break;
+            }
+            sites.push(site);
+        }
+        if sites.iter().any(|site| is_fragment(site, &document)) && sites.len() > 1 {
+            sites.retain(|site| is_fragment(site, &document));
+        }
         let pages = sites.iter().map(|site| (site, Page::new(&document, &site.rules)));
         // The first site's marks of a fragment are the most general, so among equals a later site wins.
-        let best = pages.map(|(site, page)| (fit(&page, &document), site, page)).max_by_key(|(fit, ..)| *fit);
+        let best = pages.map(|(site, page)| (fit(site, &page, &document), site, page)).max_by_key(|(fit, ..)| *fit);
         let is_page = html.trim_start().get(..9).is_some_and(|start| start.eq_ignore_ascii_case("<!doctype"));
         match best {
             Some((fit, site, page)) if fit > Fit::None || (vendor.is_some() && !is_page) => {
@@ -98,7 +112,11 @@ enum Fit {
     Layout,
 }
 
-fn fit(page: &Page, document: &Html) -> Fit {
+fn is_fragment(site: &Site, document: &Html) -> bool {
+    site.rules.fragments.select(document.root_element()).next().is_some()
+}
+
+fn fit(site: &Site, page: &Page, document: &Html) -> Fit {
     let walls = || {
         page.obstacles()
             .iter()
@@ -106,7 +124,7 @@ fn fit(page: &Page, document: &Html) -> Fit {
     };
     if page.layout.is_some() {
         Fit::Layout
-    } else if page.rules.fragments.select(document.root_element()).next().is_some() {
+    } else if is_fragment(site, document) {
         Fit::Fragment
     } else if walls() {
         Fit::Obstacle

@@ -51,6 +51,10 @@ impl Engine {
         for vendor in &vendors {
             let provider = self.sites.provider(vendor)?;
             if matches!(provider.locate(url), Location::Site | Location::Conversation { .. }) {
+                // Opening some addresses sends the prompt in their query.
+                if url.contains('?') && provider.home_of(url).is_none() {
+                    return Err(Problem::input(format!("{url:?} could send a prompt by itself; leave out its query")));
+                }
                 return Ok(provider);
             }
         }

@@ -21,6 +21,8 @@ struct Member<'a> {
 
 pub(crate) struct Scope<'a> {
     members: Vec<Member<'a>>,
+    /// What is inside the quoted elements. It is most of a page, and few signals look there.
+    inner: Vec<Member<'a>>,
     quoted: Quoted<'a>,
 }
 
@@ -30,6 +32,10 @@ pub(crate) fn is_hidden(element: ElementRef) -> bool {
         || (dom::style(element, "height") == Some("0px") && dom::style(element, "overflow") == Some("hidden"))
 }
 
+fn is_editor(element: ElementRef) -> bool {
+    dom::attr(element, "contenteditable").is_some()
+}
+
 impl<'a> Scope<'a> {
     /// The roots and what is under them. `admit` is told whether an element is hidden, and can leave it out whole.
     pub fn new(
@@ -37,7 +43,7 @@ impl<'a> Scope<'a> {
         quoted: Quoted<'a>,
         mut admit: impl FnMut(ElementRef<'a>, bool) -> bool,
     ) -> Self {
-        let mut members = Vec::new();
+        let (mut members, mut inner) = (Vec::new(), Vec::new());
         let mut waiting: Vec<Member> =
             roots.iter().rev().map(|root| Member { element: *root, hidden: false, quoted: false }).collect();
         while let Some(mut member) = waiting.pop() {
@@ -46,10 +52,11 @@ impl<'a> Scope<'a> {
                 let (hidden, quoted) = (member.hidden, member.quoted || quoted(member.element));
                 let children = member.element.children().rev().filter_map(ElementRef::wrap);
                 waiting.extend(children.map(|element| Member { element, hidden, quoted }));
-                members.push(member);
+                let is_editors = || member.element.parent().and_then(ElementRef::wrap).is_some_and(is_editor);
+                if member.quoted && !is_editors() { inner.push(member) } else { members.push(member) }
             }
         }
-        Self { members, quoted }
+        Self { members, inner, quoted }
     }
 
     /// The visible matches that are not inside anything quoted.
@@ -70,29 +77,18 @@ impl<'a> Scope<'a> {
     fn skipped_by(&self, signal: &Signal) -> impl Fn(ElementRef) -> bool {
         // A notice never wraps the composer or the transcript, but one can be drawn like an answer's body.
         let leftover = signal.of == Words::Leftover;
-        move |inner| (self.quoted)(inner) && (leftover || dom::attr(inner, "contenteditable").is_some())
+        move |inner| (self.quoted)(inner) && (leftover || is_editor(inner))
     }
 
     pub fn find(&self, signal: &Signal) -> Option<ElementRef<'a>> {
         let skipped = self.skipped_by(signal);
-        // What a prompt is typed into has attributes of its own, but its words are the user's.
-        let in_editor = |element: ElementRef| {
-            !signal.reads()
-                && element
-                    .parent()
-                    .and_then(ElementRef::wrap)
-                    .is_some_and(|parent| dom::attr(parent, "contenteditable").is_some())
-        };
-        let eligible = |member: &&Member| {
-            (signal.even_hidden || !member.hidden) && (signal.in_body || !member.quoted || in_editor(member.element))
-        };
-        let is_editor = |element: ElementRef| signal.reads() && dom::attr(element, "contenteditable").is_some();
-        let mut matches = self
-            .members
-            .iter()
-            .filter(eligible)
-            .map(|member| member.element)
-            .filter(|element| signal.fits(*element, &skipped) && !is_editor(*element));
+        let reads = signal.reads();
+        // An editor and its lines have attributes of their own, but their words are the user's.
+        let eligible =
+            |member: &&Member| (signal.even_hidden || !member.hidden) && (signal.in_body || !member.quoted || !reads);
+        let candidates = self.members.iter().chain(if signal.in_body { &self.inner[..] } else { &[] });
+        let mut matches = (candidates.filter(eligible).map(|member| member.element))
+            .filter(|element| signal.fits(*element, &skipped) && !(reads && is_editor(*element)));
         let first = matches.next()?;
         (1 + matches.take(signal.at_least).count() >= signal.at_least).then_some(first)
     }

@@ -58,13 +58,8 @@ impl Waiter<'_> {
     /// The few things that a wait may do in the page: scroll, and press Stop when that is its goal.
     async fn touch(&mut self, sight: &Sight, lack: &Lack, lasted: Duration) -> crate::browser::Result<()> {
         let stop = sight.view.composer.as_ref().and_then(|composer| composer.stop.as_ref());
-        let ours_is_last = sight
-            .view
-            .exchanges
-            .last()
-            .is_some_and(|last| Some(&last.id) == self.turn().binding.as_ref().map(|b| &b.id));
         if let Some(stop) =
-            stop.filter(|_| self.goal == Goal::Stop && ours_is_last && matches!(lack, Lack::InFlight(_)))
+            stop.filter(|_| self.goal == Goal::Stop && !self.superseded && matches!(lack, Lack::InFlight(_)))
         {
             let pressed_before = self.turn().stop_pressed;
             if pressed_before && lasted < Duration::from_secs(3) {

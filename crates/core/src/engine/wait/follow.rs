@@ -46,6 +46,7 @@ impl Waiter<'_> {
             Some(ours) => Some(self.answering(sight, ours).await).unzip(),
             None => (None, None),
         };
+        self.superseded = superseded == Some(true);
         let ours = answering.as_deref();
         let away = match (place, ours) {
             (_, Some(ours)) => {
@@ -70,11 +71,9 @@ impl Waiter<'_> {
         {
             return Ok(self.judge.observe(None, now));
         }
-        // A stream belongs to the chat's latest prompt, which a person may have added after ours. And the stream
-        // of a research ends with its carrier, so it can only ever speak against a report.
+        // The stream of a research ends with its carrier, so it can only ever speak against a report.
         let reported = self.reply.as_ref().is_some_and(|reply| reply.research.is_shown());
-        let deaf =
-            superseded == Some(true) || (reported && !matches!(self.stream, Stream::Open { .. } | Stream::Failed(_)));
+        let deaf = self.superseded || (reported && !matches!(self.stream, Stream::Open { .. } | Stream::Failed(_)));
         let turn = self.session.turn(&self.id);
         // A page that was loaded with nobody listening may have a stream open. Reloading it finds out.
         let unheard = !sight.snapshot.heard_all

@@ -77,6 +77,8 @@ pub(super) struct Waiter<'a> {
     /// Our turn has been seen in this wait.
     sighted: bool,
     last_sighted: Instant,
+    /// A person has added a prompt after ours, so the page's stream and its Stop are not ours.
+    superseded: bool,
     /// The page has said that the click landed.
     click_landed: bool,
     /// Why the turn had been given up before this wait.
@@ -160,6 +162,7 @@ impl<'a> Waiter<'a> {
             disturbed: false,
             sighted: false,
             last_sighted: Instant::now(),
+            superseded: false,
             steered: None,
             reloaded: false,
             seeks: 0,
