@@ -33,6 +33,16 @@ pub fn real_editors() -> PathBuf {
     bundle
 }
 
+/// The lastword under test: the one that `LASTWORD_BIN` names, or else the one built with these tests.
+pub fn binary() -> PathBuf {
+    if let Some(named) = std::env::var_os("LASTWORD_BIN").filter(|named| !named.is_empty()) {
+        // Commands run in a folder of their own, where a relative path would mean something else.
+        return fs::canonicalize(&named).unwrap_or_else(|error| panic!("LASTWORD_BIN is {named:?}: {error}"));
+    }
+    let test = std::env::current_exe().expect("the test's own path");
+    test.ancestors().nth(2).expect("target/<profile>").join("lastword")
+}
+
 enum Browser {
     Attached(Devtools),
     /// lastword starts its own.
@@ -124,8 +134,7 @@ impl Case {
     }
 
     pub fn start_with(&self, environment: &[(&str, &str)], args: &[&str]) -> Run {
-        let test = std::env::current_exe().expect("the test's own path");
-        let mut command = Command::new(test.ancestors().nth(2).expect("target/<profile>").join("lastword"));
+        let mut command = Command::new(binary());
         command.env_clear().envs(environment.iter().copied()).current_dir(&self.folder);
         for name in ["PATH", "TMPDIR", "LASTWORD_BROWSER", "LASTWORD_CHROMEDRIVER"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));

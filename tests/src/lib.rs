@@ -3,7 +3,8 @@
 //! It knows lastword only as a user does, by its command line, environment and output. Tests wait on conditions and
 //! never on the clock; each deadline here is only there to turn a hang into a failure.
 //!
-//! `LASTWORD_TEST_ROW=text` runs only the rows of a table whose names contain the text.
+//! `LASTWORD_TEST_ROW=text` runs only the rows of a table whose names contain the text. `LASTWORD_BIN=path`
+//! tests that binary, such as a release build, in place of the one built with the tests.
 
 #![cfg(target_os = "linux")]
 
@@ -18,7 +19,7 @@ mod table;
 
 use std::time::Duration;
 
-pub use case::{ANSWER, Case, PROMPT, real_editors};
+pub use case::{ANSWER, Case, PROMPT, binary, real_editors};
 pub use devtools::{Devtools, Tab};
 pub use run::{Output, Run};
 pub use table::{Rows, each, rows};
