@@ -18,6 +18,7 @@ mod mcp;
 mod models;
 mod outputs;
 mod own_browser;
+mod pacing;
 mod places;
 mod recovery;
 mod refusals;

@@ -26,6 +26,10 @@ const TIMING: [(&str, u64); 8] = [
     ("commitMs", 30_000),
 ];
 
+/// The replica needs no gentleness. A test of the pacing sets these itself.
+const UNPACED: [(&str, &str); 3] =
+    [("LASTWORD_CHATS_AT_ONCE", "64"), ("LASTWORD_SEND_GAP", "0"), ("LASTWORD_LIMIT_PAUSE", "0.2")];
+
 /// The bundle of the real ProseMirror, Tiptap and Quill.
 pub fn real_editors() -> PathBuf {
     let bundle = Path::new(env!("CARGO_MANIFEST_DIR")).join("editors/dist/editors.js");
@@ -135,7 +139,7 @@ impl Case {
 
     pub fn start_with(&self, environment: &[(&str, &str)], args: &[&str]) -> Run {
         let mut command = Command::new(binary());
-        command.env_clear().envs(environment.iter().copied()).current_dir(&self.folder);
+        command.env_clear().envs(UNPACED).envs(environment.iter().copied()).current_dir(&self.folder);
         for name in ["PATH", "TMPDIR", "LASTWORD_BROWSER", "LASTWORD_CHROMEDRIVER"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }

@@ -174,7 +174,7 @@ impl Output {
 fn status_and_exit(code: &str) -> (&'static str, i32) {
     match code.split_once('.').unwrap_or_default() {
         ("input" | "session" | "rules" | "context" | "capability", _) => ("error", 2),
-        ("research", "needs-input") => ("blocked", 4),
+        ("research", "needs-input") | ("turn", "queue-timeout") => ("blocked", 4),
         ("turn", "stopped") => ("stopped", 1),
         ("turn", "unproven") => ("unproven", 5),
         (

@@ -61,6 +61,8 @@ pub enum Command {
     /// List, show, adopt or prune sessions
     #[command(subcommand)]
     Sessions(Sessions),
+    /// Show how many chats each vendor has running or in line, and any pause after a limit
+    Limits(crate::commands::Limits),
     /// Look at or stop the browser
     #[command(subcommand)]
     Browser(Browser),
@@ -358,7 +360,7 @@ fn duration(text: &str, unit: f64) -> Result<Duration, String> {
     parsed.ok_or_else(|| "expected a number that is not negative, or a time such as 45s, 90m, 2h or 7d".to_owned())
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     duration(text, 1.0)
 }
 

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use lastword_core::provider::{Sites, Wish};
-use lastword_core::{Defaults, Problem, decode};
+use lastword_core::{Defaults, Pacing, Problem, decode};
 use lastword_providers::Catalogue;
 use serde::Deserialize;
 use toml::{Table, Value};
+
+use crate::args::seconds;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
@@ -18,6 +20,10 @@ pub struct Settings {
     effort: Option<String>,
     archive: Option<String>,
     max_tokens: Option<u64>,
+    /// These three are for every vendor.
+    chats_at_once: Option<Value>,
+    send_gap: Option<Value>,
+    limit_pause: Option<Value>,
     pub attach: Option<String>,
     pub headless: bool,
     pub browser: Option<PathBuf>,
@@ -28,10 +34,13 @@ pub struct Settings {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 struct ForVendor {
     model: Option<String>,
     effort: Option<String>,
+    chats_at_once: Option<Value>,
+    send_gap: Option<Value>,
+    limit_pause: Option<Value>,
 }
 
 fn vendors() -> Vec<String> {
@@ -124,7 +133,39 @@ impl Settings {
                 Wish { model: wish.model.take(), effort: effort.or(wish.effort.take()) }
             };
         }
-        Ok(Defaults { vendor, archive, max_tokens: self.max_tokens, wishes })
+        let pacing = vendors().into_iter().map(|vendor| Ok((vendor.clone(), self.pacing(&vendor, &set)?)));
+        let pacing = pacing.collect::<Result<_, String>>().map_err(Problem::input)?;
+        Ok(Defaults { vendor, archive, max_tokens: self.max_tokens, wishes, pacing })
+    }
+
+    fn pacing(&self, vendor: &str, environment: &impl Fn(&str) -> Option<String>) -> Result<Pacing, String> {
+        let (none, usual) = (ForVendor::default(), Pacing::default());
+        let own = self.by_vendor.get(vendor).unwrap_or(&none);
+        // The value that counts, and where it is from.
+        let given = |key: &str, in_file: [&Option<Value>; 2]| {
+            let variable = format!("LASTWORD_{}", key.to_uppercase().replace('-', "_"));
+            let in_file = in_file.into_iter().flatten().next().map(|value| match value {
+                Value::String(text) => text.clone(),
+                Value::Integer(number) => number.to_string(),
+                Value::Float(number) => number.to_string(),
+                other => other.type_str().to_owned(),
+            });
+            environment(&variable).map(|text| (text, variable)).or(in_file.map(|text| (text, key.to_owned())))
+        };
+        let time = |key, in_file| {
+            given(key, in_file)
+                .map(|(text, source)| seconds(&text).map_err(|why| format!("{source}: {why}")))
+                .transpose()
+        };
+        let chats = given("chats-at-once", [&own.chats_at_once, &self.chats_at_once]).map(|(text, source)| {
+            let count = text.trim().parse().ok().filter(|count| *count > 0);
+            count.ok_or_else(|| format!("{source}: expected a whole number from 1, not {text:?}"))
+        });
+        Ok(Pacing {
+            chats_at_once: chats.transpose()?.unwrap_or(usual.chats_at_once),
+            send_gap: time("send-gap", [&own.send_gap, &self.send_gap])?.unwrap_or(usual.send_gap),
+            limit_pause: time("limit-pause", [&own.limit_pause, &self.limit_pause])?.unwrap_or(usual.limit_pause),
+        })
     }
 }
 
@@ -155,12 +196,22 @@ mod tests {
     }
 
     #[test]
+    fn pacing_comes_from_the_environment_then_the_vendors_section_then_the_top() {
+        let settings = Settings::parse("chats-at-once = 2\nsend-gap = 0.5\n[grok]\nchats_at_once = 1\nsend-gap = '1m'");
+        let set = settings.unwrap().defaults(|name| (name == "LASTWORD_SEND_GAP").then(|| "7".into())).unwrap();
+        let read = |vendor| (set.pacing[vendor].chats_at_once, set.pacing[vendor].send_gap.as_secs());
+        assert_eq!(["gemini", "grok"].map(read), [(2, 7), (1, 7)]);
+    }
+
+    #[test]
     fn a_mistake_is_refused_by_name() {
         let cases = [
             ("modle = 'pro'", "modle"),
             ("[gemini]\nefort = 'x'", "efort"),
             ("vendor = 'bard'", "bard"),
             ("archive = 'sometimes'", "sometimes"),
+            ("chats-at-once = 0", "chats-at-once"),
+            ("[grok]\nsend-gap = 'soon'", "send-gap"),
             ("headless = 'yes'", "headless"),
             ("model = 'a'\nModel = 'b'", "twice"),
             ("\nbrowser = \"C:\\Program Files\\chrome.exe\"", "line 2"),

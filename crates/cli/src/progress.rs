@@ -70,7 +70,13 @@ impl Progress {
             Event::Model(Model { requested, observed }) => {
                 let (requested, observed) =
                     (requested.as_deref().unwrap_or("none"), observed.as_deref().unwrap_or("not shown"));
+                state.step.clear();
                 state.say(&format!("model: {observed} (requested: {requested})"));
+            }
+            Event::Queued(why) if state.bar.is_some() => state.step = format!(": {}", inert(why)),
+            Event::Queued(why) => {
+                note(&format!("{:.1}s queued: {why}", self.started.elapsed().as_secs_f32()));
+                state.told.push(Phase::Queued);
             }
             Event::Step(step) if state.bar.is_some() => state.step = format!(": {}", inert(step)),
             Event::Step(step) => note(&format!("{:.1}s researching: {step}", self.started.elapsed().as_secs_f32())),

@@ -104,6 +104,7 @@ codes! {
     CommitNotVerified "provider.commit-not-verified" Retry "it may have been sent, so do not send it again; {again}"
     StopUnconfirmed "provider.stop-unconfirmed" Retry "run `lastword stop {id}` again, or press Stop by hand"
 
+    QueueTimeout "turn.queue-timeout" Blocked "ask again with a longer timeout; `lastword limits` shows what is running"
     NotSent "turn.not-sent" Fatal "it is safe to ask again"
     Stopped "turn.stopped" Stopped "continue with `lastword ask --session {id}`, or ask in a new session"
     Unproven "turn.unproven" Unproven "look at the chat in the browser, or {again}"
@@ -194,6 +195,14 @@ pub struct Problem {
 impl Problem {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), reset_at: None, offered: Vec::new() }
+    }
+
+    /// Reads when a limit lifts out of its notice.
+    pub(crate) fn with_reset_time(mut self) -> Self {
+        if matches!(self.code, Code::Quota | Code::RateLimited) && self.reset_at.is_none() {
+            self.reset_at = crate::reset::reset_time(&self.message, &jiff::Zoned::now());
+        }
+        self
     }
 
     pub fn input(message: impl Into<String>) -> Self {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::ArchiveMode;
 use crate::provider::Wish;
+use crate::{ArchiveMode, Pacing};
 
 /// The longest prompt that is entered into a composer.
 pub const MAX_PROMPT_CHARS: usize = 200_000;
@@ -49,4 +49,6 @@ pub struct Defaults {
     pub max_tokens: Option<u64>,
     /// By vendor. A request that names a model gets no default effort.
     pub wishes: HashMap<String, Wish>,
+    /// By vendor.
+    pub pacing: HashMap<String, Pacing>,
 }

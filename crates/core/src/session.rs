@@ -291,14 +291,10 @@ impl Turn {
         };
     }
 
-    pub fn fail(&mut self, mut problem: Problem) {
-        if self.is_finished() {
-            return;
+    pub fn fail(&mut self, problem: Problem) {
+        if !self.is_finished() {
+            self.outcome = Outcome::Failed { at: Timestamp::now(), problem: problem.with_reset_time() };
         }
-        if matches!(problem.code, crate::Code::Quota | crate::Code::RateLimited) && problem.reset_at.is_none() {
-            problem.reset_at = crate::reset::reset_time(&problem.message, &jiff::Zoned::now());
-        }
-        self.outcome = Outcome::Failed { at: Timestamp::now(), problem };
     }
 
     /// Fails a turn whose prompt provably never left.
@@ -313,6 +309,13 @@ impl Turn {
     pub fn abandon_if_unclicked(&mut self) {
         if self.intent.is_none() {
             self.fail_unsent(Problem::new(crate::Code::NotSent, "its sender ended before the prompt went"));
+        }
+    }
+
+    /// Ends a turn that is still in line or being composed, so that it is never sent.
+    pub fn withdraw(&mut self) {
+        if self.intent.is_none() {
+            self.fail_unsent(Problem::new(crate::Code::Stopped, "it was stopped before the prompt went"));
         }
     }
 

@@ -16,7 +16,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 struct Seen {
     turn: Option<(String, usize)>,
     state: String,
-    /// What a research is doing.
+    /// What a research is doing, or why the prompt is in line.
     step: Option<String>,
 }
 
@@ -32,7 +32,8 @@ impl Progress {
                 let state = format!("{phase}, {chars} characters");
                 sender.send_if_modified(|seen| std::mem::replace(&mut seen.state, state) != seen.state);
             }
-            Event::Step(step) => sender.send_modify(|seen| seen.step = Some(step)),
+            Event::Step(step) | Event::Queued(step) => sender.send_modify(|seen| seen.step = Some(step)),
+            Event::Model(_) => sender.send_modify(|seen| seen.step = None),
             _ => {}
         };
         (Self(receiver), note)

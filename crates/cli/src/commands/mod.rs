@@ -4,6 +4,7 @@ mod browser;
 mod demo;
 mod doctor;
 mod dry_run;
+mod limits;
 mod mcp;
 mod page;
 mod sessions;
@@ -15,6 +16,7 @@ use lastword_core::Problem;
 use crate::args::{Cli, Command};
 use crate::output::Output;
 use crate::setup::Setup;
+pub use limits::Limits;
 
 pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Problem> {
     let engine = || Setup::new(&global).map(|setup| setup.engine());
@@ -27,6 +29,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Login(vendor) => browser::login(&engine()?, &vendor, output).await,
         Command::Models(vendor) => browser::models(&engine()?, &vendor, output).await,
         Command::Sessions(command) => sessions::run(&engine()?, command, output).await,
+        Command::Limits(limits) => limits::run(&engine()?, &limits, output),
         Command::Browser(command) => browser::run(&engine()?, command, output).await,
         Command::Inspect(inspect) => page::inspect(&Setup::new(&global)?.catalogue(), &inspect, output),
         Command::Capture(capture) => page::capture(&engine()?, &capture, output).await,

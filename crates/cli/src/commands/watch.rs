@@ -44,7 +44,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
                 emit("watch.tick", json!({"phase": phase, "chars": chars}), format!("{phase}, {chars} characters"));
             }
         }
-        Event::Model(_) => progress.show(&event),
+        Event::Model(_) | Event::Queued(_) => progress.show(&event),
         Event::Step(step) => emit("watch.tick", json!({"phase": Phase::Researching, "step": step}), step.clone()),
         Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
     };

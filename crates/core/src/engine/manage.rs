@@ -180,6 +180,7 @@ impl Engine {
         let mut visit = self.visit_url(provider.clone(), &provider.start_url()).await?;
         let checked = visit.pass_gate(Chat { under_cap: true, ..Chat::default() }).await.map(drop);
         self.leave_after(visit, &checked).await;
-        checked
+        // It may be another account now.
+        checked.and_then(|()| self.resume(vendor))
     }
 }

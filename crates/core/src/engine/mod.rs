@@ -12,6 +12,7 @@ mod manage;
 mod page;
 mod place;
 mod prepare;
+mod queue;
 mod send;
 mod snapshot;
 mod wait;
@@ -23,6 +24,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::browser::Browser;
+use crate::line::Others;
 use crate::provider::{Provider, Sites};
 use crate::session::{Session, TurnId};
 use crate::store::{Lock, Store, ambiguous};
@@ -31,6 +33,7 @@ pub use capture::Subject;
 pub use doctor::Diagnosis;
 pub use manage::{Listing, Pruned, Summary, Transcript};
 pub use prepare::{DryRun, Listed};
+pub use queue::Usage;
 pub use snapshot::{PageSnapshot, Ref};
 use wait::{Goal, Waiter};
 
@@ -51,6 +54,8 @@ pub enum Event {
         phase: Phase,
         chars: usize,
     },
+    /// Why the prompt has to wait before it is sent.
+    Queued(String),
     /// A research has moved on to this step.
     Step(String),
     /// What the picker shows, just before the click.
@@ -180,6 +185,10 @@ impl Engine {
         };
         let id = session.latest();
         call.announce(&session, &id);
+        if goal == Goal::Stop && session.turn(&id).intent.is_none() {
+            // Its sender stores an intent only in a turn that has not ended. If this fails, the wait says why.
+            let _ = self.store.update(&id, |session| session.turn_mut(&id).withdraw());
+        }
         Waiter::run(self, session, id, compose::Handover::default(), goal, call).await
     }
 
@@ -230,8 +239,12 @@ impl Engine {
             .filter(|session| vendor.is_none_or(|vendor| vendor == session.vendor))
             .filter(|session| session.turn(&session.latest()).is_owed())
             .collect();
-        // Turns that were abandoned long ago must not make every later command ambiguous.
-        let recent = |session: &Session| session.turn(&session.latest()).deadline > jiff::Timestamp::now();
+        // Turns that were abandoned long ago, or before their send, must not make every later command ambiguous.
+        let recent = |session: &Session| {
+            let (id, turn) = (session.latest(), session.turn(&session.latest()));
+            let unsent = turn.intent.is_none() && turn.binding.is_none() && !self.store.is_waiting(&id);
+            turn.deadline > jiff::Timestamp::now() && !unsent
+        };
         if owed.iter().any(recent) {
             owed.retain(recent);
         }

@@ -54,7 +54,9 @@ impl Engine {
         if let Some(_sending) = lock {
             let sending = async {
                 let uploads = self.store_uploads(&asked, &id)?;
-                Sender { engine: self, asked: &asked, uploads: &uploads, id: &id, call }.deliver().await
+                self.await_place(&session, &id, call).await?;
+                let sender = Sender { engine: self, asked: &asked, uploads: &uploads, id: &id, call };
+                sender.deliver().await.inspect_err(|problem| self.pause_after(&session, &id, problem))
             };
             handover = match sending.await {
                 Ok(handover) => handover,

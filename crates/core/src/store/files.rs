@@ -31,7 +31,7 @@ pub(crate) fn io_problem(verb: &str, path: &Path, error: &io::Error) -> Problem 
     Problem::new(Code::StoreIo, format!("cannot {verb} {}: {error}", path.display()))
 }
 
-/// An exclusive lock, held until it is dropped.
+/// A lock, held until it is dropped.
 pub(crate) struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
 
 impl Lock {
@@ -44,6 +44,16 @@ impl Lock {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(io_problem("lock", path, &error)),
         }
+    }
+
+    /// One of any number of shared holds. An exclusive holder of such a lock keeps it for a moment only.
+    pub fn share(path: &Path) -> Option<Self> {
+        let file = File::options().create(true).truncate(false).read(true).write(true).open(path).ok()?;
+        let held = (0..50).any(|attempt| {
+            std::thread::sleep(Duration::from_millis(attempt.min(2)));
+            file.try_lock_shared().is_ok()
+        });
+        held.then_some(Self(file))
     }
 
     pub fn take_within(path: &Path, limit: Duration) -> Result<Option<Self>, Problem> {

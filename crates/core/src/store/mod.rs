@@ -3,6 +3,7 @@
 //! Damage is reported and never overwritten, and one bad session hides no other.
 
 mod files;
+mod line;
 #[cfg(test)]
 mod tests;
 pub(crate) mod viewer;
@@ -281,7 +282,7 @@ impl Store {
         let (folder, doomed) = (self.folder(id), self.folder(&format!(".{id}")));
         let removed = fs::rename(&folder, &doomed).and_then(|()| fs::remove_dir_all(&doomed));
         removed.map_err(|error| io_problem("remove", &folder, &error))?;
-        for lock in ["send", "record", "after"] {
+        for lock in ["send", "record", "after", "attend"] {
             let _ = fs::remove_file(self.lock_path(&format!("{lock}-{id}"))?);
         }
         Ok(())

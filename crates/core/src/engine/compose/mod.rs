@@ -127,6 +127,12 @@ impl Sender<'_> {
                 return Err(Problem::new(Code::NoComposer, format!("the Send button {why}")).into());
             }
             let Some(send) = composer.send.as_ref().filter(|_| at_rest) else { continue };
+            if progress.intent.is_none() && !self.gap_has_passed()? {
+                (pace, stirred) = (Pace::BRISK, Instant::now());
+                gate.allow_more_time();
+                unsendable.reset();
+                continue;
+            }
             let token = self.store_intent(page, &sight, progress)?;
             match page.tab.click_once(send, &token).await {
                 Ok(Click::Landed) => return Ok(true),
@@ -218,6 +224,12 @@ impl Sender<'_> {
         store.update(self.id, |session| session.turn_mut(self.id).warn(&warning)).map(drop)
     }
 
+    fn gap_has_passed(&self) -> Result<bool, Problem> {
+        let vendor = self.asked.provider.vendor();
+        let pacing = self.engine.pacing(vendor);
+        self.engine.store.update_line(vendor, |line| line.click(pacing, jiff::Timestamp::now()).is_ok())
+    }
+
     fn store_intent(&self, page: &Page, sight: &Sight, progress: &mut Progress) -> Result<String, Problem> {
         let intent = Intent {
             at: jiff::Timestamp::now(),
@@ -234,9 +246,14 @@ impl Sender<'_> {
         let on_button = sight.view.composer.as_ref().and_then(|composer| composer.model.clone());
         let observed = progress.verified.as_ref().map(|(model, _)| model.clone()).or(on_button);
         let model = Model { requested: self.asked.wish.describe(), observed };
-        self.engine.store.update(self.id, |session| {
+        self.engine.store.try_update(self.id, |session| {
             let turn = session.turn_mut(self.id);
+            // Another process has stopped it, and has told its caller that nothing was sent.
+            if let Some(problem) = turn.problem().filter(|_| turn.is_finished()) {
+                return Err(problem.clone());
+            }
             (turn.intent, turn.model) = (Some(intent.clone()), model.clone());
+            Ok(())
         })?;
         (self.call.events)(Event::Model(model));
         Ok(progress.intent.insert(intent).token.clone())

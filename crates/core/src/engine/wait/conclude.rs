@@ -27,6 +27,10 @@ impl Waiter<'_> {
             // A courtesy copy: the page has the text, so losing it loses nothing.
             let _ = engine.store.save_text(&id, Text::Partial, text);
         }
+        // A notice that an earlier wait has already read says nothing about now.
+        if let Some(problem) = ending.as_ref().err().filter(|problem| Some(problem.code) != self.earlier_problem) {
+            engine.pause_after(&self.session, &id, problem);
+        }
         let mut stored = match &ending {
             Ok(Ending::Proven(proven)) => {
                 engine.store.complete(&id, proven, |session| engine.archive_decision(session, &id))

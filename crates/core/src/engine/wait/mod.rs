@@ -1,6 +1,6 @@
 //! The one wait loop. Every way of collecting an answer runs through it, and it never sends.
 //!
-//! It holds no lock while it waits: any number of processes may watch one turn,
+//! It shuts nobody out while it waits: any number of processes may watch one turn,
 //! and the first to store an ending decides it for all.
 
 mod act;
@@ -29,7 +29,7 @@ use crate::store::{Lock, Text};
 use crate::{Code, Phase, Problem, Report};
 
 /// How long past its timeout a wait may go, to get a first reading or to finish a settle that is under way.
-const OVERTIME: Duration = Duration::from_secs(10);
+pub(super) const OVERTIME: Duration = Duration::from_secs(10);
 
 /// How long a wait with no timeout lasts once the turn's deadline has passed.
 const LATE_WAIT: Duration = Duration::from_secs(150);
@@ -113,7 +113,7 @@ impl<'a> Waiter<'a> {
         if session.turn(&id).is_finished() {
             return engine.store.report(&engine.after_proof(session, &id, None, call.wait).await, &id);
         }
-        let fallback = session.report(&id);
+        let (fallback, _attending) = (session.report(&id), engine.store.attend(&id.session));
         match Self::new(engine, session, id, handover, goal, call) {
             Ok(mut waiter) => {
                 let ending = waiter.wait().await;

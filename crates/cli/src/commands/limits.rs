@@ -1,0 +1,30 @@
+//! `limits`.
+
+use clap::Args;
+use lastword_core::{Engine, Problem, Usage};
+use serde_json::json;
+
+use crate::output::Output;
+
+#[derive(Args)]
+pub struct Limits {
+    /// End this vendor's pause before its time
+    #[arg(long, value_name = "VENDOR")]
+    resume: Option<String>,
+}
+
+pub fn run(engine: &Engine, Limits { resume }: &Limits, output: Output) -> Result<u8, Problem> {
+    if let Some(vendor) = resume {
+        engine.resume(&vendor.trim().to_lowercase())?;
+    }
+    let usage = engine.usage();
+    let text = || usage.iter().map(lines).collect::<Vec<_>>().join("\n");
+    Ok(output.either(&json!({"ok": true, "vendors": usage}), text).code)
+}
+
+fn lines(Usage { vendor, chats_at_once, send_gap_seconds, running, queued, pauses }: &Usage) -> String {
+    let details = [("running: ", running), ("queued: ", queued), ("", pauses)];
+    let details = details.iter().flat_map(|(label, items)| items.iter().map(move |item| format!("\n  {label}{item}")));
+    let (count, details) = (running.len(), details.collect::<String>());
+    format!("{vendor}: {count} of {chats_at_once} chats running, sends {send_gap_seconds} s apart{details}")
+}
