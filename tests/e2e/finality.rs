@@ -116,7 +116,10 @@ async fn f5_without_a_done_mark_the_end_is_unproven() {
         rows("a renamed done mark", &[Gemini, GrokB], ()).page(|page| page.renamed = Some(Renamed::DoneMark)),
     ];
     each(table.map(|rows| rows.timing("reloadMs", 300).timing("stallMs", 2500)), async |case, ()| {
-        case.ask().await.fails_with("turn.unproven").has("/sent", "yes").has("/partialText", ANSWER);
+        let asked = case.ask().await;
+        asked.fails_with("turn.unproven").has("/sent", "yes").has("/partialText", ANSWER);
+        let capture = std::fs::read_to_string(asked.json()["error"]["capture"].as_str().unwrap()).unwrap();
+        assert!(capture.contains("xxxxx xxx xxxxxxx,") && !capture.contains("steep"), "{capture}");
         case.received(&[PROMPT]);
     })
     .await;

@@ -60,7 +60,7 @@ async fn a_follow_up_first_stores_an_answer_that_nobody_collected() {
         let gate = case.hold_midway();
         let session = case.send().await;
         gate.release();
-        case.tab().await.until("document.querySelector('[data-talvt-turn-state=complete]')").await;
+        case.replica.ended(PROMPT).await;
         case.replica.answer("black", Script::says("Four minutes."));
         case.follow_up(&session, "And black tea?").await.answers("Four minutes.");
         case.run(&["sessions", "show", &session, "--json"]).await.has("/turns/0/answerText", ANSWER);

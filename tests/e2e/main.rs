@@ -21,6 +21,7 @@ mod own_browser;
 mod pacing;
 mod places;
 mod recovery;
+mod redesign;
 mod refusals;
 mod replica;
 mod research;

@@ -74,6 +74,9 @@ pub enum Command {
     Demo(Demo),
     /// Check the browser, the driver, the store, the sign-in and the site's rules; sends nothing
     Doctor(Doctor),
+    /// Print a site's rules, or check your patch of them
+    #[command(subcommand)]
+    Rules(crate::commands::Rules),
     /// Serve the Model Context Protocol, on stdio unless --http is given
     Mcp(Mcp),
 }
@@ -318,7 +321,7 @@ pub struct Demo {
 pub struct Doctor {
     #[command(flatten)]
     pub vendor: Vendor,
-    /// Check this session's page, which also tries the rules for turns [default: a new chat]
+    /// Check this session's page [default: a new chat, and the latest answered one]
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
 }

@@ -93,6 +93,7 @@ fn explain(report: &Report) {
                 Sent::Unknown => "sent: unknown, so do not send it again yet",
             });
         }
+        error.capture.iter().for_each(|path| note(&format!("redacted capture: {path}")));
         note(&format!("next: {}", error.retry_hint));
     } else if let (Some(phase), Some(id)) = (report.phase, &report.session_id) {
         note(&format!("still running ({phase}); collect the answer with: lastword poll {id}"));

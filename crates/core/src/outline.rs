@@ -69,6 +69,15 @@ pub struct Check {
     pub next_step: Option<String>,
 }
 
+/// What a site's rules find on one page.
+#[derive(Clone, Debug, Default)]
+pub struct Checkup {
+    /// The rules that the page ought to match, and those of a user's patch.
+    pub checks: Vec<Check>,
+    /// Every rule that matches, by its path, and how many elements it matches.
+    pub matches: std::collections::BTreeMap<String, usize>,
+}
+
 impl Check {
     pub fn new(name: &str, finding: Finding, detail: impl Into<String>) -> Self {
         Self { name: name.to_owned(), finding, detail: detail.into(), candidates: Vec::new(), next_step: None }

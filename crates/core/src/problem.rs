@@ -98,8 +98,8 @@ codes! {
     Truncated "provider.truncated" Retry "press Continue by hand in the browser window, then {again}"
     AnswerElsewhere "provider.answer-elsewhere" Retry "read it in the browser; the chat's own text is in `partialText`"
     EmptyAnswer "provider.empty-answer" Retry "look at the chat in the browser, or {again}"
-    UnknownLayout "provider.unknown-layout" Retry "the site may have changed: update lastword or patch its rules, then {again}"
-    NoComposer "provider.composer-not-visible" Retry "look at the page in the browser; if the site has changed, update lastword or patch its rules"
+    UnknownLayout "provider.unknown-layout" Retry "the site may have changed: `lastword doctor {vendor}` names the rule to patch; then {again}"
+    NoComposer "provider.composer-not-visible" Retry "the site may have changed: `lastword doctor {vendor}` names the rule to patch"
     PromptAltered "provider.prompt-altered" Fatal "remove what the site's editor cannot hold, or send it as a file"
     CommitNotVerified "provider.commit-not-verified" Retry "it may have been sent, so do not send it again; {again}"
     StopUnconfirmed "provider.stop-unconfirmed" Retry "run `lastword stop {id}` again, or press Stop by hand"
@@ -107,7 +107,7 @@ codes! {
     QueueTimeout "turn.queue-timeout" Blocked "ask again with a longer timeout; `lastword limits` shows what is running"
     NotSent "turn.not-sent" Fatal "it is safe to ask again"
     Stopped "turn.stopped" Stopped "continue with `lastword ask --session {id}`, or ask in a new session"
-    Unproven "turn.unproven" Unproven "look at the chat in the browser, or {again}"
+    Unproven "turn.unproven" Unproven "look at the chat in the browser, or {again}; if the site has changed, `lastword doctor --session {id}` names the rule to patch"
     TabMoved "tab.moved" Retry "run `lastword poll {id} --navigate` to steer the tab back"
     TabLost "tab.lost" Fatal "look for the chat in the site's history before asking again"
     PageTooLarge "page.too-large" Retry "read this answer in the browser"
@@ -151,6 +151,11 @@ impl Code {
         refused || matches!(self, NeedsInput | Unproven | Truncated | EmptyAnswer | AnswerElsewhere)
     }
 
+    /// The rules may no longer fit the page.
+    pub(crate) fn suggests_a_redesign(self) -> bool {
+        matches!(self, Self::UnknownLayout | Self::NoComposer | Self::Unproven | Self::EmptyAnswer)
+    }
+
     /// A person has to act in the tab, so it is left open.
     pub(crate) fn needs_the_tab(self) -> bool {
         matches!(
@@ -190,11 +195,14 @@ pub struct Problem {
     /// What could have been chosen instead.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub offered: Vec<String>,
+    /// The path of a redacted capture of the page that was not understood.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
 }
 
 impl Problem {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), reset_at: None, offered: Vec::new() }
+        Self { code, message: message.into(), reset_at: None, offered: Vec::new(), capture: None }
     }
 
     /// Reads when a limit lifts out of its notice.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::browser::{self, Probe, Tab, Taps, Traffic};
-use crate::outline::{Check, Extent, Item};
+use crate::outline::{Checkup, Extent, Item};
 use crate::page::{Artifact, PageView, Reply};
 
 /// The sites that an engine can drive.
@@ -100,7 +100,7 @@ pub trait Provider: Send + Sync {
     fn outline(&self, html: &str, extent: &Extent) -> Result<Vec<Item>, Problem>;
 
     /// Whether each of the main rules matches a whole page.
-    fn check_rules(&self, html: &str, url: &str) -> Result<Vec<Check>, Problem>;
+    fn check_rules(&self, html: &str, url: &str) -> Result<Checkup, Problem>;
 
     /// A reader for one document's traffic, in the chat `conversation` if that is known.
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness>;

@@ -120,6 +120,9 @@ pub struct ErrorReport {
     /// What could have been chosen instead.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub offered: Vec<String>,
+    /// The path of a redacted capture of the page that was not understood.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
 }
 
 /// What the page showed is no promise of what the server ran.
@@ -169,7 +172,7 @@ impl Report {
     pub fn failed(self, problem: Problem) -> Self {
         let collectable = self.sent != Sent::No && self.session_id.is_some();
         let retry_hint = problem.code.hint(self.vendor.as_deref(), self.session_id.as_deref(), collectable);
-        let Problem { code, message, reset_at, offered } = problem;
+        let Problem { code, message, reset_at, offered, capture } = problem;
         Self {
             vendor: self.vendor,
             session_id: self.session_id,
@@ -178,7 +181,7 @@ impl Report {
             partial_text: self.partial_text,
             warnings: self.warnings,
             model: self.model,
-            error: Some(ErrorReport { error_code: code, message, retry_hint, reset_at, offered }),
+            error: Some(ErrorReport { error_code: code, message, retry_hint, reset_at, offered, capture }),
             ..Self::new(code.status(), self.sent)
         }
     }

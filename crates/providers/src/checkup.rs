@@ -1,13 +1,14 @@
-//! Tries a site's main rules on a page, and says which no longer match.
+//! Tries a site's rules on a page, and says which no longer match.
 
-use lastword_core::outline::{Check, Finding};
+use lastword_core::outline::{Check, Checkup, Finding};
 use lastword_core::provider::Location;
 use scraper::{ElementRef, Html};
 
 use crate::capture::impersonal;
 use crate::dom::{self, Css};
 use crate::read::Page;
-use crate::rules::Rules;
+use crate::rules::{Rules, Signal, each_rule};
+use crate::site::Site;
 
 const MOST_CANDIDATES: usize = 5;
 
@@ -20,8 +21,29 @@ fn check(name: &str, matches: bool, absent: Finding, what: &str) -> Check {
     }
 }
 
-pub(crate) fn check_rules(document: &Html, rules: &Rules, url: &str) -> Vec<Check> {
-    let page = Page::new(document, rules);
+/// A saved page has no `url`.
+pub(crate) fn check_rules(document: &Html, site: &Site, url: Option<&str>) -> Checkup {
+    let mut checkup = Checkup { checks: main_rules(document, &site.rules, url), ..Checkup::default() };
+    for (path, signal) in each_rule(&site.source.merged) {
+        let Ok(signal) = serde_json::from_value::<Signal>(signal) else { continue };
+        let count = signal.css.select(document.root_element()).filter(|found| signal.fits(*found, &|_| false)).count();
+        let patch = site.source.patch.as_ref();
+        let is_users = patch.is_some_and(|(_, patch)| patch.pointer(&format!("/{}", path.replace('.', "/"))).is_some());
+        if is_users && checkup.checks.iter().all(|check| check.name != path) {
+            let finding = if count > 0 { Finding::Ok } else { Finding::Skipped };
+            checkup.checks.push(Check::new(&path, finding, format!("your rule matches {count} element(s)")));
+        }
+        if count > 0 {
+            *checkup.matches.entry(path).or_default() += count;
+        }
+    }
+    checkup
+}
+
+/// The rules that asking depends on, each judged by what this page ought to show.
+fn main_rules(document: &Html, rules: &Rules, url: Option<&str>) -> Vec<Check> {
+    let (page, start) = (Page::new(document, rules), rules.urls.start_url());
+    let url = url.unwrap_or(&start);
     let (view, around) = (page.view(url), &page.around);
     let expected = |due: bool, finding| if due { finding } else { Finding::Skipped };
     let like = |check: Check, css: &str, in_last_row: bool| {

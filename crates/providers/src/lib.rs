@@ -11,6 +11,7 @@ mod outline;
 mod picker;
 mod read;
 mod research;
+mod rulebook;
 mod rules;
 mod saved;
 mod site;
@@ -18,5 +19,6 @@ mod stream;
 mod urls;
 
 pub use inspect::{Inspection, Signals, State};
+pub use rulebook::InForce;
 pub use saved::read_saved;
 pub use site::Catalogue;

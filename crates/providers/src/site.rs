@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use lastword_core::browser::{self, Probe, Tab, Taps};
-use lastword_core::outline::{Check, Extent, Item};
+use lastword_core::outline::{Checkup, Extent, Item};
 use lastword_core::page::{Artifact, PageView, Reply};
 use lastword_core::provider::{CheckedWish, Feature, Location, Offer, Provider, Sites, Timing, Wish, Witness};
 use lastword_core::{Code, Problem};
 
 use crate::controls::Hands;
 use crate::picker::{self, Plan};
-use crate::rules::{BUILT_IN, Loaded, Rules, load};
+use crate::rules::{BUILT_IN, Loaded, Rules, Source, load};
 use crate::{capture, checkup, outline, read, research, stream};
 
 /// The three sites. A site's rules are read when it is first used.
@@ -28,14 +28,24 @@ impl Catalogue {
         Self { patches, loaded: Mutex::default() }
     }
 
+    /// Names each file among the patches that is no vendor's, and so has no effect.
+    pub fn unread_patches(&self) -> Vec<String> {
+        let names = BUILT_IN.map(|(vendor, _)| format!("{vendor}.json"));
+        let entries = self.patches.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+        let strays = entries.filter(|entry| !names.iter().any(|name| entry.file_name() == name.as_str()));
+        strays
+            .map(|entry| format!("{} is not read; a patch is one of {}", entry.path().display(), names.join(", ")))
+            .collect()
+    }
+
     pub(crate) fn site(&self, vendor: &str) -> Result<Arc<Site>, Problem> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(site) = loaded.get(vendor) {
             return Ok(site.clone());
         }
-        let Loaded { rules, name } = load(vendor, self.patches.as_deref())?;
+        let Loaded { rules, name, source } = load(vendor, self.patches.as_deref())?;
         let taps = rules.stream.taps.iter().map(|tap| tap.0.as_str().to_owned()).collect();
-        let site = Arc::new(Site { vendor: vendor.to_owned(), name, rules, taps });
+        let site = Arc::new(Site { vendor: vendor.to_owned(), name, rules, source, taps });
         loaded.insert(vendor.to_owned(), site.clone());
         Ok(site)
     }
@@ -53,8 +63,9 @@ impl Sites for Catalogue {
 
 pub(crate) struct Site {
     pub vendor: String,
-    name: String,
+    pub name: String,
     pub rules: Rules,
+    pub source: Source,
     taps: Vec<String>,
 }
 
@@ -199,8 +210,8 @@ impl Provider for Site {
         outline::outline(&read::parse(html)?, &self.rules, extent)
     }
 
-    fn check_rules(&self, html: &str, url: &str) -> Result<Vec<Check>, Problem> {
-        Ok(checkup::check_rules(&read::parse(html)?, &self.rules, url))
+    fn check_rules(&self, html: &str, url: &str) -> Result<Checkup, Problem> {
+        Ok(checkup::check_rules(&read::parse(html)?, self, Some(url)))
     }
 
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness> {

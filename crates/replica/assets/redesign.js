@@ -2,7 +2,7 @@
 
 /**
  * @param {string} markup
- * @param {?('Everything' | 'DoneMark' | 'Composer')} renamed
+ * @param {?('Everything' | 'DoneMark' | 'Composer' | 'DoneMarkAndComposer')} renamed
  * @param {import('./types.js').Layout['hooks']} hooks
  */
 export function redesign(markup, renamed, hooks) {
@@ -13,5 +13,6 @@ export function redesign(markup, renamed, hooks) {
       .replace(/<(\/?)(\w+-[\w-]+)/g, '<$1x-$2');
   }
   const rename = (hook) => hook.replace(/[\w-]+(?="?$)/, (word) => [...word.replaceAll('-', '')].reverse().join(''));
-  return hooks[renamed].reduce((text, hook) => text.replaceAll(hook, rename(hook)), markup);
+  const chosen = renamed === 'DoneMarkAndComposer' ? [...hooks.DoneMark, ...hooks.Composer] : hooks[renamed];
+  return chosen.reduce((text, hook) => text.replaceAll(hook, rename(hook)), markup);
 }

@@ -143,6 +143,7 @@ pub enum Renamed {
     Everything,
     DoneMark,
     Composer,
+    DoneMarkAndComposer,
 }
 
 /// How the answer stream looks to someone who watches the page's traffic.

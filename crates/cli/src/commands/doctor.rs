@@ -12,7 +12,7 @@ pub async fn run(engine: &Engine, Doctor { vendor, session }: Doctor, output: Ou
     Ok(printed.code.max(u8::from(!diagnosis.ok)))
 }
 
-fn lines(check: &Check) -> String {
+pub fn lines(check: &Check) -> String {
     let finding = match check.finding {
         Finding::Ok => "ok",
         Finding::Warning => "warning",
@@ -22,5 +22,5 @@ fn lines(check: &Check) -> String {
     let candidates = check.candidates.iter().map(|candidate| ("candidate", candidate));
     let more = candidates.chain(check.next_step.iter().map(|step| ("next", step)));
     let more: String = more.map(|(label, text)| format!("\n{:26}{label}: {text}", "")).collect();
-    format!("{finding:8}{:18}{}{more}", check.name, check.detail)
+    format!("{finding:8}{:17} {}{more}", check.name, check.detail)
 }

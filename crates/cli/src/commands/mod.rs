@@ -7,6 +7,7 @@ mod dry_run;
 mod limits;
 mod mcp;
 mod page;
+mod rules;
 mod sessions;
 mod turn;
 mod watch;
@@ -17,6 +18,7 @@ use crate::args::{Cli, Command};
 use crate::output::Output;
 use crate::setup::Setup;
 pub use limits::Limits;
+pub use rules::Rules;
 
 pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Problem> {
     let engine = || Setup::new(&global).map(|setup| setup.engine());
@@ -35,6 +37,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Capture(capture) => page::capture(&engine()?, &capture, output).await,
         Command::Demo(demo) => demo::run(demo, &global, output).await,
         Command::Doctor(doctor) => doctor::run(&engine()?, doctor, output).await,
+        Command::Rules(command) => rules::run(&Setup::new(&global)?, command, output),
         Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp).await,
     }
 }

@@ -10,6 +10,8 @@ use super::gate::{Chat, Gate, Passage};
 use super::page::{Lasting, Page, Sight};
 use crate::browser::{BrowserError, Pace};
 use crate::provider::{Location, Provider};
+use crate::session::TurnId;
+use crate::store::Text;
 use crate::{Code, Problem};
 
 /// How long a page that has just loaded must stay the same before it is taken as it is.
@@ -37,12 +39,22 @@ impl Engine {
         let mut visit = self.visit(subject).await?;
         let captured = async {
             visit.come_to_rest().await?;
-            let whole = visit.page.tab.look(&visit.page.probe.clone().whole_page(), Pace::NOW).await?;
-            visit.provider.sanitise(&whole.html, redact)
+            visit.provider.sanitise(&visit.page.whole().await?.html, redact)
         };
         let captured = captured.await;
         self.leave(visit).await;
         captured
+    }
+
+    /// Adds a redacted capture to a problem that a change of the site would explain, if one can be had.
+    pub(super) async fn add_capture(&self, problem: &mut Problem, page: &mut Page, id: &TurnId) {
+        if problem.code.suggests_a_redesign()
+            && let Ok(whole) = page.whole().await
+            && let Ok(html) = page.provider.sanitise(&whole.html, true)
+            && self.store.save_text(id, Text::Capture, &html).is_ok()
+        {
+            problem.capture = Some(self.store.text_path(id, Text::Capture).display().to_string());
+        }
     }
 
     /// The provider of the site that `url` is on, which must be that of `vendor` if one is named.

@@ -1,5 +1,7 @@
 //! Says what is wrong and how to mend it. It clicks nothing and sends nothing.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::time::Instant;
@@ -12,6 +14,7 @@ use crate::browser::Pace;
 use crate::outline::{Check, Extent, Finding};
 use crate::page::{Assurance, Reach};
 use crate::provider::Location;
+use crate::session::{Outcome, Session};
 use crate::{Code, Problem};
 
 /// The checks that every diagnosis has, in the order in which each depends on the one before.
@@ -24,6 +27,8 @@ pub struct Diagnosis {
     pub ok: bool,
     pub vendor: String,
     pub checks: Vec<Check>,
+    /// Every rule that matches the page, by its path, and how many elements it matches.
+    pub matches: BTreeMap<String, usize>,
     /// The page's controls, one to a line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outline: Option<String>,
@@ -48,9 +53,18 @@ impl Engine {
         let named = subject.vendor.as_deref();
         let session = subject.session.as_deref().map(|prefix| self.choose(Some(prefix), named)).transpose()?;
         let vendor = self.vendor(session.as_ref().map(|session| session.vendor.as_str()).or(named))?;
-        let mut found = Diagnosis { ok: true, vendor, checks: Vec::new(), outline: None };
+        let mut found = Diagnosis { ok: true, vendor, checks: Vec::new(), matches: BTreeMap::new(), outline: None };
         self.check_store(&mut found);
-        self.check_site(session.map(|session| session.id), &mut found).await;
+        self.check_site(session.as_ref().map(|session| session.id.clone()), &mut found).await;
+        if session.is_none() && found.outline.is_some() {
+            self.check_latest_chat(&mut found).await;
+        }
+        let patch = self.store.home().join("rules").join(format!("{}.json", found.vendor));
+        let is_amiss = |check: &&mut Check| matches!(check.finding, Finding::Failed | Finding::Warning);
+        for check in found.checks.iter_mut().filter(is_amiss) {
+            let step = format!("update lastword, or set `{}` in {}", check.name, patch.display());
+            check.next_step.get_or_insert(step);
+        }
         for stage in STAGES {
             if !found.checks.iter().any(|check| check.name == stage) {
                 found.checks.push(Check::new(stage, Finding::Skipped, "an earlier check failed"));
@@ -100,6 +114,31 @@ impl Engine {
         self.leave(visit).await;
     }
 
+    /// A new chat has no turns, so their rules are tried on the latest chat that was answered. If that does not
+    /// open, they stay skipped.
+    async fn check_latest_chat(&self, found: &mut Diagnosis) {
+        let ids = self.store.ids().unwrap_or_default();
+        let is_fit = |session: &Session| session.vendor == found.vendor && shows_an_answer(session);
+        let Some(session) = ids.iter().rev().filter_map(|id| self.store.load(id).ok()).find(is_fit) else { return };
+        let Ok(mut visit) = self.visit(&Subject { session: Some(session.id.clone()), ..Subject::default() }).await
+        else {
+            return;
+        };
+        if visit.come_to_rest().await.is_ok_and(|sight| obstacle(&sight).is_none())
+            && let Ok(whole) = visit.page.whole().await
+            && let Ok(checkup) = visit.provider.check_rules(&whole.html, &whole.url)
+        {
+            for mut check in checkup.checks.into_iter().filter(|check| check.name.starts_with("turns.")) {
+                if let Some(skipped) = found.checks.iter_mut().find(|earlier| earlier.name == check.name) {
+                    check.detail += &format!(" (session {})", session.id);
+                    *skipped = check;
+                }
+            }
+            found.matches.extend(checkup.matches);
+        }
+        self.leave(visit).await;
+    }
+
     async fn check_page(&self, visit: &mut Visit, found: &mut Diagnosis) -> Result<(), Problem> {
         let mut sight = visit.come_to_rest().await?;
         let late = Instant::now() + visit.provider.timing().late_signs_ms.get();
@@ -134,19 +173,24 @@ impl Engine {
         if obstacle(&sight).is_some() && sight.view.composer.is_none() {
             return Ok(());
         }
-        let whole = visit.page.tab.look(&visit.page.probe.clone().whole_page(), Pace::NOW).await?;
-        let patch = self.store.home().join("rules").join(format!("{}.json", found.vendor));
-        for mut check in visit.provider.check_rules(&whole.html, &whole.url)? {
-            if matches!(check.finding, Finding::Failed | Finding::Warning) {
-                check.next_step = Some(format!("update lastword, or set `{}` in {}", check.name, patch.display()));
-            }
-            found.checks.push(check);
-        }
+        let whole = visit.page.whole().await?;
+        let checkup = visit.provider.check_rules(&whole.html, &whole.url)?;
+        found.checks.extend(checkup.checks);
+        found.matches = checkup.matches;
         let items = visit.provider.outline(&whole.html, &Extent::default())?;
         let lines = items.iter().take(super::snapshot::MOST_ITEMS).map(|item| item.line(None));
         found.outline = Some(lines.collect::<Vec<_>>().join("\n"));
         Ok(())
     }
+}
+
+/// Its chat can be opened, and ought to end in a plain, finished answer.
+fn shows_an_answer(session: &Session) -> bool {
+    let turn = session.turn(&session.latest());
+    let answered = matches!(turn.outcome(), Outcome::Complete { .. })
+        || (turn.binding.is_some() && turn.problem().is_some_and(|problem| problem.code.suggests_a_redesign()));
+    let archived = turn.archive.as_ref().is_some_and(|archive| archive.archived);
+    answered && !archived && !turn.research && turn.files.is_empty() && session.reopen_at().is_some()
 }
 
 fn obstacle(sight: &Sight) -> Option<&Problem> {

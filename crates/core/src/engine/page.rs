@@ -9,7 +9,7 @@ use crate::provider::{Location, Provider};
 pub(super) struct Page {
     pub tab: Box<dyn Tab>,
     pub probe: Probe,
-    provider: Arc<dyn Provider>,
+    pub provider: Arc<dyn Provider>,
     last: Option<(Arc<str>, Arc<PageView>)>,
     /// The document last seen, and the serial of its latest traffic.
     heard: (String, u64),
@@ -39,6 +39,11 @@ impl Page {
 
     pub fn last_serial(&self) -> u64 {
         self.heard.1
+    }
+
+    /// All of the page, where a look copies only the parts that the rules name.
+    pub async fn whole(&mut self) -> browser::Result<Snapshot> {
+        self.tab.look(&self.probe.clone().whole_page(), Pace::NOW).await
     }
 
     pub async fn look(&mut self, pace: Pace) -> browser::Result<Sight> {

@@ -40,6 +40,8 @@ pub(crate) enum Text {
     Context,
     /// What was in the composer before it was cleared.
     Draft,
+    /// A redacted capture of a page that was not understood.
+    Capture,
 }
 
 /// What an idempotency key stands for.
@@ -74,6 +76,7 @@ impl Store {
             Text::Partial => "partial.md",
             Text::Context => CONTEXT_FILE,
             Text::Draft => "draft.md",
+            Text::Capture => "capture.html",
         })
     }
 

@@ -1,6 +1,6 @@
 //! Reads the built-in rules, and a user's patch over them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lastword_core::{Code, Problem, decode, sha256};
 use serde_json::Value;
@@ -18,6 +18,14 @@ pub(crate) struct Loaded {
     pub rules: Rules,
     /// Such as `chatgpt@1a2b3c4d`, with `+user@…` after it if a patch is in force.
     pub name: String,
+    pub source: Source,
+}
+
+/// The JSON that the rules were read from.
+pub(crate) struct Source {
+    pub merged: Value,
+    /// The user's file, and what it holds.
+    pub patch: Option<(PathBuf, Value)>,
 }
 
 /// A patch is `<folder>/<vendor>.json`, a JSON merge patch (RFC 7396).
@@ -34,12 +42,14 @@ pub(crate) fn load(vendor: &str, folder: Option<&Path>) -> Result<Loaded, Proble
     let invalid = |why: String| Problem::new(Code::InvalidRules, format!("{origin}: {why}"));
 
     let mut merged: Value = serde_json::from_str(built_in).map_err(|error| invalid(error.to_string()))?;
+    let mut applied = None;
     if let Some(path) = &path {
         let text = decode::read_file(path, "the rules file", 1 << 20)
             .map_err(|problem| Problem { code: Code::InvalidRules, ..problem })?
             .text;
         let patch: Value = serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
         name += &format!("+user@{}", &sha256(patch.to_string())[..8]);
+        applied = Some((path.clone(), patch.clone()));
         merge(&mut merged, patch);
         // The built-in rules are checked by a test, which spares every command the cost.
         check(&merged).map_err(invalid)?;
@@ -51,7 +61,7 @@ pub(crate) fn load(vendor: &str, folder: Option<&Path>) -> Result<Loaded, Proble
     if let Some(bad) = rules.urls.origins.iter().find(|origin| !is_origin(origin)) {
         return Err(invalid(format!("at urls.origins: {bad:?} is not an origin such as \"https://example.com\"")));
     }
-    Ok(Loaded { rules, name })
+    Ok(Loaded { rules, name, source: Source { merged, patch: applied } })
 }
 
 fn merge(target: &mut Value, patch: Value) {

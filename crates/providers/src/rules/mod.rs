@@ -4,6 +4,7 @@
 //! user's patch can change, add or remove one of them.
 
 mod controls;
+mod each;
 mod load;
 mod research;
 mod signal;
@@ -19,7 +20,8 @@ use serde::Deserialize;
 use crate::dom::Css;
 use crate::markdown::Markup;
 pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tool, Tools, UploadRules};
-pub(crate) use load::{BUILT_IN, Loaded, load};
+pub(crate) use each::each_rule;
+pub(crate) use load::{BUILT_IN, Loaded, Source, load};
 pub(crate) use research::{FrameRules, GeneratedRules, ResearchRules};
 pub(crate) use signal::{Pattern, Signal, Words, normalise, short_text};
 

@@ -67,8 +67,9 @@ impl Sender<'_> {
                 let mut progress = Progress::default();
                 match self.compose(&mut page, chat, &mut progress).await {
                     Ok(true) => Ok(Handover { page: Some(page), picker: progress.picker }),
-                    other => {
-                        if matches!(other, Err(BrowserError::Failed(_))) {
+                    mut other => {
+                        if let Err(BrowserError::Failed(problem)) = &mut other {
+                            self.engine.add_capture(problem, &mut page, self.id).await;
                             progress.entering.withdraw(&mut page).await;
                         }
                         page.tab.detach().await;

@@ -9,7 +9,7 @@ impl Waiter<'_> {
     pub(super) async fn conclude(mut self, ending: Result<Ending, Problem>) -> Report {
         let (engine, id) = (self.engine, self.id.clone());
         self.picker = None;
-        let ending = match ending {
+        let mut ending = match ending {
             Ok(Ending::OutOfTime(_)) if self.goal == Goal::Stop => {
                 let why = if self.turn().stop_pressed {
                     "the page goes on answering"
@@ -26,6 +26,9 @@ impl Waiter<'_> {
         {
             // A courtesy copy: the page has the text, so losing it loses nothing.
             let _ = engine.store.save_text(&id, Text::Partial, text);
+        }
+        if let (Err(problem), Some(page)) = (&mut ending, &mut self.page) {
+            engine.add_capture(problem, page, &id).await;
         }
         // A notice that an earlier wait has already read says nothing about now.
         if let Some(problem) = ending.as_ref().err().filter(|problem| Some(problem.code) != self.earlier_problem) {

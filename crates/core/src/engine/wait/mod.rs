@@ -31,6 +31,9 @@ use crate::{Code, Phase, Problem, Report};
 /// How long past its timeout a wait may go, to get a first reading or to finish a settle that is under way.
 pub(super) const OVERTIME: Duration = Duration::from_secs(10);
 
+/// How much of that a page gets to show an answer whose stream has ended. A hidden tab paints only once it is attached.
+const CATCH_UP: Duration = Duration::from_secs(3);
+
 /// How long a wait with no timeout lasts once the turn's deadline has passed.
 const LATE_WAIT: Duration = Duration::from_secs(150);
 
@@ -258,7 +261,7 @@ impl<'a> Waiter<'a> {
                 self.act(sight.as_ref(), &lack).await?;
             }
             let late = Instant::now().checked_duration_since(limit);
-            if late.is_some_and(|late| sending || late >= OVERTIME || !self.deserves_overtime(&lack)) {
+            if late.is_some_and(|late| sending || late >= OVERTIME || !self.deserves_overtime(&lack, late)) {
                 return Ok(Ending::OutOfTime(lack));
             }
             pace = self.pace(sight.as_ref(), &lack);
@@ -268,8 +271,9 @@ impl<'a> Waiter<'a> {
         }
     }
 
-    fn deserves_overtime(&self, lack: &Lack) -> bool {
+    fn deserves_overtime(&self, lack: &Lack, late: Duration) -> bool {
         match lack {
+            _ if matches!(self.stream, Stream::Ended { .. }) && late < CATCH_UP => true,
             Lack::Settling(left) => *left <= self.timing.settle_ms.get(),
             // The last is mended by a reload, which is due in a moment.
             Lack::Confirming | Lack::Folded | Lack::Panel | Lack::StreamUnfinished(Unfinished::Closed) => true,

@@ -1,0 +1,47 @@
+//! Surviving a change of a site: `doctor`, captures and a user's rules.
+
+use std::fs;
+
+use lastword_replica::Layout::*;
+use lastword_replica::{Page, Renamed};
+use lastword_tests::{ANSWER, PROMPT, each, rows};
+use serde_json::{Value, json};
+
+fn failed(checked: &Value) -> Vec<&Value> {
+    checked["checks"].as_array().unwrap().iter().filter(|check| check["finding"] == "failed").collect()
+}
+
+#[tokio::test]
+async fn a_few_lines_of_rules_from_the_doctors_candidates_mend_a_redesign() {
+    each([rows("a new composer and done mark", &[ChatGptShell], ())], async |case, ()| {
+        case.ask().await.answers(ANSWER);
+        case.replica.serve(Page { renamed: Some(Renamed::DoneMarkAndComposer), ..Page::new(case.layout) });
+        case.set_timing(&[("readyMs", 10_000)]);
+        let refused = case.ask().await;
+        refused.fails_with("provider.composer-not-visible").has("/sent", "no").mentions("/error/retryHint", "doctor");
+        let capture = refused.json()["error"]["capture"].as_str().unwrap().to_owned();
+        let replayed = case.run(&["rules", "check", &capture, "--json"]).await;
+        assert_eq!(failed(&replayed.exits(1).json())[0]["name"], "composer.editors", "{replayed}");
+
+        let checked = case.run(&["doctor", "--json"]).await;
+        let diagnosis = checked.exits(1).json();
+        let [composer, done] = failed(&diagnosis)[..] else { panic!("{checked}") };
+        assert_eq!([&composer["name"], &done["name"]], ["composer.editors", "turns.done"]);
+
+        let path = case.home().join("rules/chatgpt.json");
+        let mut patch: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        patch["timing"]["readyMs"] = json!(30_000);
+        patch["composer"] = json!({"editors": {"mine": composer["candidates"][0]}});
+        patch["turns"] = json!({"done": {"mine": {"css": done["candidates"][0]}}});
+        fs::write(&path, patch.to_string()).unwrap();
+        case.run(&["rules", "check", &capture, "--json"]).await.exits(0).has("/matches/composer.editors.mine", 1);
+        let rules = case
+            .run(&["rules", "show", "--json"])
+            .await
+            .has("/rules/turns/done/mine", patch["turns"]["done"]["mine"].clone())
+            .text("name");
+        case.ask().await.answers(ANSWER).has("/proof/doneMarks", json!(["mine"])).has("/proof/rules", rules);
+        case.received(&[PROMPT, PROMPT]);
+    })
+    .await;
+}
