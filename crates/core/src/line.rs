@@ -57,7 +57,7 @@ pub(crate) struct Pause {
 /// Why a turn may not be sent yet.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Hold {
-    Paused(Pause),
+    Paused(Box<Pause>),
     /// So many turns came earlier.
     Behind(usize),
     /// It is next, and so many chats are running.
@@ -88,7 +88,7 @@ impl Line {
         let applies = |pause: &&Pause| pause.until > now && pause.only.as_ref().is_none_or(|only| only == wants);
         if let Some(pause) = self.pauses.iter().filter(applies).max_by_key(|pause| pause.until).cloned() {
             self.leave(id);
-            return Err(Hold::Paused(pause));
+            return Err(Hold::Paused(pause.into()));
         }
         let mut ahead = self.waiting.iter().position(|other| other == id).unwrap_or_else(|| {
             self.waiting.push(id.clone());
