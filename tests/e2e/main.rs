@@ -28,6 +28,7 @@ mod research;
 mod sending;
 mod uploads;
 mod waiting;
+mod web_ai;
 
 use lastword_replica::Layout::{self, *};
 

@@ -138,7 +138,14 @@ impl Case {
     }
 
     pub fn start_with(&self, environment: &[(&str, &str)], args: &[&str]) -> Run {
-        let mut command = Command::new(binary());
+        self.start_under(&[], environment, args)
+    }
+
+    /// Starts lastword as the last argument of a command that turns into it, such as `prlimit`.
+    pub fn start_under(&self, wrapper: &[&str], environment: &[(&str, &str)], args: &[&str]) -> Run {
+        let mut words = wrapper.iter().map(PathBuf::from).chain([binary()]);
+        let mut command = Command::new(words.next().expect("a program"));
+        command.args(words);
         command.env_clear().envs(UNPACED).envs(environment.iter().copied()).current_dir(&self.folder);
         for name in ["PATH", "TMPDIR", "LASTWORD_BROWSER", "LASTWORD_CHROMEDRIVER"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));

@@ -79,6 +79,9 @@ pub enum Command {
     Rules(crate::commands::Rules),
     /// Serve the Model Context Protocol, on stdio unless --http is given
     Mcp(Mcp),
+    /// agbrowse's command line, for scripts that were written for it
+    #[command(subcommand)]
+    WebAi(Box<crate::web_ai::Command>),
 }
 
 #[derive(Args)]
@@ -254,6 +257,8 @@ pub enum Sessions {
         #[command(flatten)]
         waiting: Waiting,
     },
+    /// Take over agbrowse's sessions, leaving its store as it is. A poll then proves their answers
+    Import(Import),
     /// Remove old sessions, sparing answers that nobody has collected
     Prune {
         /// How long a session must have been untouched: days, or such as 12h
@@ -263,6 +268,12 @@ pub enum Sessions {
         #[arg(long)]
         force: bool,
     },
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// agbrowse's home folder, or its web-ai-sessions.json [default: BROWSER_AGENT_HOME, or else ~/.browser-agent]
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -326,7 +337,7 @@ pub struct Doctor {
     pub session: Option<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Mcp {
     /// Serve streamable HTTP at this address, such as 127.0.0.1:8765. Clients need the bearer token in
     /// LASTWORD_MCP_TOKEN, or else the one that is made in the home folder
@@ -341,9 +352,12 @@ pub struct Mcp {
     /// A folder that files may be sent from; repeatable [default: the working directory]
     #[arg(long, value_name = "DIR")]
     pub root: Vec<PathBuf>,
+    /// The name that the server gives its clients, if not lastword
+    #[arg(skip)]
+    pub name: Option<&'static str>,
 }
 
-fn word(text: &str) -> Result<String, std::convert::Infallible> {
+pub fn word(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(text.trim().to_lowercase())
 }
 
@@ -367,6 +381,6 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     duration(text, 1.0)
 }
 
-fn days(text: &str) -> Result<Duration, String> {
+pub fn days(text: &str) -> Result<Duration, String> {
     duration(text, 86_400.0)
 }

@@ -8,6 +8,7 @@ mod output;
 mod progress;
 mod prompt;
 mod setup;
+mod web_ai;
 
 use std::process::ExitCode;
 
@@ -20,12 +21,16 @@ use args::{Cli, Command};
 use output::Output;
 
 fn main() -> anyhow::Result<ExitCode> {
-    let cli = match Cli::try_parse() {
+    let parsed = Cli::try_parse();
+    if let Some(code) = web_ai::refuse_usage(parsed.as_ref()) {
+        return Ok(code.into());
+    }
+    let cli = match parsed {
         Ok(cli) => cli,
         Err(error) => return Ok(refuse(&error)),
     };
     // A server's stdout carries only the protocol, and one call's blocking I/O must not hold up the others.
-    let serves = matches!(cli.command, Command::Mcp(_));
+    let serves = matches!(cli.command, Command::Mcp(_)) || matches!(&cli.command, Command::WebAi(it) if it.serves());
     let output = Output { json: cli.global.json && !serves };
     let runtime =
         if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() }.enable_all().build()?;
@@ -42,8 +47,12 @@ fn refuse(error: &clap::Error) -> ExitCode {
     if !json || matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         error.exit();
     }
+    Output { json }.report(&Problem::input(cause_of(error)).into()).code.into()
+}
+
+/// What clap has to say, on one line and without the usage.
+fn cause_of(error: &clap::Error) -> String {
     let text = error.render().to_string();
     let cause = text.split("\nUsage:").next().and_then(|text| text.split("\nFor more").next()).unwrap_or_default();
-    let message = cause.trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ");
-    Output { json }.report(&Problem::input(message).into()).code.into()
+    cause.trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ")
 }

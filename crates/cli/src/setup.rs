@@ -10,14 +10,14 @@ use lastword_providers::Catalogue;
 use crate::args::Global;
 use crate::config::Settings;
 
-fn path_from(variable: &str) -> Option<PathBuf> {
+pub fn path_from(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 pub struct Setup {
     pub home: PathBuf,
     pub browser: Config,
-    defaults: Defaults,
+    pub defaults: Defaults,
 }
 
 impl Setup {
@@ -50,6 +50,7 @@ impl Setup {
             browser: path_from("LASTWORD_BROWSER").or(settings.browser.clone()),
             browser_args,
             chromedriver: path_from("LASTWORD_CHROMEDRIVER").or(settings.chromedriver.clone()),
+            never_start: false,
         };
         Ok(Self { home, browser, defaults: settings.defaults(|name| std::env::var(name).ok())? })
     }

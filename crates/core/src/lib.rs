@@ -26,6 +26,7 @@ mod text;
 
 pub use archive::{Archive, ArchiveMode};
 pub use attachment::Attachment;
+pub use engine::{Details, Import};
 pub use engine::{Diagnosis, PageSnapshot, Ref, Usage};
 pub use engine::{DryRun, Engine, Event, Events, Listed, Listing, Pruned, Subject, Summary, Transcript, Wait};
 pub use generated::{Offered, SavedFile};

@@ -34,6 +34,8 @@ pub struct Request {
     pub roots: Option<Vec<PathBuf>>,
     /// How long the uploads may take, in place of a time worked out from their size.
     pub upload_timeout: Option<std::time::Duration>,
+    /// When a wait with no timeout of its own ends, in place of a time that goes by the model.
+    pub deadline: Option<jiff::Timestamp>,
     /// A project, a custom assistant or an existing chat to ask in.
     pub url: Option<String>,
     /// Ask in a chat that the site does not save.

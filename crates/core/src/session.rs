@@ -75,6 +75,20 @@ pub(crate) struct Turn {
     /// Its ending has been handed to a caller.
     pub collected: bool,
     pub recovery: Recovery,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Imported>,
+}
+
+/// What is known of a turn that agbrowse sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Imported {
+    /// A hash of its record there.
+    pub record: String,
+    /// agbrowse called it complete, so its text is of this turn and of no earlier one.
+    pub finished: bool,
+    /// The chat had no other turn.
+    pub only_turn: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -211,6 +225,7 @@ impl Turn {
             copy: false,
             collected: false,
             recovery: Recovery::default(),
+            imported: None,
         }
     }
 
@@ -250,7 +265,14 @@ impl Turn {
 
     /// There may be an answer still to be had from it.
     pub fn is_owed(&self) -> bool {
-        !self.is_finished() || self.is_uncollected()
+        // A turn that had ended before it was imported is history, though a poll can still prove it.
+        let history = self.imported.is_some() && self.collected;
+        !(self.is_finished() || history) || self.is_uncollected()
+    }
+
+    /// Where it came from, if it was imported and has not been found in its chat yet.
+    pub fn unfound_import(&self) -> Option<&Imported> {
+        self.imported.as_ref().filter(|_| self.binding.as_ref().is_none_or(|binding| binding.id.is_none()))
     }
 
     /// It is running, or its last look failed before the page could say what became of it.

@@ -38,6 +38,8 @@ pub struct Config {
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
     pub chromedriver: Option<PathBuf>,
+    /// Use lastword's own browser only if it is running already.
+    pub never_start: bool,
 }
 
 /// A Chrome, Chromium or Edge. It is started, and a driver with it, only once a tab is needed.
@@ -83,6 +85,9 @@ impl Chrome {
     async fn started(&self) -> Result<DevTools> {
         match &self.config.attach {
             Some(address) => DevTools::connect(self.http()?, address).await,
+            None if self.config.never_start => self.running().await.ok_or_else(|| {
+                Problem::new(Code::BrowserUnreachable, "no browser is running, and starting one is switched off").into()
+            }),
             None => Ok(self.launcher()?.start().await?),
         }
     }

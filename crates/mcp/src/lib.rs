@@ -41,6 +41,7 @@ pub struct Limits {
 pub struct Server(Arc<Shared>);
 
 struct Shared {
+    name: &'static str,
     engine: Engine,
     limits: Limits,
     catalogue: Catalogue,
@@ -63,10 +64,15 @@ impl Shared {
 
 impl Server {
     pub fn new(engine: Engine, limits: Limits) -> Result<Self, Problem> {
+        Self::named("lastword", engine, limits)
+    }
+
+    /// The same, under another name for its clients.
+    pub fn named(name: &'static str, engine: Engine, limits: Limits) -> Result<Self, Problem> {
         limits.policy.validate()?;
         let catalogue = Catalogue::new(&engine.vendors())?;
         let (tasks, closing) = Default::default();
-        Ok(Self(Arc::new(Shared { engine, limits, catalogue, tasks, closing })))
+        Ok(Self(Arc::new(Shared { name, engine, limits, catalogue, tasks, closing })))
     }
 
     /// Serves one client on stdin and stdout, until it goes away.

@@ -11,7 +11,8 @@ use crate::setup::Setup;
 
 pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
     let policy = args.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
-    let server = Server::new(setup.engine(), Limits { policy, roots: roots(&args.root)? })?;
+    let server =
+        Server::named(args.name.unwrap_or("lastword"), setup.engine(), Limits { policy, roots: roots(&args.root)? })?;
     let serving = async {
         let Some(address) = args.http else { return server.serve_stdio().await };
         let (token, source) = token(&setup.home)?;

@@ -4,8 +4,9 @@ mod browser;
 mod demo;
 mod doctor;
 mod dry_run;
+pub mod import;
 mod limits;
-mod mcp;
+pub mod mcp;
 mod page;
 mod rules;
 mod sessions;
@@ -39,5 +40,6 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Doctor(doctor) => doctor::run(&engine()?, doctor, output).await,
         Command::Rules(command) => rules::run(&Setup::new(&global)?, command, output),
         Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp).await,
+        Command::WebAi(command) => Ok(crate::web_ai::run(*command, &global).await),
     }
 }

@@ -40,6 +40,7 @@ pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u
                 .await
                 .print(engine, output));
         }
+        Sessions::Import(import) => return super::import::run(engine, &import, output).await,
         Sessions::Prune { older_than, force } => {
             let pruned = engine.prune(older_than, force).await?;
             let value =

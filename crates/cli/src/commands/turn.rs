@@ -79,6 +79,7 @@ async fn request(question: &Question) -> Result<Request, Problem> {
         max_tokens: question.max_tokens,
         roots: None,
         upload_timeout: None,
+        deadline: None,
         url: question.url.clone(),
         temporary: question.temporary,
         archive: question.waiting.archive,

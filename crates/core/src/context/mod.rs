@@ -132,6 +132,11 @@ impl Serialize for Reason {
 
 /// Packs the selection, or says what is wrong with it. Blocks on the disk.
 pub fn pack(selection: &Selection) -> Result<Pack, Problem> {
+    pack_under(selection, document::NOTICE, document::heading)
+}
+
+/// The same, with the caller's text at the top of the document and above each file.
+pub fn pack_under(selection: &Selection, opening: &str, heading: fn(&Packed) -> String) -> Result<Pack, Problem> {
     let base = Base::new(selection)?;
     let patterns = Patterns::parse(&base, &selection.patterns)?;
     let mut packer = Packer::new(selection, &base);
@@ -146,5 +151,5 @@ pub fn pack(selection: &Selection) -> Result<Pack, Problem> {
     for search in &patterns.searches {
         walk::search(search, &patterns, &base, &mut packer)?;
     }
-    packer.finish()
+    packer.finish(opening, heading)
 }

@@ -72,7 +72,7 @@ impl<'a> Packer<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Result<Pack, Problem> {
+    pub fn finish(mut self, opening: &str, heading: fn(&Packed) -> String) -> Result<Pack, Problem> {
         if self.over_budget() {
             return Err(self.refusal());
         }
@@ -81,7 +81,7 @@ impl<'a> Packer<'a> {
             return Err(self.nothing_left());
         }
         self.files.sort_by(|a, b| a.0.path.cmp(&b.0.path));
-        let text = document::render(&self.files);
+        let text = document::render(&self.files, opening, heading);
         let files = self.files.into_iter().map(|(file, _)| file).collect();
         Ok(Pack { files, excluded: self.excluded, estimated_tokens: self.tokens, text })
     }

@@ -48,15 +48,21 @@ impl Diagnosis {
 }
 
 impl Engine {
-    /// Checks a session's page, or else a new chat. An error means that the subject itself is wrong.
+    /// Checks a session's page, a URL, or else a new chat. An error means that the subject itself is wrong.
     pub async fn doctor(&self, subject: &Subject) -> Result<Diagnosis, Problem> {
         let named = subject.vendor.as_deref();
         let session = subject.session.as_deref().map(|prefix| self.choose(Some(prefix), named)).transpose()?;
         let vendor = self.vendor(session.as_ref().map(|session| session.vendor.as_str()).or(named))?;
+        // Merely loading some of a site's addresses sends a prompt or signs out.
+        if let Some(url) = &subject.url
+            && self.provider_of(url, Some(&vendor))?.home_of(url).is_none()
+        {
+            return Err(Problem::input(format!("{url:?} is not a chat, or a page on which one can begin")));
+        }
         let mut found = Diagnosis { ok: true, vendor, checks: Vec::new(), matches: BTreeMap::new(), outline: None };
         self.check_store(&mut found);
-        self.check_site(session.as_ref().map(|session| session.id.clone()), &mut found).await;
-        if session.is_none() && found.outline.is_some() {
+        self.check_site(session.as_ref().map(|session| session.id.clone()), subject.url.clone(), &mut found).await;
+        if session.is_none() && subject.url.is_none() && found.outline.is_some() {
             self.check_latest_chat(&mut found).await;
         }
         let patch = self.store.home().join("rules").join(format!("{}.json", found.vendor));
@@ -87,7 +93,7 @@ impl Engine {
         }
     }
 
-    async fn check_site(&self, session: Option<String>, found: &mut Diagnosis) {
+    async fn check_site(&self, session: Option<String>, url: Option<String>, found: &mut Diagnosis) {
         let provider = match self.sites.provider(&found.vendor) {
             Ok(provider) => provider,
             Err(problem) => return found.fail("rules", &problem),
@@ -95,7 +101,7 @@ impl Engine {
         found.pass("rules", provider.rules());
         let visit = match session {
             Some(_) => self.visit(&Subject { session, ..Subject::default() }).await,
-            None => self.visit_url(provider.clone(), &provider.start_url()).await,
+            None => self.visit_url(provider.clone(), &url.unwrap_or_else(|| provider.start_url())).await,
         };
         let status = self.browser.status().await;
         if let (Err(problem), false) = (&visit, status.running) {

@@ -55,7 +55,7 @@ pub struct Pruned {
     pub warnings: Vec<String>,
 }
 
-fn summarise(session: &Session) -> Summary {
+pub(super) fn summarise(session: &Session) -> Summary {
     let report = session.report(&session.latest());
     Summary {
         session_id: session.id.clone(),

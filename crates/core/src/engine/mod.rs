@@ -5,8 +5,10 @@ mod after;
 mod bind;
 mod capture;
 mod compose;
+mod details;
 mod doctor;
 mod gate;
+mod import;
 mod lookup;
 mod manage;
 mod page;
@@ -30,7 +32,9 @@ use crate::session::{Session, TurnId};
 use crate::store::{Lock, Store, ambiguous};
 use crate::{ArchiveMode, Code, Defaults, Model, Phase, Problem, Report, Request};
 pub use capture::Subject;
+pub use details::Details;
 pub use doctor::Diagnosis;
+pub use import::Import;
 pub use manage::{Listing, Pruned, Summary, Transcript};
 pub use prepare::{DryRun, Listed};
 pub use queue::Usage;
@@ -189,7 +193,14 @@ impl Engine {
             // Its sender stores an intent only in a turn that has not ended. If this fails, the wait says why.
             let _ = self.store.update(&id, |session| session.turn_mut(&id).withdraw());
         }
-        Waiter::run(self, session, id, compose::Handover::default(), goal, call).await
+        let (session, handover) = match session.turn(&id).unfound_import() {
+            None => (session, compose::Handover::default()),
+            Some(imported) => match self.find_imported(&session, &id, imported).await {
+                Ok(found) => found,
+                Err(problem) => return self.store.report(&session, &id).failed(problem),
+            },
+        };
+        Waiter::run(self, session, id, handover, goal, call).await
     }
 
     /// The sites keep one choice of model for the whole account, so runs take turns at the picker.

@@ -34,6 +34,7 @@ pub(super) struct Prepared {
     pub archive: ArchiveMode,
     /// The turn can be expected to take very long.
     pub slow: bool,
+    pub deadline: Option<jiff::Timestamp>,
     pub warnings: Vec<String>,
     /// Tells a repeat of this request from another under the same idempotency key.
     pub fingerprint: String,
@@ -177,6 +178,7 @@ impl Engine {
             conversation,
             archive,
             slow,
+            deadline: request.deadline,
             warnings,
             fingerprint,
         })

@@ -30,15 +30,7 @@ impl Engine {
             asked.earlier.as_ref().filter(|earlier| earlier.turn(&earlier.latest()).may_hold_an_answer())
         {
             let once = Wait { timeout: Some(Duration::ZERO), navigate: call.wait.navigate, ..Wait::default() };
-            Waiter::run(
-                self,
-                earlier.clone(),
-                earlier.latest(),
-                Handover::default(),
-                Goal::Answer,
-                Call::new(&once, &|_| {}),
-            )
-            .await;
+            self.pick_up(Some(&earlier.id), None, Goal::Answer, Call::new(&once, &|_| {})).await;
         }
         let claim = || self.claim(&asked, request.idempotency_key.as_deref());
         let Claim { mut session, mut id, mut lock } = claim()?;
@@ -87,6 +79,7 @@ impl Engine {
 
     fn claim(&self, asked: &Prepared, key: Option<&str>) -> Result<Claim, Problem> {
         let mut turn = Turn::new(&asked.prompt, DEADLINE * if asked.slow { 2 } else { 1 });
+        turn.deadline = asked.deadline.unwrap_or(turn.deadline);
         turn.model.requested = asked.wish.describe();
         (turn.attachments, turn.warnings) = (asked.uploads.clone(), asked.warnings.clone());
         (turn.research, turn.archive_mode) = (asked.features.contains(&Feature::Research), asked.archive);

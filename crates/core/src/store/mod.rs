@@ -42,6 +42,8 @@ pub(crate) enum Text {
     Draft,
     /// A redacted capture of a page that was not understood.
     Capture,
+    /// The answer as agbrowse had stored it.
+    Imported,
 }
 
 /// What an idempotency key stands for.
@@ -77,6 +79,7 @@ impl Store {
             Text::Context => CONTEXT_FILE,
             Text::Draft => "draft.md",
             Text::Capture => "capture.html",
+            Text::Imported => "imported.md",
         })
     }
 
@@ -157,6 +160,11 @@ impl Store {
         let lock = Lock::take(&self.lock_path(&format!("send-{}", session.id))?)?;
         fs::rename(&staging, &folder).map_err(|error| io_problem("create", &folder, &error))?;
         Ok(lock)
+    }
+
+    /// Lays a text of its first turn ready, to appear with the session when that is created.
+    pub fn stage_text(&self, session: &str, text: Text, content: &str) -> Result<()> {
+        self.save_text(&TurnId { session: format!(".{session}"), number: 1 }, text, content)
     }
 
     /// Changes the record that holds this turn, as it is on disk now, under its lock.
@@ -285,7 +293,7 @@ impl Store {
         let (folder, doomed) = (self.folder(id), self.folder(&format!(".{id}")));
         let removed = fs::rename(&folder, &doomed).and_then(|()| fs::remove_dir_all(&doomed));
         removed.map_err(|error| io_problem("remove", &folder, &error))?;
-        for lock in ["send", "record", "after", "attend"] {
+        for lock in ["send", "record", "after", "attend", "watch"] {
             let _ = fs::remove_file(self.lock_path(&format!("{lock}-{id}"))?);
         }
         Ok(())
@@ -304,7 +312,7 @@ impl Store {
     }
 }
 
-fn is_id(name: &str) -> bool {
+pub(crate) fn is_id(name: &str) -> bool {
     name.len() == 26 && name.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
 }
 

@@ -1,0 +1,54 @@
+//! agbrowse's environment variables. lastword's own, and its flags, beat them.
+
+use lastword_core::Problem;
+
+use super::Failure;
+use crate::args::Global;
+use crate::setup::{Setup, path_from};
+
+const VENDOR_MAX: &str = "AGBROWSE_PROVIDER_ACTIVE_MAX_PER_KEY";
+const GLOBAL_MAX: &str = "AGBROWSE_PROVIDER_ACTIVE_GLOBAL_MAX";
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+pub fn setup(global: &Global) -> Result<Setup, Problem> {
+    let mut global = global.clone();
+    if let Some(port) = variable("CDP_PORT").filter(|_| global.attach.as_deref().is_none_or(str::is_empty)) {
+        let number = port.parse::<std::num::NonZeroU16>();
+        let number = number.map_err(|_| Problem::input(format!("CDP_PORT must be a port number, not {port:?}")))?;
+        global.attach = Some(format!("127.0.0.1:{number}"));
+    }
+    // A folder of its own, since agbrowse has a `sessions` there too.
+    let mut setup = match path_from("BROWSER_AGENT_HOME").filter(|_| path_from("LASTWORD_HOME").is_none()) {
+        Some(home) => Setup::in_home(home.join("lastword"), &global)?,
+        None => Setup::new(&global)?,
+    };
+    let browser = &mut setup.browser;
+    browser.browser = path_from("LASTWORD_BROWSER").or(path_from("CHROME_BINARY_PATH")).or(browser.browser.take());
+    browser.never_start = variable("AGBROWSE_WEB_AI_AUTO_START").is_some_and(|value| value == "0");
+    // A script that names no vendor means ChatGPT, and one that names no model leaves the picker alone.
+    setup.defaults.vendor = None;
+    setup.defaults.wishes.clear();
+    if let Some(most) = variable(VENDOR_MAX).filter(|_| variable("LASTWORD_CHATS_AT_ONCE").is_none()) {
+        let count = most.parse::<std::num::NonZeroUsize>();
+        let count = count.map_err(|_| Problem::input(format!("{VENDOR_MAX} must be above 0, not {most:?}")))?;
+        setup.defaults.pacing.values_mut().for_each(|pacing| pacing.chats_at_once = count.get());
+    }
+    Ok(setup)
+}
+
+/// Refuses the variables that would change how a prompt is sent, and have no counterpart.
+pub fn check_for_sending() -> Result<(), Failure> {
+    if variable("AGBROWSE_REUSE_TAB").is_some_and(|value| value == "1") {
+        return Err(Failure::unsupported("AGBROWSE_REUSE_TAB=1", "it uses only tabs of its own, so unset that"));
+    }
+    if variable(GLOBAL_MAX).is_some() {
+        return Err(Failure::unsupported(
+            GLOBAL_MAX,
+            &format!("it counts chats by vendor, so set {VENDOR_MAX} instead"),
+        ));
+    }
+    Ok(())
+}
