@@ -6,6 +6,7 @@
 
 mod answers;
 mod archive;
+mod bench;
 mod captures;
 mod commands;
 mod concurrency;

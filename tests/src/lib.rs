@@ -13,6 +13,7 @@ mod case;
 mod devtools;
 mod display;
 pub mod mcp;
+mod meter;
 pub mod processes;
 mod run;
 mod table;
@@ -21,6 +22,7 @@ use std::time::Duration;
 
 pub use case::{ANSWER, Case, PROMPT, binary, real_editors};
 pub use devtools::{Devtools, Tab};
+pub use meter::Meter;
 pub use run::{Output, Run};
 pub use table::{Rows, each, rows};
 

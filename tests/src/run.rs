@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use crate::{processes, soon};
+use crate::{Meter, processes, soon};
 
 /// A running command, which is killed if dropped. Its stdin is a pipe that stays open until `finish`.
 pub struct Run {
@@ -20,6 +20,10 @@ impl Run {
         command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let child = command.spawn().expect("lastword starts: `cargo xtask test` builds it first");
         Self { child, shown_as: shortened(&args.join(" ")) }
+    }
+
+    pub fn meter(&self) -> Meter {
+        Meter::of(self.child.id().expect("lastword is still running"))
     }
 
     pub fn signal(&self, name: &str) {

@@ -1,0 +1,62 @@
+//! Measures the CPU time and the memory of a process and all that it starts, from `/proc`.
+
+use std::collections::HashMap;
+use std::fs;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
+
+/// The latest reading of each thread and process, which stays when it has ended.
+#[derive(Default)]
+struct Readings {
+    nanoseconds: HashMap<u32, u64>,
+    peak_kilobytes: HashMap<u32, u64>,
+}
+
+/// Samples until it is dropped. What a process spends in its last 10 ms can be missed.
+pub struct Meter {
+    root: u32,
+    readings: Arc<Mutex<Readings>>,
+}
+
+impl Meter {
+    pub(crate) fn of(root: u32) -> Self {
+        let readings = Arc::<Mutex<Readings>>::default();
+        let weak = Arc::downgrade(&readings);
+        std::thread::spawn(move || {
+            while let Some(readings) = weak.upgrade() {
+                sample(root, &mut readings.lock().expect("no reader panics"));
+                drop(readings);
+                std::thread::sleep(BETWEEN_SAMPLES);
+            }
+        });
+        Self { root, readings }
+    }
+
+    pub fn cpu(&self) -> Duration {
+        Duration::from_nanos(self.readings.lock().expect("the sampler runs").nanoseconds.values().sum())
+    }
+
+    /// The peak resident memory in MB of the process alone, and the sum of the peaks of it and its children.
+    pub fn megabytes(&self) -> (f64, f64) {
+        let peaks = &self.readings.lock().expect("the sampler runs").peak_kilobytes;
+        (peaks.get(&self.root).copied().unwrap_or(0) as f64 / 1024.0, peaks.values().sum::<u64>() as f64 / 1024.0)
+    }
+}
+
+fn sample(pid: u32, readings: &mut Readings) {
+    let read = |file: &str| fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let first_number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
+    if let Some(peak) = read("status").split_once("VmHWM:").and_then(|(_, rest)| first_number(rest)) {
+        readings.peak_kilobytes.insert(pid, peak);
+    }
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    for thread in threads.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()) {
+        readings.nanoseconds.extend(first_number(&read(&format!("task/{thread}/schedstat"))).map(|ran| (thread, ran)));
+        for child in read(&format!("task/{thread}/children")).split_whitespace().filter_map(|child| child.parse().ok())
+        {
+            sample(child, readings);
+        }
+    }
+}
