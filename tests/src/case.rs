@@ -61,6 +61,8 @@ pub struct Case {
     home: TempDir,
     /// The working directory of every command.
     folder: TempDir,
+    /// Flags for a browser that lastword starts, beyond those of every test.
+    pub browser_args: Vec<String>,
 }
 
 impl Case {
@@ -81,7 +83,7 @@ impl Case {
     async fn new(page: Page, browser: Browser) -> Self {
         let replica = Replica::start().await.expect("the replica starts");
         let [home, folder] = [(); 2].map(|()| TempDir::new().expect("a temporary folder"));
-        let case = Self { replica, layout: page.layout, browser, home, folder };
+        let case = Self { replica, layout: page.layout, browser, home, folder, browser_args: Vec::new() };
         case.replica.serve(page);
         case.replica.answer_by_default(Script::says(ANSWER));
         case.set_timing(&[]);
@@ -151,7 +153,9 @@ impl Case {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         command.env("HOME", self.home()).env("LASTWORD_HOME", self.home());
-        command.env("LASTWORD_BROWSER_ARGS", json!(browser::FLAGS).to_string());
+        let browser_args: Vec<_> =
+            browser::FLAGS.into_iter().chain(self.browser_args.iter().map(String::as_str)).collect();
+        command.env("LASTWORD_BROWSER_ARGS", json!(browser_args).to_string());
         match &self.browser {
             Browser::Attached(devtools) => command.env("LASTWORD_ATTACH", &devtools.address),
             Browser::Headless => command.env("LASTWORD_HEADLESS", "1"),

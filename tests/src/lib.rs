@@ -17,6 +17,7 @@ mod meter;
 pub mod processes;
 mod run;
 mod table;
+pub mod webdriver;
 
 use std::time::Duration;
 

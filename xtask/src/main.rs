@@ -26,6 +26,11 @@ enum Task {
     },
     /// Check formatting, clippy, rustdoc, and the JavaScript's lint and types
     Lint,
+    /// Test `--webdriver` on a real Selenium Grid with two nodes on loopback; needs Java
+    Grid {
+        /// The Selenium server, as selenium-server-VERSION.jar
+        jar: std::path::PathBuf,
+    },
     /// Time the release binary on work that needs no browser
     Bench,
 }
@@ -38,8 +43,19 @@ fn main() -> Result<()> {
         }
         Task::Test { args } => test(&args),
         Task::Lint => lint(),
+        Task::Grid { jar } => grid(&jar),
         Task::Bench => bench::run(),
     }
+}
+
+fn grid(jar: &std::path::Path) -> Result<()> {
+    anyhow::ensure!(jar.is_file(), "{} is not a file; Selenium's releases have the server's jar", jar.display());
+    anyhow::ensure!(cfg!(target_os = "linux") && which::which("java").is_ok(), "this needs Linux and Java");
+    setup::install(&setup::BROWSER)?;
+    // The second target is there to have the binary built.
+    let mut command =
+        cargo(&["test", "--locked", "--workspace", "--test=e2e", "--test=library", "--", "--ignored", "grid::"]);
+    run(command.env("SELENIUM_JAR", std::path::absolute(jar)?))
 }
 
 fn test(args: &[String]) -> Result<()> {

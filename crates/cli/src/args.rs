@@ -33,6 +33,12 @@ pub struct Global {
     /// Print the result as JSON on stdout, for failures too
     #[arg(long, global = true)]
     pub json: bool,
+    /// Use this account, which has its own browser, sign-in, sessions and limits
+    #[arg(long, global = true, env = "LASTWORD_PROFILE", value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Run the browser on this chromedriver or Selenium Grid
+    #[arg(long, global = true, env = "LASTWORD_WEBDRIVER", hide_env_values = true, value_name = "URL")]
+    pub webdriver: Option<String>,
     /// Use the running browser with this debugging port
     #[arg(long, global = true, env = "LASTWORD_ATTACH", value_name = "HOST:PORT")]
     pub attach: Option<String>,
@@ -280,7 +286,7 @@ pub struct Import {
 pub enum Browser {
     /// Say whether the browser is running, and where
     Status,
-    /// Close the browser that lastword started
+    /// Close the browser that lastword started; with --webdriver, its sessions there
     Stop {
         /// Even while turns are running. A later poll reopens their chats
         #[arg(long)]

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::args::seconds;
+use crate::profile::Profile;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
@@ -24,7 +25,12 @@ pub struct Settings {
     chats_at_once: Option<Value>,
     send_gap: Option<Value>,
     limit_pause: Option<Value>,
+    pub profile: Option<Profile>,
+    /// These two are the default profile's.
     pub attach: Option<String>,
+    pub webdriver: Option<String>,
+    #[serde(skip)]
+    pub profiles: HashMap<Profile, ForProfile>,
     pub headless: bool,
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
@@ -41,6 +47,32 @@ struct ForVendor {
     chats_at_once: Option<Value>,
     send_gap: Option<Value>,
     limit_pause: Option<Value>,
+}
+
+/// Which browser an account is signed in to.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct ForProfile {
+    pub attach: Option<String>,
+    pub webdriver: Option<String>,
+    pub browser_args: Option<Vec<String>>,
+}
+
+/// The sections `[profiles.NAME]`.
+fn profiles(sections: Value) -> Result<HashMap<Profile, ForProfile>, String> {
+    let Value::Table(sections) = sections else { return Err("write a profile as [profiles.NAME]".into()) };
+    let mut profiles = HashMap::new();
+    for (name, section) in sections {
+        let Value::Table(section) = section else {
+            return Err(format!("write a profile as [profiles.NAME], not `{name}`"));
+        };
+        let section =
+            tidy(section)?.try_into().map_err(|error| format!("in [profiles.{name}]: {}", error.message()))?;
+        if profiles.insert(Profile::try_from(name.clone()).map_err(|problem| problem.message)?, section).is_some() {
+            return Err(format!("the profile `{name}` is given twice"));
+        }
+    }
+    Ok(profiles)
 }
 
 fn vendors() -> Vec<String> {
@@ -60,7 +92,11 @@ fn known(vendor: &str) -> Result<String, String> {
 fn tidy(table: Table) -> Result<Table, String> {
     let mut tidied = Table::new();
     for (key, value) in table {
-        let value = if let Value::Table(inner) = value { Value::Table(tidy(inner)?) } else { value };
+        let value = match value {
+            // The keys in there are the user's names.
+            Value::Table(inner) if !key.eq_ignore_ascii_case("profiles") => Value::Table(tidy(inner)?),
+            other => other,
+        };
         if tidied.insert(key.to_lowercase().replace('_', "-"), value).is_some() {
             return Err(format!("the key `{key}` is given twice"));
         }
@@ -98,7 +134,8 @@ impl Settings {
                 );
             }
         }
-        let settings = Self { by_vendor, ..table.try_into().map_err(say)? };
+        let profiles = table.remove("profiles").map(profiles).transpose()?.unwrap_or_default();
+        let settings = Self { by_vendor, profiles, ..table.try_into().map_err(say)? };
         settings.defaults(|_| None).map_err(|problem| problem.message)?;
         Ok(settings)
     }
@@ -209,6 +246,9 @@ mod tests {
             ("modle = 'pro'", "modle"),
             ("[gemini]\nefort = 'x'", "efort"),
             ("vendor = 'bard'", "bard"),
+            ("profile = '../work'", "../work"),
+            ("[profiles.work]\nmodel = 'pro'", "model"),
+            ("[profiles.work]\n[profiles.Work]", "twice"),
             ("archive = 'sometimes'", "sometimes"),
             ("chats-at-once = 0", "chats-at-once"),
             ("[grok]\nsend-gap = 'soon'", "send-gap"),

@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod file;
 mod output;
+mod profile;
 mod progress;
 mod prompt;
 mod setup;

@@ -8,6 +8,8 @@ use lastword_core::{Report, Sent, Status};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use crate::profile::advice;
+
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
@@ -56,13 +58,20 @@ impl Output {
 
     /// Without JSON, stdout gets the proven answer or the id of a send, and nothing else.
     pub fn report(self, report: &Report) -> Printed {
+        let mut report = Cow::Borrowed(report);
+        if report.error.is_some() {
+            report.to_mut().error.iter_mut().for_each(|error| error.retry_hint = advice(&error.retry_hint));
+        }
+        let report = &*report;
         let printed = self.either(report, || {
             explain(report);
             let id = report.session_id.clone().filter(|_| report.status == Status::Sent);
             report.answer_text.clone().or(id).unwrap_or_default()
         });
         if let Some(id) = report.session_id.as_ref().filter(|_| !printed.delivered) {
-            note(&format!("lastword: stdout could not be written; `lastword poll {id}` prints the result again"));
+            note(&advice(&format!(
+                "lastword: stdout could not be written; `lastword poll {id}` prints the result again"
+            )));
         }
         Printed { code: report.exit_code().max(printed.code), ..printed }
     }
@@ -96,6 +105,6 @@ fn explain(report: &Report) {
         error.capture.iter().for_each(|path| note(&format!("redacted capture: {path}")));
         note(&format!("next: {}", error.retry_hint));
     } else if let (Some(phase), Some(id)) = (report.phase, &report.session_id) {
-        note(&format!("still running ({phase}); collect the answer with: lastword poll {id}"));
+        note(&advice(&format!("still running ({phase}); collect the answer with: lastword poll {id}")));
     }
 }

@@ -4,18 +4,22 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use lastword_core::{Defaults, Engine, Problem};
-use lastword_driver::{Chrome, Config};
+use lastword_driver::{Browsers, Config, Endpoint};
 use lastword_providers::Catalogue;
 
 use crate::args::Global;
-use crate::config::Settings;
+use crate::config::{ForProfile, Settings};
+use crate::profile::Profile;
 
 pub fn path_from(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 pub struct Setup {
+    /// The user's: the config and the rules.
     pub home: PathBuf,
+    /// The profile's: the store and the browser.
+    pub account: PathBuf,
     pub browser: Config,
     pub defaults: Defaults,
 }
@@ -31,28 +35,27 @@ impl Setup {
 
     pub fn in_home(home: PathBuf, global: &Global) -> Result<Self, Problem> {
         let settings = Settings::read(&home.join("config.toml"))?;
+        let profile = profile(global, &settings)?;
+        let ForProfile { attach, webdriver, browser_args } = browser_of(&profile, global, &settings);
         let browser_args = match std::env::var("LASTWORD_BROWSER_ARGS").ok().filter(|args| !args.trim().is_empty()) {
             Some(args) => serde_json::from_str(&args).map_err(|_| {
                 Problem::input(r#"LASTWORD_BROWSER_ARGS must be a JSON array of strings, such as ["--lang=en"]"#)
             })?,
-            None => settings.browser_args.clone(),
+            None => browser_args.unwrap_or_default(),
         };
+        let account = profile.folder(&home);
         let browser = Config {
-            folder: home.join("browser"),
-            attach: global
-                .attach
-                .as_deref()
-                .or(settings.attach.as_deref())
-                .filter(|address| !address.is_empty())
-                .map(address)
-                .transpose()?,
+            folder: account.join("browser"),
+            attach: attach.as_deref().filter(|text| !text.is_empty()).map(address).transpose()?,
+            webdriver: webdriver.as_deref().filter(|text| !text.is_empty()).map(endpoint).transpose()?,
+            profile: profile.name().to_owned(),
             headless: global.headless || (settings.headless && std::env::var_os("LASTWORD_HEADLESS").is_none()),
             browser: path_from("LASTWORD_BROWSER").or(settings.browser.clone()),
             browser_args,
             chromedriver: path_from("LASTWORD_CHROMEDRIVER").or(settings.chromedriver.clone()),
             never_start: false,
         };
-        Ok(Self { home, browser, defaults: settings.defaults(|name| std::env::var(name).ok())? })
+        Ok(Self { home, account, browser, defaults: settings.defaults(|name| std::env::var(name).ok())? })
     }
 
     pub fn catalogue(&self) -> Catalogue {
@@ -61,12 +64,44 @@ impl Setup {
 
     pub fn engine(&self) -> Engine {
         Engine::new(
-            self.home.clone(),
-            Arc::new(Chrome::new(self.browser.clone())),
+            self.account.clone(),
+            Arc::new(Browsers::new(self.browser.clone())),
             Arc::new(self.catalogue()),
             self.defaults.clone(),
         )
     }
+}
+
+fn profile(global: &Global, settings: &Settings) -> Result<Profile, Problem> {
+    let usual = settings.profile.clone().unwrap_or_default();
+    // An empty variable is an unset one, but an empty flag is a script's mistake that would pick another account.
+    let unset = std::env::var_os("LASTWORD_PROFILE").is_some_and(|name| name.is_empty());
+    let Some(name) = global.profile.clone().filter(|name| !(name.is_empty() && unset)) else { return Ok(usual) };
+    let named = Profile::try_from(name)?;
+    named.name_in_advice();
+    Ok(named)
+}
+
+/// What the file says of the default profile's browser is never another's, for it is signed in to that account.
+fn browser_of(profile: &Profile, global: &Global, settings: &Settings) -> ForProfile {
+    let mut own = settings.profiles.get(profile).cloned().unwrap_or_default();
+    let chooses_account = |arg: &str| {
+        ["user-data-dir", "profile-directory"].iter().any(|name| arg.trim_start_matches('-').starts_with(name))
+    };
+    let shared_args = settings.browser_args.iter().filter(|arg| profile.is_default() || !chooses_account(arg));
+    own.browser_args.get_or_insert_with(|| shared_args.cloned().collect());
+    // The two name one browser together, so they come from one place.
+    if global.attach.is_some() || global.webdriver.is_some() {
+        (own.attach, own.webdriver) = (global.attach.clone(), global.webdriver.clone());
+    } else if profile.is_default() && own.attach.is_none() && own.webdriver.is_none() {
+        (own.attach, own.webdriver) = (settings.attach.clone(), settings.webdriver.clone());
+    }
+    own
+}
+
+fn endpoint(text: &str) -> Result<Endpoint, Problem> {
+    text.parse()
+        .map_err(|why| Problem::input(format!("--webdriver (or LASTWORD_WEBDRIVER, or the key webdriver) {why}")))
 }
 
 fn address(text: &str) -> Result<String, Problem> {
@@ -75,8 +110,33 @@ fn address(text: &str) -> Result<String, Problem> {
         |host: &str| !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:[]".contains(c));
     match bare.rsplit_once(':') {
         Some((host, port)) if is_host(host) && port.parse::<u16>().is_ok() => Ok(bare.to_owned()),
+        _ if text.contains('@') => Err(Problem::input("--attach takes no credentials; a Grid goes in --webdriver")),
         _ => Err(Problem::input(format!(
             "--attach (or LASTWORD_ATTACH) must be HOST:PORT, such as 127.0.0.1:9222, not {text:?}"
         ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CONFIG: &str = "attach = 'home:1'\nbrowser-args = ['--lang=en', '--user-data-dir=/home']\n\
+                          [profiles.Far_Away]\nWebDriver = 'http://far'\nattach = 'node:2'\nbrowser_args = []\n";
+
+    #[test]
+    fn no_profile_inherits_the_browser_of_another() {
+        let home = tempfile::tempdir().unwrap();
+        std::fs::write(home.path().join("config.toml"), CONFIG).unwrap();
+        let settings = Settings::read(&home.path().join("config.toml")).unwrap();
+        let browser = |name: &str, webdriver: Option<&str>| {
+            let global = Global { webdriver: webdriver.map(str::to_owned), ..Global::default() };
+            let found = browser_of(&Profile::try_from(name.to_owned()).unwrap(), &global, &settings);
+            found.webdriver.into_iter().chain(found.attach).chain(found.browser_args.unwrap()).collect::<Vec<_>>()
+        };
+        assert_eq!(browser("default", None), ["home:1", "--lang=en", "--user-data-dir=/home"]);
+        assert_eq!(browser("far-away", None), ["--lang=en"]);
+        assert_eq!(browser("far_away", None), ["http://far", "node:2"]);
+        assert_eq!(browser("far_away", Some("http://near")), ["http://near"]);
     }
 }

@@ -272,7 +272,8 @@ pub type Finished<'a> = std::pin::Pin<Box<dyn Future<Output = ()> + Send + 'a>>;
 
 #[async_trait]
 pub trait Browser: Send + Sync {
-    /// Opens an empty tab, starting the browser if that is lastword's to do.
+    /// Opens an empty tab, starting the browser if that is lastword's to do. It does not wait for a remote end
+    /// that is full, but fails with [`Code::BrowserFull`].
     async fn open(&self, taps: &Taps) -> Result<Box<dyn Tab>>;
 
     async fn attach(&self, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>>;
@@ -283,9 +284,15 @@ pub trait Browser: Send + Sync {
     /// Closes a tab if it is still there.
     async fn close(&self, tab: &str);
 
+    /// Whether the tab takes up a place on another machine, where nobody is looking. Such a tab is never left open
+    /// for a person or for a later turn.
+    fn is_remote(&self, _tab: &str) -> bool {
+        false
+    }
+
     async fn status(&self) -> BrowserStatus;
 
-    /// Ends the browser that lastword started. Says whether one was running.
+    /// Ends the browser that lastword started, or its sessions on a remote end. Says whether one was running.
     async fn stop(&self) -> Result<bool>;
 
     /// Shows `url` to the person with no automation attached, until they close the window or `finished` resolves.

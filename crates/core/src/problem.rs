@@ -55,7 +55,7 @@ codes! {
     ContextOverBudget "context.over-budget" Input "select fewer files, leave the largest out with `!` patterns, or raise `--max-tokens`"
     ContextSecret "context.secret" Input "leave that file out, or send a copy without the secret"
     InvalidRules "rules.invalid" Input "correct the rules file, or remove it to use the built-in rules"
-    SessionNotFound "session.not-found" Input "`lastword sessions list` shows the sessions"
+    SessionNotFound "session.not-found" Input "`lastword sessions list` shows the sessions; each --profile has its own"
     SessionAmbiguous "session.ambiguous" Input "name one session by its id"
     SessionBusy "session.busy" Input "collect the running turn with `lastword poll {id}`, or end it with `lastword stop {id}`"
     StaleRef "snapshot.stale-ref" Input "take a new snapshot, and use one of its refs"
@@ -116,6 +116,7 @@ codes! {
     DriverNotFound "browser.driver-not-found" Retry "install the chromedriver of the browser's major version (Debian: `apt install chromium-driver`), or set LASTWORD_CHROMEDRIVER to its path"
     BrowserUnreachable "browser.unreachable" Retry "check `lastword browser status`, then {again}"
     TabStuck "browser.tab-stuck" Blocked "close that tab or its alert by hand, then {again}"
+    BrowserFull "browser.full" Blocked "collect or stop the turns that hold the remote browsers, or wait for them, then {again}"
     BrowserBusy "browser.busy" Retry "let that finish, then run the command again"
 
     StoreDamaged "store.damaged" Retry "the file was left as it is: restore it, or delete that session's folder"

@@ -19,6 +19,11 @@ pub trait Sites: Send + Sync {
     fn vendors(&self) -> Vec<String>;
 
     fn provider(&self, vendor: &str) -> Result<Arc<dyn Provider>, Problem>;
+
+    /// The folder in which the user can patch a site's rules, as `<vendor>.json`.
+    fn patch_folder(&self) -> Option<&std::path::Path> {
+        None
+    }
 }
 
 #[async_trait]

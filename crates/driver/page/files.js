@@ -1,5 +1,5 @@
 // Moves files in and out: it catches a file chooser before it opens, and fetches what an answer offers.
-/* exported catchChooser, caughtChooser, fetchFile, fetchedPiece */
+/* exported catchChooser, caughtChooser, fetchFile, fetchedPiece, folderInput, folderListing, takeListed */
 
 /** @type {Promise<HTMLInputElement | null>} */
 let chooser = Promise.resolve(null);
@@ -63,6 +63,36 @@ async function fetchFile(url) {
     }
   }
   return { failure };
+}
+
+/** @type {Promise<File[] | null>} */
+let listing = Promise.resolve(null);
+
+/**
+ * An input outside the document, to which the driver gives a remote browser's download folder.
+ * @returns {HTMLInputElement}
+ */
+function folderInput() {
+  const input = Object.assign(document.createElement('input'), { type: 'file', webkitdirectory: true });
+  listing = new Promise((resolve) => {
+    input.onchange = () => resolve([...(input.files ?? [])]);
+    setTimeout(resolve, 3000, null);
+  });
+  return input;
+}
+
+/** @returns {Promise<{name: string, size: number}[] | undefined>} */
+async function folderListing() {
+  return (await listing)?.map(({ name, size }) => ({ name, size }));
+}
+
+/**
+ * Keeps one file of the listing for `fetchedPiece`.
+ * @param {string} name
+ */
+async function takeListed(name) {
+  fetched = (await listing)?.find((file) => file.name === name);
+  if (!fetched) throw new Error('the download is no longer in its folder');
 }
 
 /**

@@ -1,8 +1,8 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
 /* global DOCUMENT, aim, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
-   fetchedPiece, guardClicks, handleOf, isIdle,
-   isUploading, nextChange, seek, settleClick, snapshot, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
+   fetchedPiece, folderInput, folderListing, guardClicks, handleOf, isIdle,
+   isUploading, nextChange, seek, settleClick, snapshot, takeListed, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
 /* exported start */
 
 /**
@@ -82,6 +82,9 @@ function start(taps) {
     inFrame,
     fetchFile,
     fetchedPiece,
+    folderInput,
+    folderListing,
+    takeListed,
     look,
     seek,
     unfold,

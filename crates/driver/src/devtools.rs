@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
 const LIMIT: Duration = Duration::from_secs(10);
 
@@ -115,7 +116,9 @@ impl DevTools {
     async fn command(&self, path: &str, method: &str, params: Value) -> Option<Result<Value>> {
         let exchange = async {
             let url = format!("ws://{}{path}", self.address);
-            let connecting = tokio_tungstenite::connect_async_with_config(url, None, true);
+            // Every tab is examined at once, and the usual buffer is 128 KiB.
+            let small = WebSocketConfig::default().read_buffer_size(4096);
+            let connecting = tokio_tungstenite::connect_async_with_config(url, Some(small), true);
             let (mut socket, _) = connecting.await.map_err(|error| self.broken(error))?;
             // Enabling the inspector makes a tab that has crashed say so.
             let asked = [(0, "Inspector.enable", json!({})), (1, method, params)];

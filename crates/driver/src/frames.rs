@@ -4,8 +4,8 @@ use lastword_core::browser::{BrowserError, Click, Handle, Result};
 use serde_json::{Value, json};
 use thirtyfour::WebElement;
 
-use crate::script;
-use crate::session::{Session, within_limit};
+use crate::session::{CALL_LIMIT, Session, within_limit};
+use crate::{lock, script};
 
 /// The sites wrap an app in a frame inside a frame.
 const DEEPEST: usize = 3;
@@ -34,12 +34,21 @@ async fn enter(session: &Session, frame: &Handle) -> Result<Option<String>> {
     Ok(None)
 }
 
-async fn leave<T>(session: &Session, outcome: Result<T>) -> Result<T> {
+/// Runs `visit` from the top page, and returns there.
+async fn excursion<T>(session: &Session, visit: impl Future<Output = Result<T>>) -> Result<T> {
+    let mut _alone = None;
+    // Processes share a remote session, and with it the current frame. One may even have died inside a frame.
+    if let Some(link) = &session.link {
+        let lock = lock::take(&link.frame_lock, CALL_LIMIT).await.ok().flatten();
+        _alone = Some(lock.ok_or_else(|| BrowserError::Interrupted("another process is reading the frame".into()))?);
+        within_limit(session.driver.enter_default_frame()).await?;
+    }
+    let outcome = visit.await;
     within_limit(session.driver.enter_default_frame()).await.and(outcome)
 }
 
 pub(crate) async fn read(session: &Session, frame: &Handle) -> Result<Option<String>> {
-    leave(session, enter(session, frame).await).await
+    excursion(session, enter(session, frame)).await
 }
 
 pub(crate) async fn click(session: &Session, frame: &Handle, target: &Handle) -> Result<Click> {
@@ -53,5 +62,5 @@ pub(crate) async fn click(session: &Session, frame: &Handle, target: &Handle) ->
             Err(_) => Ok(Click::Missed),
         }
     };
-    leave(session, clicking.await).await
+    excursion(session, clicking).await
 }

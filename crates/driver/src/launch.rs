@@ -1,7 +1,7 @@
 //! Starts and stops lastword's own browser, on a profile of its own.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -18,11 +18,11 @@ const STOP_LIMIT: Duration = Duration::from_secs(20);
 const TICK: Duration = Duration::from_millis(25);
 
 /// Grok moves its buttons in windows under 1,280 pixels wide.
-const ALWAYS: [&str; 4] =
+pub(crate) const ALWAYS: [&str; 4] =
     ["--no-first-run", "--no-default-browser-check", "--hide-crash-restore-bubble", "--window-size=1360,960"];
 
 /// A covered window or a hidden tab must go on drawing its answer.
-const UNTHROTTLED: [&str; 3] = [
+pub(crate) const UNTHROTTLED: [&str; 3] = [
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
@@ -43,6 +43,17 @@ pub(crate) struct Launcher<'a> {
 
 pub(crate) fn profile(config: &Config) -> PathBuf {
     config.folder.join("profile")
+}
+
+/// Whether a file that this process has made belongs to root.
+#[cfg(unix)]
+pub(crate) fn is_roots(path: &Path) -> bool {
+    path.metadata().is_ok_and(|ours| std::os::unix::fs::MetadataExt::uid(&ours) == 0)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_roots(_: &Path) -> bool {
+    false
 }
 
 impl Launcher<'_> {
@@ -101,8 +112,7 @@ impl Launcher<'_> {
         data_dir.push(profile);
         let log = File::create(self.path("browser.log")).map_err(|error| self.unwritable(error))?;
         // Chrome refuses to run as root with its sandbox on.
-        #[cfg(unix)]
-        if log.metadata().is_ok_and(|ours| std::os::unix::fs::MetadataExt::uid(&ours) == 0) {
+        if is_roots(&self.path("browser.log")) {
             command.arg("--no-sandbox");
         }
         command.arg(data_dir).args(ALWAYS).args(&self.config.browser_args);

@@ -8,6 +8,9 @@ mod downloads;
 mod find;
 mod frames;
 mod launch;
+mod lock;
+mod remote;
+mod route;
 mod script;
 mod session;
 mod tab;
@@ -22,11 +25,16 @@ use lastword_core::{Code, Problem};
 use chromedriver::Chromedriver;
 use devtools::{DevTools, Health};
 use launch::Launcher;
+pub use remote::Endpoint;
+pub use route::Browsers;
 use session::Session;
 use tab::ChromeTab;
 
 /// A session takes some tens of milliseconds. One that takes this long is held up by a stuck tab.
 const SLOW_ATTACH: Duration = Duration::from_secs(2);
+
+/// A crowd of new sessions would slow each other past that, and each would then examine every tab.
+const ATTACH_AT_ONCE: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -34,6 +42,10 @@ pub struct Config {
     pub folder: PathBuf,
     /// `HOST:PORT` of a running browser to use, in place of lastword's own.
     pub attach: Option<String>,
+    /// A chromedriver or a Grid to open tabs on. With it, `attach` is an address as that machine sees it.
+    pub webdriver: Option<Endpoint>,
+    /// The account's name, by which a Grid chooses among its nodes.
+    pub profile: String,
     pub headless: bool,
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
@@ -42,30 +54,33 @@ pub struct Config {
     pub never_start: bool,
 }
 
-/// A Chrome, Chromium or Edge. It is started, and a driver with it, only once a tab is needed.
+fn client_builder() -> reqwest::ClientBuilder {
+    // Fails only if a provider is already there.
+    #[allow(deprecated, reason = "ring builds in seconds with no C toolchain beyond cc")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder()
+}
+
+/// A Chrome, Chromium or Edge on this machine. It is started, and a driver with it, only once a tab is needed.
 pub struct Chrome {
     config: Config,
     http: std::sync::OnceLock<reqwest::Client>,
     driver: tokio::sync::Mutex<Option<Chromedriver>>,
+    attaching: tokio::sync::Semaphore,
 }
 
 impl Chrome {
     pub fn new(config: Config) -> Self {
-        Self { config, http: std::sync::OnceLock::new(), driver: tokio::sync::Mutex::default() }
+        let attaching = tokio::sync::Semaphore::new(ATTACH_AT_ONCE);
+        Self { config, http: std::sync::OnceLock::new(), driver: tokio::sync::Mutex::default(), attaching }
     }
 
     fn http(&self) -> Result<&reqwest::Client> {
         if let Some(client) = self.http.get() {
             return Ok(client);
         }
-        // Fails only if a provider is already there.
-        #[allow(
-            deprecated,
-            reason = "ring builds in seconds with no C toolchain beyond cc, and serves only driver downloads"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         // A proxy from the environment must not see loopback traffic, and plain HTTP needs no root certificates.
-        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build();
+        let client = client_builder().no_proxy().tls_certs_only([]).build();
         let client = client.map_err(|error| Problem::new(Code::BrowserUnreachable, error.to_string()))?;
         Ok(self.http.get_or_init(|| client))
     }
@@ -111,7 +126,8 @@ impl Chrome {
         loop {
             let attaching = async {
                 let session = Session::attach(self.http()?, &self.driver_url(browser).await?, browser, tab).await?;
-                ChromeTab::new(session, tab, taps).await
+                let tab = ChromeTab::new(session, tab, taps);
+                tab.prepare().await.map(|()| tab)
             };
             let unblocking = async {
                 tokio::time::sleep(SLOW_ATTACH).await;
@@ -163,6 +179,7 @@ impl Chrome {
 impl Browser for Chrome {
     async fn open(&self, taps: &Taps) -> Result<Box<dyn Tab>> {
         let browser = self.started().await?;
+        let _turn = self.attaching.acquire().await;
         let (driver, tab) = tokio::join!(self.driver_url(&browser), browser.open_tab("about:blank", false));
         let tab = tab?;
         let mark = self.mark(&tab);
@@ -188,6 +205,7 @@ impl Browser for Chrome {
             let _ = std::fs::remove_file(self.mark(tab));
             return Err(BrowserError::TabGone);
         }
+        let _turn = self.attaching.acquire().await;
         self.take_up(&browser, tab, taps).await
     }
 

@@ -15,11 +15,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::remote::transfer::{self, Mirror};
 use crate::session::Session;
 use crate::{downloads, frames, script};
 
 /// A stylesheet can hide an element with no change to any node, so no copy is reused for longer than this.
 const REUSE_FOR: Duration = Duration::from_secs(2);
+
+/// A session does one thing at a time, and processes share a remote one, so no look waits in it for longer.
+const REMOTE_WAIT: Duration = Duration::from_millis(500);
 
 pub(crate) struct ChromeTab {
     session: Session,
@@ -29,6 +33,8 @@ pub(crate) struct ChromeTab {
     clicks: u32,
     /// Held while the browser's downloads go to our folder.
     downloads: Option<std::fs::File>,
+    /// Set while a download is awaited from a remote browser.
+    mirror: Option<Mirror>,
 }
 
 /// The last look.
@@ -69,12 +75,15 @@ struct Point {
 }
 
 impl ChromeTab {
-    pub async fn new(session: Session, id: &str, taps: &Taps) -> Result<Self> {
+    pub fn new(session: Session, id: &str, taps: &Taps) -> Self {
         let install = script::install(taps);
-        // Both last as long as the session. The first keeps a hidden tab's timers and drawing going.
-        session.cdp("Emulation.setFocusEmulationEnabled", json!({"enabled": true})).await?;
-        session.cdp("Page.addScriptToEvaluateOnNewDocument", json!({"source": install})).await?;
-        Ok(Self { session, id: id.to_owned(), install, last: None, clicks: 0, downloads: None })
+        Self { session, id: id.to_owned(), install, last: None, clicks: 0, downloads: None, mirror: None }
+    }
+
+    /// Sets up what lasts as long as the session: a hidden tab goes on drawing, and every document gets the script.
+    pub async fn prepare(&self) -> Result<()> {
+        self.session.cdp("Emulation.setFocusEmulationEnabled", json!({"enabled": true})).await?;
+        self.session.cdp("Page.addScriptToEvaluateOnNewDocument", json!({"source": self.install})).await.map(drop)
     }
 
     /// Goes through DevTools, because WebDriver runs a script again when a navigation interrupts it.
@@ -88,7 +97,7 @@ impl ChromeTab {
         Ok(reply.pointer_mut("/result/value").map(Value::take).unwrap_or_default())
     }
 
-    async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T> {
+    pub async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T> {
         let expression = script::call(function, &arguments);
         let mut result = self.evaluate(&expression).await?;
         if result.is_null() {
@@ -98,6 +107,25 @@ impl ChromeTab {
         let text = result.as_str().ok_or_else(|| BrowserError::Interrupted("the page gave no result".into()))?;
         serde_json::from_str(text)
             .map_err(|error| BrowserError::Interrupted(format!("the page's result is unreadable: {error}")))
+    }
+
+    /// Gives paths on the browser's machine to the file input that `input` evaluates to. Says whether there is one.
+    pub async fn set_files(&self, input: &str, paths: &[&str]) -> Result<bool> {
+        let found = self.session.cdp("Runtime.evaluate", json!({"expression": input, "awaitPromise": true})).await?;
+        let Some(object) = found["result"]["objectId"].as_str().filter(|_| found.get("exceptionDetails").is_none())
+        else {
+            return Ok(false);
+        };
+        self.session.cdp("DOM.setFileInputFiles", json!({"objectId": object, "files": paths})).await.map(|_| true)
+    }
+
+    /// Writes out the file that the page script holds.
+    pub async fn save_fetched(&self, size: u64, file: &mut std::fs::File) -> Result<()> {
+        const PIECE: u64 = 3 << 20;
+        for from in (0..size).step_by(PIECE as usize) {
+            write_decoded(file, &self.call::<String>("fetchedPiece", json!([from, from + PIECE])).await?)?;
+        }
+        Ok(())
     }
 
     async fn aim_and_click(&mut self, target: &Handle, token: &str, unchanged: Value) -> Result<Click> {
@@ -112,13 +140,30 @@ impl ChromeTab {
     }
 }
 
+fn not_fetched(why: impl std::fmt::Display) -> BrowserError {
+    Problem::new(Code::LoadFailed, why.to_string()).into()
+}
+
+fn write_decoded(file: &mut std::fs::File, base64: &str) -> Result<()> {
+    file.write_all(&BASE64_STANDARD.decode(base64).map_err(not_fetched)?).map_err(not_fetched)
+}
+
 #[async_trait]
 impl Tab for ChromeTab {
     fn id(&self) -> &str {
         &self.id
     }
 
-    async fn look(&mut self, probe: &Probe, pace: Pace) -> Result<Snapshot> {
+    async fn look(&mut self, probe: &Probe, mut pace: Pace) -> Result<Snapshot> {
+        if self.session.link.is_some() && pace.at_most > REMOTE_WAIT {
+            tokio::time::sleep(pace.at_least.min(pace.at_most).saturating_sub(REMOTE_WAIT)).await;
+            pace = Pace { at_least: pace.at_least.min(REMOTE_WAIT), at_most: REMOTE_WAIT };
+        }
+        if let Some(mirror) = &self.mirror
+            && mirror.catch_up(self).await?
+        {
+            self.mirror = None;
+        }
         let known = self.last.as_ref().map(|last| {
             let Last { document, digest, dom, any, serial, .. } = last;
             let reusable = last.probe == *probe && last.copied_at.elapsed() < REUSE_FOR && !pace.at_most.is_zero();
@@ -156,6 +201,9 @@ impl Tab for ChromeTab {
     }
 
     async fn go(&mut self, url: &str) -> Result<()> {
+        if let Some(ticket) = self.session.link.as_mut().and_then(|link| link.ticket.take()) {
+            ticket.finish();
+        }
         self.session.cdp("Page.navigate", json!({"url": url})).await.map(drop)
     }
 
@@ -200,6 +248,13 @@ impl Tab for ChromeTab {
     }
 
     async fn upload(&mut self, target: &Handle, paths: &[&str]) -> Result<()> {
+        let mut there = Vec::new();
+        for path in paths {
+            there.push(match &self.session.link {
+                Some(link) => transfer::upload(link, path).await?,
+                None => (*path).to_owned(),
+            });
+        }
         let mut input = script::element("element", &json!([target]));
         if !self.call::<bool>("prepareUpload", json!([target])).await? {
             // A row that is still sliding into place is missed.
@@ -211,16 +266,10 @@ impl Tab for ChromeTab {
             }
             input = script::element("caughtChooser", &json!([]));
         }
-        let found = self.session.cdp("Runtime.evaluate", json!({"expression": input, "awaitPromise": true})).await?;
-        let Some(object) = found["result"]["objectId"].as_str().filter(|_| found.get("exceptionDetails").is_none())
-        else {
-            return Err(Problem::new(
-                Code::UploadFailed,
-                format!("the page opens no file chooser for {}", paths.join(", ")),
-            )
-            .into());
-        };
-        self.session.cdp("DOM.setFileInputFiles", json!({"objectId": object, "files": paths})).await.map(drop)
+        if self.set_files(&input, &there.iter().map(String::as_str).collect::<Vec<_>>()).await? {
+            return Ok(());
+        }
+        Err(Problem::new(Code::UploadFailed, format!("the page opens no file chooser for {}", paths.join(", "))).into())
     }
 
     async fn click_once(&mut self, target: &Handle, token: &str) -> Result<Click> {
@@ -248,36 +297,28 @@ impl Tab for ChromeTab {
 
     async fn download_into(&mut self, folder: Option<&Path>) -> Result<()> {
         let _held = self.downloads.take();
-        match folder {
-            Some(folder) => downloads::redirect(&self.session, folder).await.map(|lock| self.downloads = Some(lock)),
-            None => downloads::restore(&self.session).await,
-        }
+        self.mirror = None;
+        let Some(folder) = folder else { return downloads::restore(&self.session).await };
+        let there = match &self.session.link {
+            Some(link) => self.mirror.insert(Mirror::new(link, folder).await?).there.clone(),
+            None => std::path::absolute(folder).map_err(not_fetched)?.to_string_lossy().into_owned(),
+        };
+        downloads::redirect(&self.session, &there).await.map(|lock| self.downloads = Some(lock))
     }
 
     async fn fetch(&mut self, url: &str, into: &Path) -> Result<()> {
-        const PIECE: u64 = 3 << 20;
-        let failed = |why: &dyn std::fmt::Display| BrowserError::from(Problem::new(Code::LoadFailed, why.to_string()));
-        let mut file = std::fs::File::create(into).map_err(|error| failed(&error))?;
-        let mut write = |piece: &str| {
-            file.write_all(&BASE64_STANDARD.decode(piece).map_err(|error| failed(&error))?)
-                .map_err(|error| failed(&error))
-        };
+        let mut file = std::fs::File::create(into).map_err(not_fetched)?;
         let fetched: Value = self.call("fetchFile", json!([url])).await?;
-        let Some(size) = fetched["size"].as_u64() else {
-            // A picture that the page may not fetch, it has still loaded.
-            let loaded = self
-                .session
-                .cdp("Page.getResourceContent", json!({"frameId": self.id, "url": url}))
-                .await
-                .unwrap_or_default();
-            let content =
-                loaded["content"].as_str().filter(|content| loaded["base64Encoded"] == true && !content.is_empty());
-            return content.map_or_else(|| Err(failed(&fetched["failure"].as_str().unwrap_or_default())), write);
-        };
-        for from in (0..size).step_by(PIECE as usize) {
-            write(&self.call::<String>("fetchedPiece", json!([from, from + PIECE])).await?)?;
+        if let Some(size) = fetched["size"].as_u64() {
+            return self.save_fetched(size, &mut file).await;
         }
-        Ok(())
+        // A picture that the page may not fetch, it has still loaded.
+        let resource = json!({"frameId": self.session.window, "url": url});
+        let loaded = self.session.cdp("Page.getResourceContent", resource).await.unwrap_or_default();
+        match loaded["content"].as_str().filter(|content| loaded["base64Encoded"] == true && !content.is_empty()) {
+            Some(content) => write_decoded(&mut file, content),
+            None => Err(not_fetched(fetched["failure"].as_str().unwrap_or_default())),
+        }
     }
 
     async fn seek(&mut self, probe: &Probe, attempt: u32) -> Result<()> {

@@ -59,6 +59,10 @@ impl Sites for Catalogue {
     fn provider(&self, vendor: &str) -> Result<Arc<dyn Provider>, Problem> {
         Ok(self.site(vendor)?)
     }
+
+    fn patch_folder(&self) -> Option<&std::path::Path> {
+        self.patches.as_deref()
+    }
 }
 
 pub(crate) struct Site {

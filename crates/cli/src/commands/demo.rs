@@ -25,7 +25,13 @@ pub async fn run(demo: Demo, global: &Global, output: Output) -> Result<u8, Prob
 
     let no_screen =
         cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none());
-    let global = Global { attach: None, headless: global.headless || no_screen, ..global.clone() };
+    let global = Global {
+        attach: None,
+        webdriver: None,
+        profile: None,
+        headless: global.headless || no_screen,
+        ..global.clone()
+    };
     let mut setup = Setup::in_home(home.path().to_owned(), &global)?;
     setup.browser.browser_args.extend([LOOPBACK_ONLY, "--no-proxy-server"].map(str::to_owned));
     let engine = setup.engine();

@@ -5,6 +5,7 @@ use lastword_core::{Engine, Problem, Subject};
 
 use crate::args::Doctor;
 use crate::output::Output;
+use crate::profile::advice;
 
 pub async fn run(engine: &Engine, Doctor { vendor, session }: Doctor, output: Output) -> Result<u8, Problem> {
     let diagnosis = engine.doctor(&Subject { session, vendor: vendor.named().map(str::to_owned), url: None }).await?;
@@ -19,8 +20,8 @@ pub fn lines(check: &Check) -> String {
         Finding::Failed => "FAILED",
         Finding::Skipped => "skipped",
     };
-    let candidates = check.candidates.iter().map(|candidate| ("candidate", candidate));
-    let more = candidates.chain(check.next_step.iter().map(|step| ("next", step)));
+    let candidates = check.candidates.iter().map(|candidate| ("candidate", candidate.clone()));
+    let more = candidates.chain(check.next_step.iter().map(|step| ("next", advice(step))));
     let more: String = more.map(|(label, text)| format!("\n{:26}{label}: {text}", "")).collect();
     format!("{finding:8}{:17} {}{more}", check.name, check.detail)
 }

@@ -15,7 +15,7 @@ pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
         Server::named(args.name.unwrap_or("lastword"), setup.engine(), Limits { policy, roots: roots(&args.root)? })?;
     let serving = async {
         let Some(address) = args.http else { return server.serve_stdio().await };
-        let (token, source) = token(&setup.home)?;
+        let (token, source) = token(&setup.account)?;
         let http = Http::bind(address, &token, &args.allow_host).await?;
         note(&format!("listening on {} (the bearer token is in {source})", http.url()));
         if !address.ip().is_loopback() {

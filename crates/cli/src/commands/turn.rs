@@ -53,7 +53,7 @@ impl Ended {
 
     pub fn print(&self, engine: &Engine, output: Output) -> u8 {
         if let (true, true, Some(id)) = (self.interrupted, output.json, &self.report.session_id) {
-            note(&format!("interrupted; collect the answer with: lastword poll {id}"));
+            note(&crate::profile::advice(&format!("interrupted; collect the answer with: lastword poll {id}")));
         }
         let printed = output.report(&self.report);
         self.close(engine, printed.code, printed.delivered)

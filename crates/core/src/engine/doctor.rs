@@ -65,7 +65,7 @@ impl Engine {
         if session.is_none() && subject.url.is_none() && found.outline.is_some() {
             self.check_latest_chat(&mut found).await;
         }
-        let patch = self.store.home().join("rules").join(format!("{}.json", found.vendor));
+        let patch = self.sites.patch_folder().unwrap_or("rules".as_ref()).join(format!("{}.json", found.vendor));
         let is_amiss = |check: &&mut Check| matches!(check.finding, Finding::Failed | Finding::Warning);
         for check in found.checks.iter_mut().filter(is_amiss) {
             let step = format!("update lastword, or set `{}` in {}", check.name, patch.display());

@@ -129,6 +129,9 @@ impl Engine {
     /// A tab that has been taken elsewhere is the user's now.
     async fn close_if_unmoved(&self, session: &Session) {
         let (Some(tab), Ok(provider)) = (&session.tab, self.provider(Some(&session.vendor))) else { return };
+        if self.browser.is_remote(tab) {
+            return self.browser.close(tab).await;
+        }
         let Some(url) = self.browser.address_of(tab).await else { return };
         let unmoved = match provider.locate(&url) {
             crate::provider::Location::Conversation { id, .. } => session.reopen_at().is_some_and(|chat| chat.id == id),

@@ -15,6 +15,7 @@ mod page;
 mod place;
 mod prepare;
 mod queue;
+mod room;
 mod send;
 mod snapshot;
 mod wait;

@@ -150,7 +150,7 @@ impl Engine {
 
     /// Looks once at each turn that holds a place with nobody waiting for it, and says whether any has ended.
     /// An answer found this way is stored, and stays uncollected.
-    async fn look_at_unattended(&self, vendor: &str) -> bool {
+    pub(super) async fn look_at_unattended(&self, vendor: &str) -> bool {
         let once = Wait { timeout: Some(Duration::ZERO), skip_files: true, ..Wait::default() };
         for id in self.store.line(vendor).places {
             if self.store.is_running(&id)

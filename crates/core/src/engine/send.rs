@@ -161,8 +161,11 @@ impl Engine {
 
     /// Closes a tab that `code` made useless, unless a person needs it. One such tab is kept for each vendor.
     pub(super) async fn retire(&self, vendor: &str, tab: &str, code: Code) {
-        let spare =
-            if code.needs_the_tab() { self.store.keep_tab(vendor, tab).ok().flatten() } else { Some(tab.to_owned()) };
+        let spare = if code.needs_the_tab() && !self.browser.is_remote(tab) {
+            self.store.keep_tab(vendor, tab).ok().flatten()
+        } else {
+            Some(tab.to_owned())
+        };
         if let Some(tab) = spare {
             self.browser.close(&tab).await;
         }

@@ -24,7 +24,11 @@ impl Sender<'_> {
                     if self.can_go_on_in(&mut page, &session, &mut chat).await? {
                         return Ok((page, chat));
                     }
+                    let left = page.tab.id().to_owned();
                     page.tab.detach().await;
+                    if browser.is_remote(&left) {
+                        browser.close(&left).await;
+                    }
                 }
                 Err(BrowserError::TabGone) => {}
                 Err(error) => return Err(error),
@@ -34,9 +38,13 @@ impl Sender<'_> {
             let message = "the chat has no address to reopen and its tab is gone, so it cannot be continued";
             return Err(Problem::new(Code::TabLost, message).into());
         }
-        let mut page = Page::new(browser.open(self.asked.provider.taps()).await?, self.asked.provider.clone());
+        let tab = self.engine.open_tab_to_send(self.id, self.asked.provider.taps(), self.call).await?;
+        let mut page = Page::new(tab, self.asked.provider.clone());
+        if let Err(problem) = store.update(self.id, |session| session.tab = Some(page.tab.id().to_owned())) {
+            browser.close(page.tab.id()).await;
+            return Err(problem.into());
+        }
         page.tab.go(session.reopen_at().map_or(&session.start_url, |chat| &chat.url)).await?;
-        store.update(self.id, |session| session.tab = Some(page.tab.id().to_owned()))?;
         Ok((page, chat))
     }
 

@@ -56,7 +56,10 @@ impl Waiter<'_> {
                 return Report { partial_text: self.partial, ..self.session.report(&id) }.failed(problem);
             }
         };
-        self.close_tab(&session, in_our_chat).await;
+        match &session.tab {
+            Some(tab) if engine.browser.is_remote(tab) => engine.give_back(&session, &id).await,
+            _ => self.close_tab(&session, in_our_chat).await,
+        }
         match (ending, engine.store.report(&session, &id)) {
             (Ok(Ending::Sent), report) if report.status == Status::Polling => report.into_sent(),
             (_, report) => Report { step: self.step.filter(|_| report.status == Status::Polling), ..report },

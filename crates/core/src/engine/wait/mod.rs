@@ -114,7 +114,9 @@ impl<'a> Waiter<'a> {
         call: Call<'a>,
     ) -> Report {
         if session.turn(&id).is_finished() {
-            return engine.store.report(&engine.after_proof(session, &id, None, call.wait).await, &id);
+            let session = engine.after_proof(session, &id, None, call.wait).await;
+            engine.give_back(&session, &id).await;
+            return engine.store.report(&session, &id);
         }
         let (fallback, _attending) = (session.report(&id), engine.store.attend(&id.session));
         match Self::new(engine, session, id, handover, goal, call) {

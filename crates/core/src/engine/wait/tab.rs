@@ -72,9 +72,8 @@ impl Waiter<'_> {
             );
         };
         self.count_steer()?;
-        let mut tab = browser.open(provider.taps()).await?;
+        let mut tab = self.engine.open_tab(provider.taps(), self.call).await?;
         let new = tab.id().to_owned();
-        let loading = tab.go(&url).await;
         self.update(|session, id| {
             if session.tab == lost && !session.turn(id).is_finished() {
                 session.tab = Some(new.clone());
@@ -85,7 +84,7 @@ impl Waiter<'_> {
             browser.close(&new).await;
             return Err(BrowserError::Interrupted("another process has reopened the chat".into()));
         }
-        loading.map(|()| Page::new(tab, provider))
+        tab.go(&url).await.map(|()| Page::new(tab, provider))
     }
 
     fn count_steer(&mut self) -> Result<(), Problem> {

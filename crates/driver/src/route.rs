@@ -1,0 +1,80 @@
+//! New tabs open where the configuration says. A tab that exists is found where it is.
+
+use async_trait::async_trait;
+use lastword_core::browser::{Browser, BrowserStatus, Finished, Result, Tab, Taps};
+use lastword_core::{Code, Problem};
+
+use crate::remote::{self, Remote};
+use crate::{Chrome, Config};
+
+/// The browser on this machine, and those behind WebDriver addresses.
+pub struct Browsers {
+    local: Chrome,
+    remote: Remote,
+}
+
+impl Browsers {
+    pub fn new(config: Config) -> Self {
+        // Beside a WebDriver address, `attach` names a port on that machine and not on this one.
+        let attach = config.attach.clone().filter(|_| config.webdriver.is_none());
+        Self { local: Chrome::new(Config { attach, ..config.clone() }), remote: Remote::new(config) }
+    }
+}
+
+#[async_trait]
+impl Browser for Browsers {
+    async fn open(&self, taps: &Taps) -> Result<Box<dyn Tab>> {
+        match self.remote.chosen() {
+            Some(endpoint) => self.remote.open(endpoint, taps).await,
+            None => self.local.open(taps).await,
+        }
+    }
+
+    async fn attach(&self, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
+        match remote::session_of(tab) {
+            Some(session) => self.remote.attach(session, taps).await,
+            None => self.local.attach(tab, taps).await,
+        }
+    }
+
+    async fn address_of(&self, tab: &str) -> Option<String> {
+        match remote::session_of(tab) {
+            Some(session) => self.remote.address_of(session).await,
+            None => self.local.address_of(tab).await,
+        }
+    }
+
+    async fn close(&self, tab: &str) {
+        match remote::session_of(tab) {
+            Some(session) => self.remote.close(session).await,
+            None => self.local.close(tab).await,
+        }
+    }
+
+    fn is_remote(&self, tab: &str) -> bool {
+        remote::session_of(tab).is_some()
+    }
+
+    async fn status(&self) -> BrowserStatus {
+        match self.remote.chosen() {
+            Some(endpoint) => self.remote.status(endpoint).await,
+            None => self.local.status().await,
+        }
+    }
+
+    async fn stop(&self) -> Result<bool> {
+        match self.remote.chosen() {
+            Some(endpoint) => self.remote.stop(endpoint).await,
+            None => self.local.stop().await,
+        }
+    }
+
+    async fn hand_over(&self, url: &str, finished: Finished<'_>) -> Result<()> {
+        let Some(endpoint) = self.remote.chosen() else { return self.local.hand_over(url, finished).await };
+        let message = format!(
+            "`login` cannot work with --webdriver, because it needs a window with no driver attached: \
+             sign in by hand in the browser of each machine behind {endpoint}, and check it with `lastword doctor`"
+        );
+        Err(Problem::new(Code::Unsupported, message).into())
+    }
+}
