@@ -7,6 +7,8 @@ use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand};
 use lastword_core::{ArchiveMode, Wait};
 
+use crate::examples;
+
 const EXAMPLES: &str = "\
 Examples:
   lastword demo                          Try it offline, with no account
@@ -50,41 +52,56 @@ pub struct Global {
 #[derive(Subcommand)]
 pub enum Command {
     /// Send a prompt and wait for the proven answer
-    #[command(visible_alias = "query")]
+    #[command(visible_alias = "query", after_help = examples::ASK)]
     Ask(Ask),
     /// Send a prompt and print the session id
+    #[command(after_help = examples::SEND)]
     Send(Question),
     /// Wait for a session's answer; never sends
+    #[command(after_help = examples::POLL)]
     Poll(Poll),
     /// The same as poll, printing events on the way
+    #[command(after_help = examples::WATCH)]
     Watch(Poll),
     /// Press Stop, and confirm it
+    #[command(after_help = examples::STOP)]
     Stop(Stop),
     /// Open the browser for you to sign in, then check the result
+    #[command(after_help = examples::LOGIN)]
     Login(Vendor),
     /// List what a site's model picker offers
+    #[command(after_help = examples::MODELS)]
     Models(Vendor),
     /// List, show, adopt or prune sessions
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::SESSIONS)]
     Sessions(Sessions),
     /// Show how many chats each vendor has running or in line, and any pause after a limit
+    #[command(after_help = examples::LIMITS)]
     Limits(crate::commands::Limits),
     /// Look at or stop the browser
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::BROWSER)]
     Browser(Browser),
     /// Judge a saved page and print its last answer, with no browser
+    #[command(after_help = examples::INSPECT)]
     Inspect(Inspect),
     /// Save a live page for `inspect` or a bug report, without account details or chat history
+    #[command(after_help = examples::CAPTURE)]
     Capture(Capture),
     /// Ask an offline imitation of the sites, with no account
+    #[command(after_help = examples::DEMO)]
     Demo(Demo),
     /// Check the browser, the driver, the store, the sign-in and the site's rules; sends nothing
+    #[command(after_help = examples::DOCTOR)]
     Doctor(Doctor),
     /// Print a site's rules, or check your patch of them
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::RULES)]
     Rules(crate::commands::Rules),
     /// Serve the Model Context Protocol, on stdio unless --http is given
+    #[command(after_help = examples::MCP)]
     Mcp(Mcp),
+    /// Print the script that completes lastword's commands in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(crate::commands::Completions),
     /// agbrowse's command line, for scripts that were written for it
     #[command(subcommand)]
     WebAi(Box<crate::web_ai::Command>),

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod config;
+mod examples;
 mod file;
 mod output;
 mod profile;

@@ -1,6 +1,7 @@
 //! One module for each group of commands. Each returns the process's exit code.
 
 mod browser;
+mod completions;
 mod demo;
 mod doctor;
 mod dry_run;
@@ -18,6 +19,7 @@ use lastword_core::Problem;
 use crate::args::{Cli, Command};
 use crate::output::Output;
 use crate::setup::Setup;
+pub use completions::Completions;
 pub use limits::Limits;
 pub use rules::Rules;
 
@@ -39,6 +41,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Demo(demo) => demo::run(demo, &global, output).await,
         Command::Doctor(doctor) => doctor::run(&engine()?, doctor, output).await,
         Command::Rules(command) => rules::run(&Setup::new(&global)?, command, output),
+        Command::Completions(shell) => Ok(completions::run(&shell, output)),
         Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp).await,
         Command::WebAi(command) => Ok(crate::web_ai::run(*command, &global).await),
     }

@@ -1,0 +1,68 @@
+//! `completions`.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Command, CommandFactory};
+use clap_complete::Shell;
+use lastword_core::provider::Sites;
+use lastword_providers::Catalogue;
+use serde_json::json;
+
+use crate::args::Cli;
+use crate::output::Output;
+
+#[derive(Args)]
+pub struct Completions {
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+pub fn run(Completions { shell }: &Completions, output: Output) -> u8 {
+    let script = script(*shell);
+    output
+        .either(&json!({"ok": true, "shell": shell.to_string(), "script": script}), || script.trim_end().to_owned())
+        .code
+}
+
+fn script(shell: Shell) -> String {
+    let mut script = Vec::new();
+    let mut command = with_vendors(Cli::command(), &Catalogue::new(None).vendors());
+    clap_complete::generate(shell, &mut command, "lastword", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+/// The parser takes any word as a vendor and leaves the refusal to the engine, so it has no names to offer.
+fn with_vendors(command: Command, vendors: &[String]) -> Command {
+    let names = || PossibleValuesParser::new(vendors.iter().map(|name| &*name.clone().leak()));
+    command
+        .mut_args(
+            |arg| if ["vendor", "site"].contains(&arg.get_id().as_str()) { arg.value_parser(names()) } else { arg },
+        )
+        .mut_subcommands(|inner| with_vendors(inner, vendors))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::*;
+
+    #[test]
+    fn every_shell_learns_the_nested_commands_and_their_flags() {
+        for shell in Shell::value_variants() {
+            let script = script(*shell);
+            assert!(["prune", "older-than", "webdriver"].iter().all(|word| script.contains(word)), "{shell}");
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn bash_completes_a_command_a_flag_and_a_vendor() {
+        let tries = r#"
+            try() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _lastword lastword "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"; }
+            try lastword sessions pr; try lastword ask --idem; try lastword ask --vendor g"#;
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, script(Shell::Bash) + tries).unwrap();
+        let bash = std::process::Command::new("bash").arg(file.path()).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&bash.stdout), "prune\n--idempotency-key\ngemini grok\n");
+    }
+}
