@@ -1,6 +1,7 @@
 //! Set-up, tests, lints and benchmarks: `cargo xtask <task>`.
 
 mod bench;
+mod install;
 mod setup;
 mod shell;
 
@@ -31,6 +32,8 @@ enum Task {
         /// The Selenium server, as selenium-server-VERSION.jar
         jar: std::path::PathBuf,
     },
+    /// Install from a path, from git and from the packages, and run the demo with each binary
+    InstallCheck,
     /// Time the release binary on work that needs no browser
     Bench,
 }
@@ -44,6 +47,7 @@ fn main() -> Result<()> {
         Task::Test { args } => test(&args),
         Task::Lint => lint(),
         Task::Grid { jar } => grid(&jar),
+        Task::InstallCheck => install::check(),
         Task::Bench => bench::run(),
     }
 }
