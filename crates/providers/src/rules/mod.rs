@@ -4,6 +4,8 @@
 //! user's patch can change, add or remove one of them.
 
 mod controls;
+#[cfg(test)]
+mod coverage;
 mod each;
 mod load;
 mod research;
