@@ -1,13 +1,15 @@
-//! Set-up, tests, lints and benchmarks: `cargo xtask <task>`.
+//! Set-up, tests, release gates, smoke evidence and benchmarks: `cargo xtask <task>`.
 
 mod bench;
+mod gates;
 mod install;
 mod setup;
 mod shell;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 
+use gates::Gate;
 use shell::{cargo, npm, run};
 
 #[derive(Parser)]
@@ -27,6 +29,23 @@ enum Task {
     },
     /// Check formatting, clippy, rustdoc, and the JavaScript's lint and types
     Lint,
+    /// Run some of the release gates
+    Gate {
+        #[arg(required = true, value_name = "NAME")]
+        gates: Vec<Gate>,
+    },
+    /// Run every release gate, and sum them up
+    GateAll {
+        /// Leave this gate out; repeatable
+        #[arg(long, value_name = "NAME")]
+        skip: Vec<Gate>,
+    },
+    /// Follow a long answer on the replica or a real site, and write the evidence
+    #[command(disable_help_flag = true)]
+    Smoke {
+        #[arg(allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
     /// Test `--webdriver` on a real Selenium Grid with two nodes on loopback; needs Java
     Grid {
         /// The Selenium server, as selenium-server-VERSION.jar
@@ -45,7 +64,10 @@ fn main() -> Result<()> {
             run(cargo(&["run", "--locked", "--package", "lastword", "--", "demo"]).args(args))
         }
         Task::Test { args } => test(&args),
-        Task::Lint => lint(),
+        Task::Lint => gates::run_all(&gates::LINTS, &[]),
+        Task::Gate { gates } => gates::run_all(&gates, &[]),
+        Task::GateAll { skip } => gates::run_all(Gate::value_variants(), &skip),
+        Task::Smoke { args } => smoke(&args),
         Task::Grid { jar } => grid(&jar),
         Task::InstallCheck => install::check(),
         Task::Bench => bench::run(),
@@ -79,11 +101,11 @@ fn test(args: &[String]) -> Result<()> {
     run(command.args(args))
 }
 
-fn lint() -> Result<()> {
-    setup::install(&setup::TESTS[..2])?;
-    setup::packages(".")?;
-    run(&mut cargo(&["fmt", "--all", "--check"]))?;
-    run(&mut npm(".", &["run", "--silent", "lint"]))?;
-    run(&mut cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
-    run(cargo(&["doc", "--locked", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))
+/// The smoke test is a package of its own, so that the other tasks need not build the replica first.
+fn smoke(args: &[String]) -> Result<()> {
+    setup::install(&setup::BROWSER)?;
+    // `--examples` selects the features that the tests are built with, so that the two share their dependencies.
+    run(&mut cargo(&["build", "--locked", "--workspace", "--bin=lastword", "--bin=smoke", "--examples"]))?;
+    let program = std::env::current_exe()?.with_file_name(format!("smoke{}", std::env::consts::EXE_SUFFIX));
+    run(std::process::Command::new(program).args(args))
 }

@@ -1,7 +1,7 @@
 //! Runs programs from the workspace's root.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -29,11 +29,17 @@ pub fn npm(folder: &str, args: &[&str]) -> Command {
 }
 
 pub fn run(command: &mut Command) -> Result<()> {
-    let words: Vec<_> =
-        std::iter::once(command.get_program()).chain(command.get_args()).map(|word| word.to_string_lossy()).collect();
+    output(command.stdout(Stdio::inherit())).map(drop)
+}
+
+/// Runs a program, and returns its stdout.
+pub fn output(command: &mut Command) -> Result<String> {
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default();
+    let words: Vec<_> = std::iter::once(program).chain(command.get_args()).map(|word| word.to_string_lossy()).collect();
     let line = words.join(" ");
     eprintln!("$ {line}");
-    let status = command.status().with_context(|| format!("`{line}` did not start"))?;
-    ensure!(status.success(), "`{line}` failed ({status})");
-    Ok(())
+    let ended = command.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output();
+    let ended = ended.with_context(|| format!("`{line}` did not start"))?;
+    ensure!(ended.status.success(), "`{line}` failed ({})", ended.status);
+    Ok(String::from_utf8_lossy(&ended.stdout).into_owned())
 }

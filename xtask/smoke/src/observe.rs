@@ -1,0 +1,68 @@
+//! The commands of a smoke run, in order. Nothing is judged here.
+
+use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::evidence::Evidence;
+use crate::private;
+use crate::stage::{Reply, Stage};
+
+pub const ITEMS: usize = 120;
+
+/// An answer that lacks it was cut short.
+pub const LAST_LINE: &str = "END OF LIST";
+
+pub async fn follow(stage: &Stage, vendor: &str, model: Option<&str>) -> Result<Evidence> {
+    let (began, (_, version)) = (Timestamp::now(), stage.run(&["--version"]).await?);
+    let prompt = format!(
+        "Write a numbered list of {ITEMS} facts about tea, each of about thirty words. Answer in the chat itself, use \
+         no tools, and do not shorten the list. After it write one last line that says only: {LAST_LINE}"
+    );
+    let mut send = vec!["send", "--vendor", vendor, "--prompt", &prompt];
+    send.extend(model.into_iter().flat_map(|model| ["--model", model]));
+    let sent = succeeded("send", stage.json(&send).await?)?;
+    let session = sent["sessionId"].as_str().context("`lastword send` gave no session")?;
+
+    eprintln!("session {session}: waiting for the first words");
+    let poll = async || stage.json(&["poll", session, "--timeout", "1"]).await;
+    while is_still_wordless(poll().await?.last()) {}
+
+    eprintln!("looking at the page, polling and watching");
+    let before = snapshot(stage, session, vendor).await?;
+    let (poll, watch) = (poll().await?, stage.json(&["watch", session, "--timeout", "1"]).await?);
+    let after = snapshot(stage, session, vendor).await?;
+
+    eprintln!("waiting for the end");
+    stage.let_finish();
+    let last = stage.json(&["poll", session]).await?;
+    if let Some(message) = last.last()["error"]["message"].as_str() {
+        eprintln!("the last poll failed: {message}");
+    }
+    let (live, vendor, version) = (stage.is_live(), vendor.to_owned(), version.trim().to_owned());
+    Ok(Evidence { live, vendor, version, began, before, poll, watch, after, last })
+}
+
+fn is_still_wordless(result: &Value) -> bool {
+    result["status"] == "polling" && result["partialText"].as_str().is_none_or(str::is_empty)
+}
+
+fn succeeded(command: &str, reply: Reply) -> Result<Value> {
+    let [message, hint] = ["message", "retryHint"].map(|key| reply.last()["error"][key].as_str().unwrap_or("unknown"));
+    if reply.exit != Some(0) {
+        bail!("`lastword {command}` failed: {message}\nnext: {hint}");
+    }
+    Ok(reply.last().clone())
+}
+
+/// The page without its words, and what the rules make of exactly that.
+async fn snapshot(stage: &Stage, session: &str, vendor: &str) -> Result<Value> {
+    let captured = succeeded("capture", stage.json(&["capture", session, "--redact"]).await?)?;
+    let html = private::without_ids(captured["html"].as_str().unwrap_or_default());
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("page.html");
+    std::fs::write(&file, &html)?;
+    let read = stage.json(&["inspect", &file.to_string_lossy(), "--vendor", vendor]).await?;
+    let read = read.last();
+    Ok(json!({"layout": read["layout"], "state": read["state"], "signals": read["signals"], "html": html}))
+}
