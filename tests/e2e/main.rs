@@ -12,6 +12,7 @@ mod commands;
 mod concurrency;
 mod failures;
 mod finality;
+mod first_moments;
 mod follow_ups;
 mod generated;
 mod grid;

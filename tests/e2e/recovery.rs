@@ -1,5 +1,7 @@
 //! Accidents to the tab, the processes and the network. None costs the answer, and none sends the prompt again.
 
+use std::os::unix::fs::PermissionsExt;
+
 use lastword_replica::Layout::*;
 use lastword_replica::{Gate, Look, Script};
 use lastword_tests::{ANSWER, Case, PROMPT, Tab, each, processes, rows, soon};
@@ -225,6 +227,30 @@ async fn a_tab_of_ours_that_hangs_is_closed_and_reopened() {
         case.tab().await.evaluate("void setTimeout(() => { for (;;); })").await;
         gate.release();
         case.poll(&session, &[]).await.answers(ANSWER);
+        case.received(&[PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_driver_that_dies_as_it_starts_or_never_answers_is_replaced() {
+    each([rows("one after the other", &[Gemini], ())], async |case, ()| {
+        let deaf = std::net::TcpListener::bind("127.0.0.1:0").expect("a free port");
+        let script = format!(
+            r#"#!/bin/sh
+            mkdir "$0.first" && exit 1
+            mkdir "$0.second" || exec chromedriver "$@"
+            echo "Starting $(chromedriver --version)"
+            echo "ChromeDriver was started successfully on port {}."
+            exec sleep 600"#,
+            deaf.local_addr().expect("an address").port()
+        );
+        case.write("driver", script);
+        let driver = case.path("driver");
+        std::fs::set_permissions(&driver, PermissionsExt::from_mode(0o700)).expect("the script can be run");
+        let environment = [("LASTWORD_CHROMEDRIVER", driver.to_str().expect("a path in UTF-8"))];
+        let asking = case.start_with(&environment, &["ask", "--json", "--vendor", "gemini", "--prompt", PROMPT]);
+        asking.finish().await.answers(ANSWER);
         case.received(&[PROMPT]);
     })
     .await;

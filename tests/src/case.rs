@@ -44,7 +44,7 @@ pub fn binary() -> PathBuf {
         return fs::canonicalize(&named).unwrap_or_else(|error| panic!("LASTWORD_BIN is {named:?}: {error}"));
     }
     let test = std::env::current_exe().expect("the test's own path");
-    test.ancestors().nth(2).expect("target/<profile>").join("lastword")
+    test.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).expect("target/<profile>").join("lastword")
 }
 
 enum Browser {
@@ -148,11 +148,11 @@ impl Case {
         let mut words = wrapper.iter().map(PathBuf::from).chain([binary()]);
         let mut command = Command::new(words.next().expect("a program"));
         command.args(words);
-        command.env_clear().envs(UNPACED).envs(environment.iter().copied()).current_dir(&self.folder);
+        command.env_clear().envs(UNPACED).current_dir(&self.folder);
         for name in ["PATH", "TMPDIR", "LASTWORD_BROWSER", "LASTWORD_CHROMEDRIVER"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
-        command.env("HOME", self.home()).env("LASTWORD_HOME", self.home());
+        command.envs(environment.iter().copied()).env("HOME", self.home()).env("LASTWORD_HOME", self.home());
         let browser_args: Vec<_> =
             browser::FLAGS.into_iter().chain(self.browser_args.iter().map(String::as_str)).collect();
         command.env("LASTWORD_BROWSER_ARGS", json!(browser_args).to_string());

@@ -230,6 +230,11 @@ pub trait Tab: Send + Sync {
     /// Whether the click under `token` landed in this document. If it has not, it never will.
     async fn settle_click(&mut self, token: &str) -> Result<Click>;
 
+    /// Whether the button went down for the click under `token`, and never came up. That counts as landed.
+    async fn is_half_click(&mut self, _token: &str) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Presses a Copy button and returns what it would have put on the clipboard, which stays as it is.
     async fn copy(&mut self, button: &Handle) -> Result<Option<String>>;
 

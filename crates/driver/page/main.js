@@ -1,7 +1,7 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
 /* global DOCUMENT, aim, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
-   fetchedPiece, folderInput, folderListing, guardClicks, handleOf, isIdle,
+   fetchedPiece, folderInput, folderListing, guardClicks, handleOf, isHalfClick, isIdle,
    isUploading, nextChange, seek, settleClick, snapshot, takeListed, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
 /* exported start */
 
@@ -89,6 +89,7 @@ function start(taps) {
     seek,
     unfold,
     caughtChooser,
+    isHalfClick,
     element: need,
     /**
      * Says whether this is a file input. If not, the chooser that a click on it opens will be caught.

@@ -1,8 +1,8 @@
 // Makes sure that a click meant for one element reaches that element or nothing,
 // and remembers whether it did.
-/* exported aim, settleClick, guardClicks */
+/* exported aim, settleClick, isHalfClick, guardClicks */
 
-/** @typedef {{target: HTMLElement, x: number, y: number, landed: boolean, settled: boolean}} Aim */
+/** @typedef {{target: HTMLElement, x: number, y: number, landed: boolean, released: boolean, settled: boolean}} Aim */
 
 /** @type {Map<string, Aim>} */
 const aims = new Map();
@@ -23,7 +23,7 @@ function aim(target, token) {
     const box = target.getBoundingClientRect();
     const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
     if (target.contains(document.elementFromPoint(x, y))) {
-      currentAim = { target, x, y, landed: false, settled: false };
+      currentAim = { target, x, y, landed: false, released: false, settled: false };
       aims.set(token, currentAim);
       return { x, y };
     }
@@ -42,15 +42,30 @@ function settleClick(token) {
   return known?.landed ?? false;
 }
 
+/**
+ * Whether the button went down on its target and never came up, as when the sender dies in between.
+ * @param {string} token
+ * @returns {boolean}
+ */
+function isHalfClick(token) {
+  const known = aims.get(token);
+  return Boolean(known?.landed && !known.released);
+}
+
 function guardClicks() {
   /** @param {Event} event */
   const guard = (event) => {
     const ours = currentAim;
-    if (!ours || ours.landed || !event.isTrusted || !(event instanceof MouseEvent)) return;
+    if (!ours || !event.isTrusted || !(event instanceof MouseEvent)) return;
+    if (ours.landed) {
+      ours.released ||= !event.type.endsWith('down');
+      return;
+    }
     // A click anywhere else is a person's.
     if (Math.abs(event.clientX - ours.x) > 1 || Math.abs(event.clientY - ours.y) > 1) return;
     if (!ours.settled && event.target instanceof Node && ours.target.contains(event.target)) {
       ours.landed = true;
+      ours.released = !event.type.endsWith('down');
     } else {
       event.preventDefault();
       event.stopImmediatePropagation();

@@ -34,7 +34,12 @@ impl Chromedriver {
         };
         let mut rejected = Vec::new();
         for path in candidates {
-            match Self::spawn(&path).await {
+            // A driver can be killed as it starts, which says nothing against the file.
+            let spawned = match Self::spawn(&path).await {
+                Err(_) => Self::spawn(&path).await,
+                spawned => spawned,
+            };
+            match spawned {
                 Ok(driver) if driver.major_version == wanted => return Ok(driver),
                 Ok(driver) => rejected.push(format!("{} is version {}", path.display(), driver.major_version)),
                 Err(why) => rejected.push(format!("{} {why}", path.display())),

@@ -124,8 +124,10 @@ impl Chrome {
     async fn take_up(&self, browser: &DevTools, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
         let mut attempts = 0;
         loop {
+            let (began, mut used) = (tokio::time::Instant::now(), None);
             let attaching = async {
-                let session = Session::attach(self.http()?, &self.driver_url(browser).await?, browser, tab).await?;
+                let url = used.insert(self.driver_url(browser).await?);
+                let session = Session::attach(self.http()?, url, browser, tab).await?;
                 let tab = ChromeTab::new(session, tab, taps);
                 tab.prepare().await.map(|()| tab)
             };
@@ -142,6 +144,10 @@ impl Chrome {
                 // Another process may have closed its own tab just as the driver was looking at it.
                 Err(error) => {
                     self.close_stuck_tabs(browser, tab).await?;
+                    // With no tab stuck, it is the driver that hangs. The next attempt starts another.
+                    if began.elapsed() >= session::CALL_LIMIT {
+                        self.driver.lock().await.take_if(|driver| used.as_ref() == Some(&driver.url));
+                    }
                     if attempts == 4 {
                         return Err(BrowserError::Disconnected(error.to_string()));
                     }

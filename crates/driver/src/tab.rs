@@ -283,6 +283,10 @@ impl Tab for ChromeTab {
         Ok(if self.call("settleClick", json!([document, token])).await? { Click::Landed } else { Click::Missed })
     }
 
+    async fn is_half_click(&mut self, token: &str) -> Result<bool> {
+        self.call("isHalfClick", json!([token])).await
+    }
+
     async fn copy(&mut self, button: &Handle) -> Result<Option<String>> {
         self.call("copy", json!([button])).await
     }

@@ -77,7 +77,12 @@ impl Engine {
         let vendor = subject.vendor.as_deref();
         let session = match self.choose(subject.session.as_deref(), vendor) {
             _ if subject.url.is_some() => None,
-            Err(problem) if subject.session.is_none() && problem.code == Code::SessionNotFound => None,
+            Err(problem)
+                if subject.session.is_none()
+                    && matches!(problem.code, Code::SessionNotFound | Code::StoreDamaged | Code::StoreNewer) =>
+            {
+                None
+            }
             chosen => Some(chosen?),
         };
         let provider = match &subject.url {

@@ -122,12 +122,29 @@ impl Engine {
 
     /// Sends the prompt and waits for its answer.
     pub async fn ask(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
-        self.submit(request, Goal::Answer, Call::new(&wait, events)).await.unwrap_or_else(Report::from)
+        self.submit(request, Goal::Answer, Call::new(&wait, events))
+            .await
+            .unwrap_or_else(|why| self.refused(request, why))
     }
 
     /// Sends the prompt and returns once it is on the page.
     pub async fn send(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
-        self.submit(request, Goal::Sent, Call::new(&wait, events)).await.unwrap_or_else(Report::from)
+        self.submit(request, Goal::Sent, Call::new(&wait, events))
+            .await
+            .unwrap_or_else(|why| self.refused(request, why))
+    }
+
+    /// This call made no turn, but an earlier one with the same key may have sent the prompt.
+    fn refused(&self, request: &Request, problem: Problem) -> Report {
+        let unsent = |key: &str| match self.store.key(key) {
+            Ok(Some(keyed)) => self
+                .store
+                .load_turn(&keyed.turn)
+                .is_ok_and(|session| session.turn(&keyed.turn).sent() == crate::Sent::No),
+            unused => unused.is_ok(),
+        };
+        let never_went = problem.code == Code::KeyConflict || request.idempotency_key.as_deref().is_none_or(unsent);
+        Report { sent: if never_went { crate::Sent::No } else { crate::Sent::Unknown }, ..problem.into() }
     }
 
     /// Waits for the latest turn of a session, or of the only active one. It never sends.
@@ -246,8 +263,9 @@ impl Engine {
                 None => Ok(session),
             };
         }
+        let mut unreadable = None;
         let mut owed: Vec<Session> = (self.store.ids()?.iter())
-            .filter_map(|id| self.store.load(id).ok())
+            .filter_map(|id| self.store.load(id).map_err(|problem| unreadable = Some(problem)).ok())
             .filter(|session| vendor.is_none_or(|vendor| vendor == session.vendor))
             .filter(|session| session.turn(&session.latest()).is_owed())
             .collect();
@@ -264,7 +282,9 @@ impl Engine {
             let ids: Vec<String> = owed.into_iter().map(|session| session.id).collect();
             return Err(ambiguous("no session was named, and an answer is awaited in", &ids));
         }
-        owed.pop().ok_or_else(|| Problem::new(Code::SessionNotFound, "no session was named, and none is active"))
+        // A record that cannot be read may be the active one.
+        let none = || Problem::new(Code::SessionNotFound, "no session was named, and none is active");
+        owed.pop().ok_or_else(|| unreadable.unwrap_or_else(none))
     }
 }
 

@@ -44,6 +44,10 @@ pub(crate) struct Situation<'a> {
     /// There is a durable address, and a network.
     pub can_reload: bool,
     pub online: bool,
+    /// A stream is open.
+    pub streaming: bool,
+    /// The chat is not meant to have an address.
+    pub temporary: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -92,6 +96,15 @@ impl Recovery {
                 soon * LULL
             }
         };
+        // Silent thinking is never given up, but a page that nothing backs and no reload can mend may spin for ever.
+        if matches!(at.lack, Lack::InFlight(_)) && !at.can_reload && !at.streaming {
+            let adrift = if at.out_of_step { quiet >= stall } else { !at.temporary && quiet >= stall * LULL };
+            if adrift {
+                let why = "the page says that it is running, but nothing changes, no stream is open, and the chat has \
+                    no address to reload; the site may never have got the prompt";
+                return Step::GiveUp(Problem::new(Code::Unproven, why));
+            }
+        }
         if let Some(problem) = self.reason_to_give_up(at, quiet >= stall, at.lasted >= blank) {
             return Step::GiveUp(problem);
         }
@@ -139,18 +152,42 @@ mod tests {
     use crate::judge::tests::TIMING;
 
     /// The seconds at which it reloads in the first 20 minutes, and how it gives up.
-    fn run(lack: Lack, out_of_step: bool, can_reload: bool) -> (Vec<i64>, Option<(i64, Code)>) {
+    fn run_in(at: Situation<'_>) -> (Vec<i64>, Option<(i64, Code)>) {
         let (mut recovery, mut reloads) = (Recovery::default(), Vec::new());
         for second in 0..1200 {
             let lasted = Duration::from_secs((second - reloads.last().unwrap_or(&0)) as u64);
-            let at = Situation { lack: &lack, lasted, out_of_step, can_reload, online: true };
-            match recovery.next(&at, &TIMING, Timestamp::from_second(second).unwrap()) {
+            match recovery.next(&Situation { lasted, ..at }, &TIMING, Timestamp::from_second(second).unwrap()) {
                 Step::Wait => {}
                 Step::Reload => reloads.push(second),
                 Step::GiveUp(problem) => return (reloads, Some((second, problem.code))),
             }
         }
         (reloads, None)
+    }
+
+    fn situation(lack: &Lack, out_of_step: bool, can_reload: bool) -> Situation<'_> {
+        let lasted = Duration::ZERO;
+        Situation { lack, lasted, out_of_step, can_reload, online: true, streaming: false, temporary: false }
+    }
+
+    fn run(lack: Lack, out_of_step: bool, can_reload: bool) -> (Vec<i64>, Option<(i64, Code)>) {
+        run_in(situation(&lack, out_of_step, can_reload))
+    }
+
+    #[test]
+    fn a_spinner_with_no_address_and_no_stream_is_not_waited_on_for_ever() {
+        let spinning = Lack::InFlight("stop".into());
+        let cases = [
+            ("its stream was cut", true, false, false, Some(120)),
+            ("the same in a temporary chat", true, false, true, Some(120)),
+            ("the address never came", false, false, false, Some(600)),
+            ("a temporary chat that thinks", false, false, true, None),
+            ("an open stream, after a sleep", true, true, false, None),
+        ];
+        for (name, out_of_step, streaming, temporary, second) in cases {
+            let at = Situation { streaming, temporary, ..situation(&spinning, out_of_step, false) };
+            assert_eq!(run_in(at), (vec![], second.map(|second| (second, Code::Unproven))), "{name}");
+        }
     }
 
     #[test]

@@ -68,6 +68,11 @@ impl Store {
         self.home.join("sessions").join(session)
     }
 
+    /// A folder that the disk fails to show may well be there, and its key must not be free to send again.
+    fn is_gone(&self, session: &str) -> bool {
+        fs::symlink_metadata(self.folder(session)).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    }
+
     pub fn turn_folder(&self, id: &TurnId) -> PathBuf {
         self.folder(&id.session).join(format!("turn-{}", id.number))
     }
@@ -121,7 +126,7 @@ impl Store {
         }
         let path = self.folder(id).join(RECORD);
         let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && !self.folder(id).exists() => {
+            Err(error) if error.kind() == ErrorKind::NotFound && self.is_gone(id) => {
                 return Err(Problem::new(Code::SessionNotFound, format!("there is no session {id:?}")));
             }
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(damaged(&path, "it is missing")),
@@ -221,7 +226,10 @@ impl Store {
                 }
             }
             Ok(_) => report.failed(damaged(&path, "it is not the text that was proven")),
-            Err(error) => report.failed(damaged(&path, &error.to_string())),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidData) => {
+                report.failed(damaged(&path, &error.to_string()))
+            }
+            Err(error) => report.failed(io_problem("read", &path, &error)),
         }
     }
 
@@ -272,7 +280,7 @@ impl Store {
         if !is_id(&keyed.turn.session) {
             return Err(damaged(&path, "it names no session"));
         }
-        Ok(self.folder(&keyed.turn.session).exists().then_some(keyed))
+        Ok(Some(keyed).filter(|keyed| !self.is_gone(&keyed.turn.session)))
     }
 
     pub fn save_key(&self, key: &str, keyed: &Keyed) -> Result<()> {
@@ -304,7 +312,7 @@ impl Store {
         let _lock = self.keys_lock()?;
         for path in fs::read_dir(self.home.join("keys")).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let keyed = fs::read(&path).ok().and_then(|bytes| parse::<Keyed>(&path, &bytes).ok());
-            if keyed.is_some_and(|keyed| !self.folder(&keyed.turn.session).exists()) {
+            if keyed.is_some_and(|keyed| self.is_gone(&keyed.turn.session)) {
                 fs::remove_file(&path).map_err(|error| io_problem("remove", &path, &error))?;
             }
         }

@@ -65,3 +65,21 @@ fn sessions_are_private_to_the_user() {
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{}", path.display());
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_key_outlives_a_disk_that_fails_to_show_its_session() {
+    let home = tempfile::tempdir().unwrap();
+    let store = Store::new(home.path().into());
+    let id = stored(&store);
+    store.save_key("tea", &Keyed { turn: id.clone(), request: String::new() }).unwrap();
+    let sessions = home.path().join("sessions");
+    fs::rename(&sessions, home.path().join("aside")).unwrap();
+    std::os::unix::fs::symlink("sessions", &sessions).unwrap();
+    store.sweep_keys().unwrap();
+    assert_eq!(store.key("tea").unwrap().map(|keyed| keyed.turn), Some(id.clone()));
+    assert_eq!(store.load_turn(&id).unwrap_err().code, Code::StoreIo);
+
+    fs::remove_file(&sessions).unwrap();
+    assert!(store.key("tea").unwrap().is_none(), "a session that is really gone frees its key");
+}

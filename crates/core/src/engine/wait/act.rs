@@ -47,6 +47,8 @@ impl Waiter<'_> {
                 || (stream_is_over && *lack != Lack::Turn && self.reply.is_none() && !self.turn().research),
             can_reload: self.session.reopen_at().is_some(),
             online,
+            streaming: matches!(self.stream, Stream::Open { .. } | Stream::Unreadable),
+            temporary: self.session.temporary,
         };
         match self.recovery.next(&situation, &self.timing, Timestamp::now()) {
             Step::Wait => Ok(()),

@@ -8,6 +8,7 @@ use super::Waiter;
 use crate::browser::Click;
 use crate::engine::page::Sight;
 use crate::provider::Stream;
+use crate::text::shows_prompt;
 use crate::{Code, Problem};
 
 impl Waiter<'_> {
@@ -45,25 +46,48 @@ impl Waiter<'_> {
 
     /// Gives up on a prompt that does not appear. Commits can be late, so that takes its time.
     pub(super) async fn await_commit(&mut self, sight: Option<&Sight>, lasted: Duration) -> Result<(), Problem> {
-        let Some(intent) = &self.turn().intent else { return Ok(()) };
+        let Some(intent) = self.turn().intent.clone() else { return Ok(()) };
+        if sight.is_some_and(|sight| sight.snapshot.unreachable) && self.session.reopen_at().is_some() {
+            return if lasted < self.timing.reload_ms.get() { Ok(()) } else { self.steer().await };
+        }
         let waited = Duration::try_from(Timestamp::now().duration_since(intent.at)).unwrap_or_default();
         let limit = self.timing.commit_ms.get();
+        let opening = self.steered.is_some_and(|(at, _)| at.elapsed() < self.timing.ready_ms.get())
+            && sight.is_none_or(|sight| sight.view.exchanges.is_empty());
         if waited < limit
             || lasted < limit.min(self.timing.late_signs_ms.get())
+            || opening
             || matches!(self.stream, Stream::Open { .. })
         {
             return Ok(());
         }
+        if let Some(sight) = sight.filter(|sight| sight.snapshot.document == intent.document)
+            && self.was_only_pressed(sight, &intent.token).await
+        {
+            return self.never_went("its sender ended half-way through the click, and the page did nothing");
+        }
         // A chat that was loaded afresh, long after the click, is the site's own word on what it has.
         let fresh = sight.filter(|sight| sight.snapshot.document != intent.document);
         let last = fresh.and_then(|sight| sight.view.exchanges.last()?.id.as_ref());
-        let loaded_late = self.steered.is_some_and(|(at, _)| waited.saturating_sub(at.elapsed()) >= limit);
         if last.is_some() && last == intent.earlier.last() {
-            if loaded_late {
+            let document = fresh.map(|sight| sight.snapshot.document.clone());
+            let loaded_late = self.steered.is_some_and(|(at, _)| waited.saturating_sub(at.elapsed()) >= limit);
+            if loaded_late && document != self.loaded_early {
                 return self.never_went("the chat was reopened, and the site does not have the prompt");
             }
+            self.loaded_early = document;
             return self.steer().await;
         }
         Err(Problem::new(Code::CommitNotVerified, "Send was clicked, but the prompt has not appeared on the page"))
+    }
+
+    /// A page may send on the press alone, but then it empties its composer or makes a request.
+    async fn was_only_pressed(&mut self, sight: &Sight, token: &str) -> bool {
+        let kept = sight.view.composer.as_ref().is_some_and(|composer| shows_prompt(&composer.text, &self.prompt));
+        let untouched = kept && self.stream == Stream::NoWitness && sight.view.in_flight.is_empty();
+        match &mut self.page {
+            Some(page) if untouched => page.tab.is_half_click(token).await.is_ok_and(|half| half),
+            _ => false,
+        }
     }
 }

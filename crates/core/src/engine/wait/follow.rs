@@ -197,7 +197,9 @@ impl Waiter<'_> {
         if in_another_chat && self.turn().binding.is_some() && !streaming {
             return Some(Problem::new(Code::TabMoved, "the session's tab has moved to another chat"));
         }
-        let blank = sight.location == Location::Site && view.composer.is_some() && view.exchanges.is_empty();
+        // A transient address does not open again.
+        let shown = view.composer.is_some() || view.obstacles.iter().any(|it| it.problem.code == Code::LoadFailed);
+        let blank = sight.location == Location::Site && shown && view.exchanges.is_empty();
         (blank && !clicked_here)
             .then(|| Problem::new(Code::TabLost, "the page was reloaded before the chat had an address"))
     }

@@ -88,6 +88,8 @@ pub(super) struct Waiter<'a> {
     earlier_problem: Option<Code>,
     /// When this wait last sent the tab to the chat's address, and how often since the turn was last seen.
     steered: Option<(Instant, u32)>,
+    /// A document that lacks the prompt, and was loaded too soon after the click for that to count.
+    loaded_early: Option<String>,
     /// This wait has reloaded the page.
     reloaded: bool,
     seeks: u32,
@@ -169,6 +171,7 @@ impl<'a> Waiter<'a> {
             last_sighted: Instant::now(),
             superseded: false,
             steered: None,
+            loaded_early: None,
             reloaded: false,
             seeks: 0,
             openings: 0,
@@ -297,11 +300,18 @@ impl<'a> Waiter<'a> {
             Lack::Layout | Lack::Turn | Lack::Panel => Pace::millis(30, 500),
             // A frame's changes do not wake a look.
             _ if self.reply.is_some() => Pace::millis(1000, 1500),
-            _ if self.goal != Goal::Answer || matches!(self.stream, Stream::Ended { .. }) => {
+            _ if self.goal != Goal::Answer || matches!(self.stream, Stream::Ended { .. }) || self.address_is_due() => {
                 Pace::millis(20 + spacing, 500)
             }
             _ => Pace::millis(250 + spacing, 2000),
         }
+    }
+
+    /// Until a new chat's address is stored, an accident to its tab costs the answer.
+    fn address_is_due(&self) -> bool {
+        let recent = |at| Timestamp::now().duration_since(at).unsigned_abs() < ADDRESS_WAIT;
+        let clicked_lately = self.turn().intent.as_ref().is_some_and(|intent| recent(intent.at));
+        clicked_lately && !self.session.temporary && self.session.reopen_at().is_none()
     }
 
     /// The text of our reply's Copy button, if that was asked for and can be had.
