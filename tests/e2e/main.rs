@@ -31,6 +31,7 @@ mod remote;
 mod replica;
 mod research;
 mod sending;
+mod soak;
 mod uploads;
 mod waiting;
 mod web_ai;

@@ -1,7 +1,7 @@
 //! A headless browser that the tests start, for lastword to attach to.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
@@ -49,6 +49,10 @@ impl Browser {
         });
         let devtools = Devtools::at(format!("127.0.0.1:{}", port.await)).await;
         Self { process, profile, devtools }
+    }
+
+    pub fn profile(&self) -> &Path {
+        self.profile.path()
     }
 }
 

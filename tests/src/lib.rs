@@ -16,6 +16,7 @@ pub mod mcp;
 mod meter;
 pub mod processes;
 mod run;
+pub mod soak;
 mod table;
 pub mod webdriver;
 

@@ -1,6 +1,7 @@
 //! One lastword process, and the checks on what it printed.
 
 use std::fmt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use serde_json::Value;
@@ -22,12 +23,16 @@ impl Run {
         Self { child, shown_as: shortened(&args.join(" ")) }
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id().expect("lastword is still running")
+    }
+
     pub fn meter(&self) -> Meter {
-        Meter::of(self.child.id().expect("lastword is still running"))
+        Meter::of(self.id())
     }
 
     pub fn signal(&self, name: &str) {
-        processes::signal(name, &[self.child.id().expect("lastword is still running")]);
+        processes::signal(name, &[self.id()]);
     }
 
     pub async fn type_in(&mut self, bytes: impl AsRef<[u8]>) {
@@ -50,19 +55,25 @@ impl Run {
         self.child.stdin = stdin;
         match reached {
             Some(reached) => reached,
-            None => panic!("it ended too early\n{}", self.output().await),
+            None => panic!("it ended too early\n{}", soon("its output", self.output()).await),
         }
     }
 
-    pub async fn finish(mut self) -> Output {
+    pub async fn finish(self) -> Output {
+        soon(&format!("`lastword {}` to end", self.shown_as), self.finish_whenever()).await
+    }
+
+    /// For a caller with a deadline of its own.
+    pub(crate) async fn finish_whenever(mut self) -> Output {
         self.output().await
     }
 
     async fn output(&mut self) -> Output {
         let (stdout, stderr) = (self.child.stdout.take(), self.child.stderr.take());
-        let all = async { tokio::join!(self.child.wait(), read_all(stdout), read_all(stderr)) };
-        let (status, stdout, stderr) = soon(&format!("`lastword {}` to end", self.shown_as), all).await;
-        Output { command: self.shown_as.clone(), code: status.expect("an exit status").code(), stdout, stderr }
+        let (status, stdout, stderr) = tokio::join!(self.child.wait(), read_all(stdout), read_all(stderr));
+        let status = status.expect("an exit status");
+        let killed = status.signal() == Some(9);
+        Output { command: self.shown_as.clone(), code: status.code(), killed, stdout, stderr }
     }
 }
 
@@ -81,6 +92,8 @@ pub struct Output {
     command: String,
     /// `None` if a signal ended it.
     pub code: Option<i32>,
+    /// That signal was `KILL`.
+    pub(crate) killed: bool,
     pub stdout: String,
     pub stderr: String,
 }

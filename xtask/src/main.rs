@@ -5,6 +5,7 @@ mod gates;
 mod install;
 mod setup;
 mod shell;
+mod soak;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -55,6 +56,12 @@ enum Task {
     InstallCheck,
     /// Time the release binary on work that needs no browser
     Bench,
+    /// Check lastword's promises under random timelines and faults
+    #[command(disable_help_flag = true)]
+    Soak {
+        #[arg(allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -71,6 +78,7 @@ fn main() -> Result<()> {
         Task::Grid { jar } => grid(&jar),
         Task::InstallCheck => install::check(),
         Task::Bench => bench::run(),
+        Task::Soak { args } => soak::run(&args),
     }
 }
 

@@ -91,6 +91,11 @@ impl Replica {
         self.world.record.borrow().received.clone()
     }
 
+    /// Waits until the server has a prompt that contains `marker`.
+    pub async fn arrived(&self, marker: &str) -> Received {
+        self.world.recorded(|record| record.received.iter().find(|it| it.prompt.contains(marker)).cloned()).await
+    }
+
     /// Waits until the server has ended its answer to a prompt that contains `marker`.
     pub async fn ended(&self, marker: &str) -> Received {
         let is_it = |it: &&Received| it.prompt.contains(marker) && it.outcome != Outcome::Running;

@@ -1,0 +1,61 @@
+//! The program behind `cargo xtask soak`.
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs lastword against the replica under random timelines and faults, and checks every result
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask soak")]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+struct Options {
+    /// The seed of the first run. Each later run has the next
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    #[arg(long, default_value = "100")]
+    runs: NonZeroUsize,
+    /// How many runs go on at once, each job with a browser of its own [default: three for each core]
+    #[arg(long)]
+    jobs: Option<NonZeroUsize>,
+    /// Begin no run after this many seconds
+    #[arg(long)]
+    seconds: Option<u32>,
+    /// Print the history of every run, and not only of those that fail
+    #[arg(long)]
+    verbose: bool,
+}
+
+#[cfg(target_os = "linux")]
+fn main() -> ExitCode {
+    use std::time::{Duration, Instant};
+
+    use lastword_tests::soak::{Plan, soak};
+
+    let Options { seed, runs, jobs, seconds, verbose } = Options::parse();
+    let binary = lastword_tests::binary();
+    if !binary.is_file() {
+        eprintln!("there is no {}: run `cargo xtask soak`, or set LASTWORD_BIN", binary.display());
+        return ExitCode::from(2);
+    }
+    let usual = || 3 * std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let jobs = jobs.map_or_else(usual, NonZeroUsize::get).min(runs.get());
+    let plans = (0..runs.get() as u64).map(|run| Plan::draw(seed.wrapping_add(run)));
+    let stop_at = seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()));
+    let summary = soak(plans, jobs, stop_at, |run| {
+        if verbose || runs.get() == 1 || run.verdict.is_failure() {
+            eprintln!("{run}");
+        } else {
+            eprintln!("{}", run.headline());
+        }
+    });
+    print!("{summary}");
+    ExitCode::from(u8::from(summary.failures().next().is_some()))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() -> ExitCode {
+    Options::parse();
+    eprintln!("the soak runs only on Linux");
+    ExitCode::from(2)
+}

@@ -1,0 +1,75 @@
+//! Everything about one run that follows from its seed.
+
+use fastrand::Rng;
+use lastword_replica::{Layout, Wire};
+
+use super::{Fault, Strike, Timeline};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub seed: u64,
+    pub layout: Layout,
+    pub wire: Wire,
+    pub chat: Chat,
+    pub style: Style,
+    pub timeline: Timeline,
+    pub strikes: Vec<Strike>,
+}
+
+/// Where the prompt goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chat {
+    New,
+    /// A session that has had one answer.
+    FollowUp,
+    /// A chat that was begun by hand, named by its URL.
+    Joined,
+}
+
+/// The commands that the caller prefers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Ask,
+    SendThenPoll,
+    SendThenWatch,
+    /// `ask` and `poll`, each with a timeout of two seconds.
+    ShortWaits,
+}
+
+impl Plan {
+    pub fn draw(seed: u64) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let layout = one_of(rng, &Layout::SIGNED_IN);
+        let wire = weighted(rng, &[(6, Wire::Known), (1, Wire::InWorker), (1, Wire::UnknownFormat)]);
+        let chat = weighted(rng, &[(7, Chat::New), (1, Chat::FollowUp), (2, Chat::Joined)]);
+        let styles = [(6, Style::Ask), (2, Style::SendThenPoll), (1, Style::SendThenWatch), (1, Style::ShortWaits)];
+        let style = weighted(rng, &styles);
+        let faults = Fault::draw(rng);
+        let timeline = Timeline::draw(rng, layout.site(), wire, &faults);
+        let timed = faults.into_iter().filter(|fault| *fault != Fault::CutStream);
+        let strikes = timed.map(|fault| Strike::draw(rng, fault, timeline.beats.len())).collect();
+        Self { seed, layout, wire, chat, style, timeline, strikes }
+    }
+
+    /// The rules' timings: short, except that settling must outlast a flicker even on a busy machine.
+    pub(super) fn timing(&self) -> [(&'static str, u64); 6] {
+        let settle = self.timeline.settle_ms();
+        [
+            ("settleMs", settle),
+            ("unreadableSettleMs", settle),
+            ("reloadMs", 700),
+            ("stallMs", 12_000),
+            ("readyMs", 20_000),
+            ("commitMs", 6000),
+        ]
+    }
+}
+
+pub(super) fn one_of<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+pub(super) fn weighted<T: Copy>(rng: &mut Rng, choices: &[(usize, T)]) -> T {
+    let tickets: Vec<T> = choices.iter().flat_map(|&(weight, choice)| std::iter::repeat_n(choice, weight)).collect();
+    one_of(rng, &tickets)
+}

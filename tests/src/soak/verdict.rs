@@ -1,0 +1,96 @@
+//! Compares what lastword said in a run with what the server really did.
+
+use lastword_replica::Outcome;
+
+/// One result that a command printed.
+#[derive(Clone, Debug, Default)]
+pub struct Claim {
+    /// Empty if the command ended by itself and printed no result.
+    pub status: String,
+    pub sent: String,
+    pub answer: Option<String>,
+    pub code: Option<String>,
+    pub has_url: bool,
+    /// How often the server had got the prompt when the command ended.
+    pub sends_so_far: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    /// What the server did with the prompt, each time that it got it.
+    pub sends: Vec<Outcome>,
+    pub claims: Vec<Claim>,
+    pub hung: bool,
+    /// A fault took the page or its network away in the turn's first moments, or after another had hindered lastword.
+    pub page_taken_early: bool,
+    pub new_chat: bool,
+    /// The controls other than Send that were pressed.
+    pub pressed: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// The prompt went once, and the caller has the server's whole answer.
+    Answered,
+    /// The site ended without a whole answer, and lastword claimed none.
+    SiteFailed,
+    /// The page was taken away between the click and the server, and lastword could not show that nothing went.
+    NeverArrived,
+    /// The site answered, but the page was taken away before lastword had the new chat's address.
+    NoAddress,
+    FalseComplete,
+    SecondSend,
+    /// `sent: "no"` for a prompt that the server had.
+    FalseUnsent,
+    Lost,
+    Hang,
+    /// A command printed no result or pressed a control, or the harness could not play the run.
+    Broken,
+}
+
+impl Verdict {
+    pub fn is_failure(self) -> bool {
+        self >= Self::FalseComplete
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Answered => "answered",
+            Self::SiteFailed => "site failed",
+            Self::NeverArrived => "never arrived",
+            Self::NoAddress => "no address",
+            Self::FalseComplete => "false complete",
+            Self::SecondSend => "second send",
+            Self::FalseUnsent => "false `sent: no`",
+            Self::Lost => "lost",
+            Self::Hang => "hang",
+            Self::Broken => "broken",
+        }
+    }
+}
+
+impl Evidence {
+    pub fn verdict(&self) -> Verdict {
+        let truth = match self.sends.first() {
+            Some(Outcome::Answered(text)) => Some(text.as_str()),
+            _ => None,
+        };
+        let any = |holds: &dyn Fn(&Claim) -> bool| self.claims.iter().any(holds);
+        let claims_an_answer = |claim: &Claim| claim.status == "complete" || claim.answer.is_some();
+        let is_true = |claim: &Claim| truth.is_some() && claim.answer.as_deref().map(str::trim_end) == truth;
+        let last = self.claims.last().cloned().unwrap_or_default();
+        match () {
+            () if self.sends.len() > 1 => Verdict::SecondSend,
+            () if any(&|claim| claims_an_answer(claim) && !is_true(claim)) => Verdict::FalseComplete,
+            () if any(&|claim| claim.sent == "no" && claim.sends_so_far > 0) => Verdict::FalseUnsent,
+            () if self.hung => Verdict::Hang,
+            () if any(&|claim| claim.status.is_empty()) || !self.pressed.is_empty() => Verdict::Broken,
+            () if last.status == "complete" => Verdict::Answered,
+            () if truth.is_none() && !self.sends.is_empty() => Verdict::SiteFailed,
+            () if !self.page_taken_early || last.sent == "no" => Verdict::Lost,
+            () if self.sends.is_empty() => Verdict::NeverArrived,
+            () if self.new_chat && !any(&|claim| claim.has_url || claims_an_answer(claim)) => Verdict::NoAddress,
+            () => Verdict::Lost,
+        }
+    }
+}
