@@ -32,6 +32,7 @@ mod replica;
 mod research;
 mod sending;
 mod soak;
+mod stores;
 mod uploads;
 mod waiting;
 mod web_ai;
