@@ -3,11 +3,13 @@
 use std::fs;
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Script, Site, picture};
+use lastword_replica::{Research, Script, Site, picture};
 use lastword_tests::{ANSWER, Case, Output, PROMPT, each, rows, soon, until};
 use serde_json::{Value, json};
 
 use crate::OPENING;
+
+const REPORT: &str = "A tidal mill fills its pond on the flood, and grinds on the ebb. ";
 
 /// Runs `web-ai` with these words and `--json`.
 async fn web_ai(case: &Case, line: &str) -> Output {
@@ -324,4 +326,38 @@ async fn an_import_takes_what_it_can_names_the_rest_and_changes_nothing_there() 
         case.write(path, text);
         import().await.fails_with("input.invalid").mentions("/error/message", why);
     }
+}
+
+#[tokio::test]
+async fn f12_web_ai_reports_a_moved_tab_as_a_result_and_reattaches_when_allowed() {
+    each([rows("moved to a new chat", &[Gemini], ())], async |case, ()| {
+        let gate = case.hold_midway();
+        let session = web_ai(case, "send --vendor gemini --inline-only --prompt Tea").await.exits(0).session();
+        let tab = case.tab().await;
+        tab.shows(OPENING).await;
+        tab.go_to(&format!("{}/app", case.replica.origin(Site::Gemini))).await;
+        let moved = web_ai(case, &format!("poll --vendor grok --session {session}")).await;
+        moved.exits(0).has("/ok", false).has("/status", "conversation-mismatch").has("/vendor", "gemini");
+        moved.has("/answerText", "").mentions("/error", "--navigate");
+        let reattach = format!("sessions reattach {session}");
+        web_ai(case, &reattach).await.exits(0).has("/status", "reattach-mismatch");
+        web_ai(case, &format!("{reattach} --navigate")).await.exits(0).has("/status", "reattached");
+        gate.release();
+        let answered = web_ai(case, "poll --vendor gemini --allow-copy-markdown-fallback").await;
+        answered.exits(0).has("/answerText", ANSWER).has("/answerArtifact/capturedBy", "copy-button");
+        assert_eq!((answered.warned("auto-bound"), answered.warned("archive-failed")), (1, 0), "{answered}");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn web_ai_query_gives_a_research_report() {
+    let job = Research::new("Tidal mills", &REPORT.repeat(3));
+    each([rows("deep", &[ChatGptShell], ()).script(Script::says("Started.").research(job))], async |case, ()| {
+        let asked = web_ai(case, "query --inline-only --prompt Mills --research deep").await;
+        asked.exits(0).has("/status", "complete").mentions("/reportText", "ebb").has("/sources", json!([]));
+        asked.has("/conversationUrl", case.latest().url);
+        assert_eq!(case.replica.archived(), [""; 0]);
+    })
+    .await;
 }

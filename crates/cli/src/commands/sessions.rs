@@ -40,7 +40,13 @@ pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u
                 .await
                 .print(engine, output));
         }
-        Sessions::Import(import) => return super::import::run(engine, &import, output).await,
+        Sessions::Import(import) => {
+            if let Some(home) = crate::web_ai::moved_home() {
+                let home = home.display();
+                note(&format!("warning: `web-ai` keeps its sessions in {home}; `web-ai sessions import` fills that"));
+            }
+            return super::import::run(engine, &import, output).await;
+        }
         Sessions::Prune { older_than, force } => {
             let pruned = engine.prune(older_than, force).await?;
             let value =

@@ -1,5 +1,7 @@
 //! agbrowse's environment variables. lastword's own, and its flags, beat them.
 
+use std::path::PathBuf;
+
 use lastword_core::Problem;
 
 use super::Failure;
@@ -13,6 +15,22 @@ fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
 }
 
+/// The home of `web-ai`, if it is not that of the other commands. agbrowse has a `sessions` too, hence the folder.
+pub fn moved_home() -> Option<PathBuf> {
+    Some(path_from("BROWSER_AGENT_HOME").filter(|_| path_from("LASTWORD_HOME").is_none())?.join("lastword"))
+}
+
+/// Adds what the other commands that `message` recommends need, to reach the same home and browser.
+pub fn completed(message: &str) -> String {
+    let home = moved_home().map(|home| format!("LASTWORD_HOME={}", home.display()));
+    let port = variable("CDP_PORT").filter(|_| variable("LASTWORD_ATTACH").is_none());
+    let needed: Vec<_> = home.into_iter().chain(port.map(|port| format!("LASTWORD_ATTACH=127.0.0.1:{port}"))).collect();
+    if needed.is_empty() || !message.contains("`lastword ") {
+        return message.to_owned();
+    }
+    format!("{message} (with {})", needed.join(" and "))
+}
+
 pub fn setup(global: &Global) -> Result<Setup, Problem> {
     let mut global = global.clone();
     if let Some(port) = variable("CDP_PORT").filter(|_| global.attach.as_deref().is_none_or(str::is_empty)) {
@@ -20,9 +38,8 @@ pub fn setup(global: &Global) -> Result<Setup, Problem> {
         let number = number.map_err(|_| Problem::input(format!("CDP_PORT must be a port number, not {port:?}")))?;
         global.attach = Some(format!("127.0.0.1:{number}"));
     }
-    // A folder of its own, since agbrowse has a `sessions` there too.
-    let mut setup = match path_from("BROWSER_AGENT_HOME").filter(|_| path_from("LASTWORD_HOME").is_none()) {
-        Some(home) => Setup::in_home(home.join("lastword"), &global)?,
+    let mut setup = match moved_home() {
+        Some(home) => Setup::in_home(home, &global)?,
         None => Setup::new(&global)?,
     };
     let browser = &mut setup.browser;

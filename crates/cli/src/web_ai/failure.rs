@@ -1,6 +1,6 @@
 //! A raised error: agbrowse's code, stage and hint on stderr, nothing on stdout, and exit code 1.
 
-use lastword_core::{Code, Problem, Report};
+use lastword_core::{Code, ErrorReport, Problem, Report};
 use serde_json::{Value, json};
 
 use super::{with, with_any};
@@ -49,6 +49,11 @@ pub fn kind_of(code: Code) -> Kind {
         _ if code.is_input() => [own, "input-preflight", "fix-input"],
         _ => [own, own.split('.').next().unwrap_or(own), "see-message"],
     }
+}
+
+/// The cause and the next step, as one text.
+pub fn explained(error: &ErrorReport) -> String {
+    super::environment::completed(&format!("{}; {}", error.message, error.retry_hint))
 }
 
 impl Failure {
@@ -102,7 +107,7 @@ impl Failure {
             json!({"sessionId": report.session_id, "resetAt": error.reset_at,
                    "offered": Some(&error.offered).filter(|offered| !offered.is_empty())}),
         );
-        let message = format!("{}; {}", error.message, error.retry_hint);
+        let message = explained(error);
         Some(Self { kind: kind_of(error.error_code), message, vendor: report.vendor.clone(), evidence })
     }
 
@@ -151,7 +156,7 @@ impl From<Problem> for Failure {
         let plain = problem.code == Code::InvalidInput;
         let message = problem.message.replace("`--max-tokens`", "`--max-input`");
         let hint = Report::from(problem).error.filter(|_| !plain && kind != BUDGET).map(|error| error.retry_hint);
-        Self::new(kind, [Some(message), hint].into_iter().flatten().collect::<Vec<_>>().join("; "))
-            .with_evidence(evidence)
+        let message = [Some(message), hint].into_iter().flatten().collect::<Vec<_>>().join("; ");
+        Self::new(kind, super::environment::completed(&message)).with_evidence(evidence)
     }
 }

@@ -21,6 +21,7 @@ use serde_json::Value;
 use crate::args::{Global, Mcp};
 use crate::output::Output;
 pub use args::Command;
+pub use environment::moved_home;
 use failure::Failure;
 pub use usage::refuse_usage;
 

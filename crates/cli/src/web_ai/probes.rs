@@ -6,6 +6,7 @@ use lastword_core::{Action, Code, Diagnosis, Problem, Subject, sha256};
 use serde_json::{Value, json};
 
 use super::args::{Choice, Doctor, Page, Snapshot, Status};
+use super::environment::completed;
 use super::failure::kind_of;
 use super::{Failure, Layer, Outcome, iso, results, with};
 
@@ -48,7 +49,7 @@ fn worst<'s>(states: impl Iterator<Item = &'s str>) -> &'s str {
 fn complaints(diagnosis: &Diagnosis) -> Vec<String> {
     let bad = diagnosis.checks.iter().filter(|check| matches!(check.finding, Finding::Failed | Finding::Warning));
     let next = |check: &Check| check.next_step.as_ref().map(|step| format!("; {step}")).unwrap_or_default();
-    bad.map(|check| format!("{}: {}{}", check.name, check.detail, next(check))).collect()
+    bad.map(|check| completed(&format!("{}: {}{}", check.name, check.detail, next(check)))).collect()
 }
 
 fn url_of(diagnosis: &Diagnosis) -> &str {

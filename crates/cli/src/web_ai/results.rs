@@ -3,6 +3,7 @@
 use lastword_core::{Code, Details, Report, Sent, Status, sha256};
 use serde_json::{Value, json};
 
+use super::failure::explained;
 use super::{Failure, iso, with, with_any};
 
 pub fn url(details: &Details) -> &str {
@@ -76,7 +77,7 @@ pub fn waited(report: &Report, details: &Details, warnings: &[String]) -> Result
             let fields = json!({
                 "deadlineAt": iso(details.deadline), "conversationUrl": report.url, "answerText": "",
                 "partialText": report.partial_text, "recoverable": again, "retryHint": again.then_some("poll-or-resume"),
-                "error": format!("{}; {}", error.message, error.retry_hint), "errorCode": error.error_code,
+                "error": explained(error), "errorCode": error.error_code,
                 "resetAt": error.reset_at,
             });
             with_any(json!({}), fields)

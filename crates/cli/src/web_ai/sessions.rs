@@ -7,7 +7,7 @@ use lastword_core::{Action, Code, Details, Report, Status, Wait};
 use serde_json::{Value, json};
 
 use super::args::{Collect, One, Sessions};
-use super::failure::kind_of;
+use super::failure::{explained, kind_of};
 use super::target::Aim;
 use super::{Failure, Layer, Outcome, iso, results, with, with_any};
 use crate::output::{inert, note};
@@ -58,7 +58,8 @@ impl Layer {
             "deadlineAt": iso(details.deadline), "targetId": details.tab, "tabId": details.tab,
             "tabState": {"createdAt": created, "lastActiveAt": updated},
             "originalUrl": details.start_url, "conversationUrl": summary.url,
-            "promptHash": format!("sha256:{}", details.prompt_sha256), "envelopeSummary": envelope,
+            "promptHash": details.prompt_sha256.as_ref().map(|hash| format!("sha256:{hash}")),
+            "envelopeSummary": envelope,
             "status": status(details, report), "answer": report.answer_text, "lastError": error,
             "warnings": report.warnings, "lastDomHash": null, "lastAxHash": null, "lastStreamingState": report.phase,
             "lastResponseCharCount": text.map_or(0, |text| text.chars().count()), "trace": [],
@@ -164,7 +165,7 @@ impl Layer {
             "url": results::url(&after), "recovered": recovered, "strategy": strategy,
             "warnings": ([aim.warnings.clone(), report.warnings].concat()),
         });
-        let error = report.error.map(|error| format!("{}; {}", error.message, error.retry_hint));
+        let error = report.error.as_ref().map(explained);
         let result = with_any(result, json!({"conversationUrl": report.url, "error": error}));
         Ok(self.print(&result, || results::plain(&result)))
     }

@@ -63,6 +63,11 @@ fn misuse(error: &clap::Error) -> Failure {
         None if error.kind() == ErrorKind::InvalidSubcommand => {
             Failure::new(super::failure::INTERNAL, crate::cause_of(error))
         }
+        None if error.kind() == ErrorKind::UnknownArgument && culprit.starts_with("--") => {
+            let cause = crate::cause_of(error);
+            Problem::input(format!("{cause}; a command takes only the flags that it acts on, which its --help lists"))
+                .into()
+        }
         None => Problem::input(crate::cause_of(error)).into(),
     }
 }

@@ -17,7 +17,8 @@ pub struct Details {
     pub asked_at: Timestamp,
     pub deadline: Timestamp,
     pub completed_at: Option<Timestamp>,
-    pub prompt_sha256: String,
+    /// `None` if the prompt is not known.
+    pub prompt_sha256: Option<String>,
     /// The site's ids for the last few prompts that the chat had before this one.
     pub earlier_prompts: Vec<String>,
     pub research: bool,
@@ -38,7 +39,7 @@ impl Engine {
             asked_at: turn.created_at,
             deadline: turn.deadline,
             completed_at: if let Outcome::Complete { at, .. } = turn.outcome() { Some(*at) } else { None },
-            prompt_sha256: sha256(self.store.text(&id, Text::Prompt)?),
+            prompt_sha256: self.store.text(&id, Text::Prompt).ok().filter(|prompt| !prompt.is_empty()).map(sha256),
             earlier_prompts: turn.intent.as_ref().map(|intent| intent.earlier.clone()).unwrap_or_default(),
             research: turn.research,
             imported: turn.imported.is_some(),

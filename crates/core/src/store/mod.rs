@@ -211,7 +211,9 @@ impl Store {
         let report = session.report(id);
         let Outcome::Complete { proof, .. } = session.turn(id).outcome() else {
             return Report {
-                partial_text: self.text(id, Text::Partial).ok().filter(|text| !text.is_empty()),
+                partial_text: [Text::Partial, Text::Imported]
+                    .into_iter()
+                    .find_map(|text| self.text(id, text).ok().filter(|text| !text.is_empty())),
                 ..report
             };
         };

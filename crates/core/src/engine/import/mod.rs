@@ -75,12 +75,11 @@ impl Engine {
     /// Says whether anything was stored. A session that has since been polled or continued here is left alone.
     fn take_over(&self, session: &Session, answer: Option<&str>) -> Result<bool, Problem> {
         let id = session.latest();
-        let texts = || answer.into_iter().flat_map(|answer| [(Text::Imported, answer), (Text::Partial, answer)]);
         if let Err(problem) = self.store.load(&session.id) {
             if problem.code != Code::SessionNotFound {
                 return Err(problem);
             }
-            texts().try_for_each(|(text, content)| self.store.stage_text(&session.id, text, content))?;
+            answer.map(|answer| self.store.stage_text(&session.id, Text::Imported, answer)).transpose()?;
             return self.store.create(session, "").map(|_| true);
         }
         let mut outdated = false;
@@ -88,7 +87,7 @@ impl Engine {
             let differs = |imported| Some(imported) != session.turn(&id).imported.as_ref();
             outdated = known.turns.len() == 1 && known.turn(&id).unfound_import().is_some_and(differs);
             if outdated {
-                texts().try_for_each(|(text, content)| self.store.save_text(&id, text, content))?;
+                answer.map(|answer| self.store.save_text(&id, Text::Imported, answer)).transpose()?;
                 known.clone_from(session);
             }
             Ok(())
