@@ -33,7 +33,10 @@ pub fn completed(message: &str) -> String {
 
 pub fn setup(global: &Global) -> Result<Setup, Problem> {
     let mut global = global.clone();
-    if let Some(port) = variable("CDP_PORT").filter(|_| global.attach.as_deref().is_none_or(str::is_empty)) {
+    // Each of these names a browser, and so an account, that the port must not replace.
+    let unnamed =
+        [&global.attach, &global.webdriver, &global.profile].iter().all(|it| it.as_deref().is_none_or(str::is_empty));
+    if let Some(port) = variable("CDP_PORT").filter(|_| unnamed) {
         let number = port.parse::<std::num::NonZeroU16>();
         let number = number.map_err(|_| Problem::input(format!("CDP_PORT must be a port number, not {port:?}")))?;
         global.attach = Some(format!("127.0.0.1:{number}"));

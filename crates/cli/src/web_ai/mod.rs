@@ -54,7 +54,7 @@ pub async fn run(command: Command, global: &Global) -> u8 {
 
 async fn dispatch(command: Command, global: &Global) -> Outcome {
     let setup = environment::setup(global)?;
-    let layer = Layer { engine: setup.engine(), home: setup.home.clone(), output: Output { json: global.json } };
+    let layer = Layer { engine: setup.engine(), home: setup.account.clone(), output: Output { json: global.json } };
     match command {
         Command::Send(send) => layer.send(&send).await,
         Command::Query(query) => layer.query(&query).await,
