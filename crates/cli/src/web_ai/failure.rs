@@ -22,7 +22,7 @@ pub struct Failure {
     kind: Kind,
     message: String,
     vendor: Option<String>,
-    evidence: Value,
+    evidence: Box<Value>,
 }
 
 /// lastword's own code stands where agbrowse has none.
@@ -58,7 +58,7 @@ pub fn explained(error: &ErrorReport) -> String {
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), vendor: None, evidence: Value::Null }
+        Self { kind, message: message.into(), vendor: None, evidence: Box::default() }
     }
 
     pub fn unsupported(what: &str, instead: &str) -> Self {
@@ -91,7 +91,7 @@ impl Failure {
     }
 
     pub fn with_evidence(self, evidence: Value) -> Self {
-        Self { evidence, ..self }
+        Self { evidence: Box::new(evidence), ..self }
     }
 
     /// The engine's problem under `kind`, if it is only known as bad input.
@@ -108,7 +108,12 @@ impl Failure {
                    "offered": Some(&error.offered).filter(|offered| !offered.is_empty())}),
         );
         let message = explained(error);
-        Some(Self { kind: kind_of(error.error_code), message, vendor: report.vendor.clone(), evidence })
+        Some(Self {
+            kind: kind_of(error.error_code),
+            message,
+            vendor: report.vendor.clone(),
+            evidence: Box::new(evidence),
+        })
     }
 
     fn envelope(&self) -> Value {
