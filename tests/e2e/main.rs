@@ -6,6 +6,7 @@
 
 mod answers;
 mod archive;
+mod batch;
 mod bench;
 mod captures;
 mod commands;
@@ -22,6 +23,7 @@ mod models;
 mod outputs;
 mod own_browser;
 mod pacing;
+mod panel;
 mod places;
 mod profiles;
 mod recovery;

@@ -11,6 +11,8 @@ const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
 #[derive(Default)]
 struct Readings {
     nanoseconds: HashMap<u32, u64>,
+    /// The process of each thread.
+    owners: HashMap<u32, u32>,
     peak_kilobytes: HashMap<u32, u64>,
 }
 
@@ -38,6 +40,13 @@ impl Meter {
         Duration::from_nanos(self.readings.lock().expect("the sampler runs").nanoseconds.values().sum())
     }
 
+    /// The same without its children.
+    pub fn own_cpu(&self) -> Duration {
+        let readings = self.readings.lock().expect("the sampler runs");
+        let own = readings.nanoseconds.iter().filter(|(thread, _)| readings.owners[*thread] == self.root);
+        Duration::from_nanos(own.map(|(_, ran)| ran).sum())
+    }
+
     /// The peak resident memory in MB of the process alone, and the sum of the peaks of it and its children.
     pub fn megabytes(&self) -> (f64, f64) {
         let peaks = &self.readings.lock().expect("the sampler runs").peak_kilobytes;
@@ -53,6 +62,7 @@ fn sample(pid: u32, readings: &mut Readings) {
     }
     let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     for thread in threads.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()) {
+        readings.owners.insert(thread, pid);
         readings.nanoseconds.extend(first_number(&read(&format!("task/{thread}/schedstat"))).map(|ran| (thread, ran)));
         for child in read(&format!("task/{thread}/children")).split_whitespace().filter_map(|child| child.parse().ok())
         {

@@ -66,6 +66,9 @@ pub enum Command {
     /// Press Stop, and confirm it
     #[command(after_help = examples::STOP)]
     Stop(Stop),
+    /// Ask every row of a file, and resume where an earlier run ended
+    #[command(after_help = examples::BATCH)]
+    Batch(Batch),
     /// Open the browser for you to sign in, then check the result
     #[command(after_help = examples::LOGIN)]
     Login(Vendor),
@@ -113,6 +116,53 @@ pub struct Ask {
     pub question: Question,
     #[command(flatten)]
     pub saving: Saving,
+    /// Also write an HTML page with the answers side by side, their sources, times and proofs
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Batch {
+    /// CSV or TSV with a header, JSON Lines, or text with a prompt per line; - is stdin. The columns are prompt, and
+    /// optionally id, vendor, model, effort, file and research
+    pub file: PathBuf,
+    /// Where the answers and the results go. Give the same folder again to resume
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    #[arg(value_parser = clap::builder::PathBufValueParser::new().try_map(folder))]
+    pub output_dir: Option<PathBuf>,
+    /// Check every row and list them. No browser is needed, and nothing is written
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Send failed rows once more, where another look finds no answer
+    #[arg(long)]
+    pub retry_failed: bool,
+    /// Also write an HTML page with the answers side by side, their sources, times and proofs
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// For rows that name none: a vendor, all, or a list such as chatgpt:pro,gemini
+    #[arg(long, value_parser = word)]
+    pub vendor: Option<String>,
+    /// For that vendor's rows that name none
+    #[arg(long, short)]
+    pub model: Option<String>,
+    /// For that vendor's rows that name no effort and no other model
+    #[arg(long)]
+    pub effort: Option<String>,
+    /// How to read the file [default: by its extension, or else its text]
+    #[arg(long, value_parser = ["csv", "tsv", "jsonl", "text"], ignore_case = true)]
+    pub format: Option<String>,
+    /// How long the whole run may take: seconds, or such as 8h. 0 looks once at what is running, and sends nothing
+    #[arg(long, value_name = "TIME", value_parser = seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+    /// Steer a row's tab back if it has moved elsewhere
+    #[arg(long)]
+    pub navigate: bool,
+    /// Archive each chat once its answer is saved: auto, always or never [default: never]
+    #[arg(long, value_name = "MODE")]
+    pub archive: Option<ArchiveMode>,
+    /// Send a row's file even if it looks like a secret
+    #[arg(long)]
+    pub allow_secrets: bool,
 }
 
 #[derive(Args, Default)]
@@ -133,7 +183,7 @@ pub struct Question {
     /// Read the prompt from a file; stdin is not read
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     pub prompt_file: Option<PathBuf>,
-    /// chatgpt (the default), gemini or grok
+    /// chatgpt (the default), gemini or grok. all, or a list such as chatgpt:pro,gemini, asks side by side
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
     /// An alias such as pro, or any label of the picker. It is verified, or nothing is sent [default: as the site has it]

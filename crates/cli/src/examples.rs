@@ -24,6 +24,13 @@ pub const STOP: &str = "Examples:
   lastword stop
   lastword stop 01K --json";
 
+pub const BATCH: &str = "\
+Examples:
+  lastword batch questions.csv --dry-run
+  lastword batch questions.csv --output-dir answers
+  lastword batch prompts.txt --vendor all --output-dir answers --report answers/report.html
+  lastword batch questions.csv --output-dir answers --retry-failed";
+
 pub const LOGIN: &str = "Examples:
   lastword login chatgpt
   lastword login gemini --profile work   # a second account";

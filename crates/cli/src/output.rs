@@ -64,7 +64,7 @@ impl Output {
         }
         let report = &*report;
         let printed = self.either(report, || {
-            explain(report);
+            explain(report, &note);
             let id = report.session_id.clone().filter(|_| report.status == Status::Sent);
             report.answer_text.clone().or(id).unwrap_or_default()
         });
@@ -78,7 +78,7 @@ impl Output {
 }
 
 /// Tells a person what a result that is not an answer means.
-fn explain(report: &Report) {
+pub fn explain(report: &Report, note: &dyn Fn(&str)) {
     let routine = ["recovery-deferred-", "response-recovered-", "watcher-"];
     for warning in report.warnings.iter().filter(|warning| !routine.iter().any(|start| warning.starts_with(start))) {
         note(&format!("warning: {warning}"));

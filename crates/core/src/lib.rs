@@ -5,15 +5,18 @@
 
 mod archive;
 mod attachment;
+pub mod batch;
 pub mod browser;
 pub mod context;
 pub mod decode;
 mod engine;
 mod generated;
+pub mod html;
 mod judge;
 mod line;
 pub mod outline;
 pub mod page;
+pub mod panel;
 mod policy;
 mod problem;
 pub mod provider;
@@ -27,7 +30,7 @@ mod text;
 pub use archive::{Archive, ArchiveMode};
 pub use attachment::Attachment;
 pub use engine::{Details, Import};
-pub use engine::{Diagnosis, PageSnapshot, Ref, Usage};
+pub use engine::{Diagnosis, PageSnapshot, Ref, Times, Usage};
 pub use engine::{DryRun, Engine, Event, Events, Listed, Listing, Pruned, Subject, Summary, Transcript, Wait};
 pub use generated::{Offered, SavedFile};
 pub use judge::{Glance, Proof, glance};

@@ -119,6 +119,12 @@ codes! {
     BrowserFull "browser.full" Blocked "collect or stop the turns that hold the remote browsers, or wait for them, then {again}"
     BrowserBusy "browser.busy" Retry "let that finish, then run the command again"
 
+    BatchBusy "batch.busy" Input "let it finish, or use another output folder"
+    BatchChanged "batch.changed" Input "restore those rows and flags; to ask anew, give the rows new ids or use another output folder"
+    BatchHalted "batch.halted" Blocked "see why its rows failed, then run the command again"
+    BatchSessionLost "batch.session-lost" Retry "look for the chat in the site's history; `--retry-failed` sends the row again"
+    BatchDamaged "batch.damaged" Retry "the record was left as it is: restore it, or delete it and have its row sent again"
+
     StoreDamaged "store.damaged" Retry "the file was left as it is: restore it, or delete that session's folder"
     StoreNewer "store.newer-version" Retry "update lastword; the record was left as it is"
     StoreIo "store.io" Retry "check the disk's free space and the folder's permissions, then {again}"

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 
 use crate::arguments::Checker;
 use crate::page_tools::Clicked;
+use crate::panel::{PanelResult, Submitted};
 use crate::results::{Failure, TurnResult};
 use crate::{inputs, schema};
 
@@ -20,6 +21,7 @@ pub const INSTRUCTIONS: &str = "Asks ChatGPT, Gemini or Grok in the user's own s
 pub enum Kind {
     Submit,
     Wait,
+    WaitPanel,
     Read,
     Copy,
     Stop,
@@ -59,13 +61,13 @@ fn entry<In: JsonSchema, Out: JsonSchema>(
 impl Catalogue {
     pub fn new(vendors: &[String]) -> Result<Self, Problem> {
         Ok(Self(vec![
-            entry::<inputs::Submit, TurnResult>(
+            entry::<inputs::Submit, Submitted>(
                 vendors,
                 Kind::Submit,
                 ("web_ai_submit_prompt", "Submit a prompt"),
                 "Send a prompt to ChatGPT, Gemini or Grok in the user's browser. Returns a sessionId within seconds; \
                  get the answer with web_ai_wait_response. Each call spends quota, so give an idempotencyKey, and do \
-                 not submit again because an answer is slow.",
+                 not submit again because an answer is slow. `panel` asks several vendors or models at once.",
             )?,
             entry::<inputs::Await, TurnResult>(
                 vendors,
@@ -74,6 +76,14 @@ impl Catalogue {
                 "Wait for a session's answer. `polling` is normal: call it again, for an hour or more if need be. \
                  `complete` brings the proven answer as Markdown in `answerText`, or the first page of a long one in \
                  `answerPart`. `partialText` is never an answer. It sends nothing, and cancelling it loses nothing.",
+            )?,
+            entry::<inputs::AwaitPanel, PanelResult>(
+                vendors,
+                Kind::WaitPanel,
+                ("web_ai_wait_panel", "Wait for a panel's answers"),
+                "Wait for several sessions at once, such as those of a panel. Each has its own status and answer in \
+                 `panel`, and one's failure costs no other. `polling` is normal: call it again with the sessionIds \
+                 that `next` names. It sends nothing, and cancelling it loses nothing.",
             )?,
             entry::<inputs::Read, TurnResult>(
                 vendors,

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::arguments::{quoted, suggestion};
 use crate::catalogue::{Entry, INSTRUCTIONS, Kind};
-use crate::{Shared, inputs, page_tools, resources, results, submit, wait};
+use crate::{Shared, inputs, page_tools, panel, resources, results, submit, wait};
 
 pub type Context = RequestContext<RoleServer>;
 
@@ -35,6 +35,7 @@ impl Handler {
         match entry.kind {
             Kind::Submit => submit::submit(shared, parse(arguments)?, context).await,
             Kind::Wait => wait::wait(shared, parse(arguments)?, context).await,
+            Kind::WaitPanel => panel::wait(shared, parse(arguments)?, context).await,
             Kind::Copy => wait::copy(shared, parse(arguments)?, context).await,
             Kind::Stop => wait::stop(shared, parse(arguments)?, context).await,
             Kind::Read => self.read(&parse(arguments)?, context),

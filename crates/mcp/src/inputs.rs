@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use lastword_core::panel::MOST_SEATS;
 use lastword_core::{ArchiveMode, Policy, Problem};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
@@ -73,6 +74,10 @@ inputs! {
         pub prompt: String,
         /// Ask a follow-up in this session, once its last answer is complete.
         pub session_id: Option<String>,
+        /// Ask several side by side: `["all"]`, or items such as `chatgpt:pro` and `gemini`. Each gets a session of its
+        /// own, and web_ai_wait_panel collects them.
+        #[schemars(length(min = 1, max = MOST_SEATS))]
+        pub panel: Option<Vec<String>>,
         /// Any unique text. A repeat with the same key returns the first session and sends nothing.
         pub idempotency_key: Option<String>,
         /// An alias such as `pro`, `thinking` or `deepthink`, or a label of the site's picker. It is verified, or
@@ -138,6 +143,16 @@ inputs! {
         /// Steer the session's tab back if it has moved elsewhere.
         #[serde(default)]
         pub navigate: bool,
+        pub policy: Option<Policy>,
+    }
+
+    struct AwaitPanel {
+        /// From `web_ai_submit_prompt` with `panel`, or any other sessions.
+        #[schemars(length(min = 1, max = MOST_SEATS))]
+        pub session_ids: Vec<String>,
+        /// Seconds. The default of 30 suits clients that give up after a minute, and 0 looks once.
+        #[schemars(range(min = 0, max = 86_400))]
+        pub timeout: Option<f64>,
         pub policy: Option<Policy>,
     }
 

@@ -10,6 +10,7 @@ mod http;
 mod inputs;
 mod page_tools;
 mod pages;
+mod panel;
 mod progress;
 mod resources;
 mod results;

@@ -1,5 +1,6 @@
 //! Follows the engine's events for one call, and passes them on to a client that asked for progress.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use lastword_core::{Engine, Event, Report};
@@ -39,6 +40,17 @@ impl Progress {
         (Self(receiver), note)
     }
 
+    /// For several waits in one call, with the function to call as each ends.
+    pub fn of_many(count: usize) -> (impl Fn() + Send + Sync, Self) {
+        let state = move |ended| format!("{ended} of {count} waits have ended");
+        let ((sender, receiver), ended) =
+            (watch::channel(Seen { state: state(0), ..Seen::default() }), AtomicUsize::new(0));
+        (
+            move || sender.send_modify(|seen| seen.state = state(ended.fetch_add(1, Ordering::Relaxed) + 1)),
+            Self(receiver),
+        )
+    }
+
     pub fn has_turn(&self) -> bool {
         self.0.borrow().turn.is_some()
     }
@@ -54,6 +66,10 @@ impl Progress {
         if self.0.clone().wait_for(|seen| seen.turn.is_some()).await.is_err() {
             std::future::pending().await
         }
+    }
+
+    pub async fn relay_if(&self, wanted: bool, context: &Context) {
+        if wanted { self.relay(context).await } else { context.ct.cancelled().await }
     }
 
     /// Resolves only when the call is cancelled.

@@ -66,7 +66,16 @@ impl TurnResult {
         Self { report, answer_part: None, page: None, pages: None, answer_path: None, answer_uri: None, next }
     }
 
-    fn finish(mut self, is_error: bool) -> CallToolResult {
+    pub fn has_next(&self) -> bool {
+        self.next.is_some()
+    }
+
+    fn finish(self, is_error: bool) -> CallToolResult {
+        let result = json!(self.shortened());
+        if is_error { CallToolResult::structured_error(result) } else { CallToolResult::structured(result) }
+    }
+
+    fn shortened(mut self) -> Self {
         let report = &mut self.report;
         shorten(&mut report.warnings);
         let cuts = [shorten(&mut report.sources), shorten(&mut report.files), shorten(&mut report.excluded)];
@@ -83,7 +92,7 @@ impl TurnResult {
                 *partial = shown;
             }
         }
-        if is_error { CallToolResult::structured_error(json!(self)) } else { CallToolResult::structured(json!(self)) }
+        self
     }
 }
 
@@ -153,6 +162,31 @@ pub fn turn(engine: &Engine, mut report: Report, page: usize, context: &Context)
     .finish(false)
 }
 
+/// One result among several, which share `room` bytes. Texts and lists that do not fit are left to be read alone.
+pub fn member(engine: &Engine, report: Report, room: &mut usize, context: &Context) -> TurnResult {
+    let answer_path = engine.answer_path(&report).map(|path| path.display().to_string());
+    let mut result = TurnResult { answer_path, ..TurnResult::new(report) }.shortened();
+    if matches!(result.report.status, Status::Sent | Status::Polling) {
+        result.next = None;
+    }
+    let report = &mut result.report;
+    let Report { answer_text, partial_text, sources, files, excluded, warnings, .. } = &*report;
+    let bulk = json!([answer_text, partial_text, sources, files, excluded, warnings]);
+    if let Some(left) = room.checked_sub(bulk.to_string().len()) {
+        *room = left;
+        if !context.ct.is_cancelled() {
+            engine.mark_collected(report);
+        }
+        return result;
+    }
+    if let (Some(_), Some(id), Some(turn)) = (report.answer_text.take(), &report.session_id, report.turn) {
+        result.next =
+            Some(format!("the answer does not fit here: call web_ai_read_answer with sessionId {id} and turn {turn}"));
+    }
+    (report.partial_text, report.sources, report.files, report.excluded, report.warnings) = Default::default();
+    result
+}
+
 /// The result of a stop that did what it was asked to, which is no error of the call's.
 pub fn stopped(report: Report) -> CallToolResult {
     TurnResult::new(report).finish(false)
@@ -173,10 +207,12 @@ pub fn refusal(problem: Problem, kind: Kind) -> CallToolResult {
             result.report.sent = Sent::Unknown;
             result.finish(true)
         }
-        Kind::List | Kind::Doctor | Kind::Snapshot | Kind::Click => CallToolResult::structured_error(json!(Failure {
-            ok: false,
-            error: result.report.error,
-            next: result.next
-        })),
+        Kind::WaitPanel | Kind::List | Kind::Doctor | Kind::Snapshot | Kind::Click => {
+            CallToolResult::structured_error(json!(Failure {
+                ok: false,
+                error: result.report.error,
+                next: result.next
+            }))
+        }
     }
 }

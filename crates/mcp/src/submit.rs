@@ -1,5 +1,6 @@
 //! `web_ai_submit_prompt`. The send is a task of its own, which nothing that happens to the call can touch.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,15 +10,29 @@ use lastword_core::{Action, Code, Engine, Problem, Report, Request, Sent, Subjec
 use crate::handler::{Context, Outcome};
 use crate::inputs::{Submit, either};
 use crate::progress::Progress;
-use crate::{Shared, results};
+use crate::{Shared, panel, results};
 
 /// How long the call waits to see the prompt on the page, by default and at most.
 const GLANCE_SECONDS: f64 = 5.0;
 const LONGEST: Duration = Duration::from_secs(40);
 
 pub async fn submit(shared: &Arc<Shared>, input: Submit, context: &Context) -> Outcome {
-    let request = request(shared, &input)?;
-    check_uploads(&shared.engine, &input, &request).await?;
+    if let Some(list) = &input.panel {
+        return panel::submit(shared, &input, list, context).await;
+    }
+    let request = request(shared, &input, permit(shared, &input, input.vendor()?)?)?;
+    Ok(results::turn(&shared.engine, send(shared, &input, request, context, true).await?, 1, context))
+}
+
+/// Begins the send, and reports how far it has got after a glance.
+pub async fn send(
+    shared: &Arc<Shared>,
+    input: &Submit,
+    request: Request,
+    context: &Context,
+    relay: bool,
+) -> Result<Report, Problem> {
+    check_uploads(&shared.engine, input, &request).await?;
 
     let ((progress, events), task) = (Progress::new(), shared.clone());
     let wait = shared.wait(input.policy.as_ref());
@@ -28,10 +43,9 @@ pub async fn submit(shared: &Arc<Shared>, input: Submit, context: &Context) -> O
         biased;
         sent = sending => sent.ok(),
         _ = tokio::time::timeout(LONGEST, long_enough) => None,
-        () = progress.relay(context) => None,
+        () = progress.relay_if(relay, context) => None,
     };
-    let report = report.or_else(|| progress.stored(&shared.engine)).unwrap_or_else(unfinished);
-    Ok(results::turn(&shared.engine, report, 1, context))
+    Ok(report.or_else(|| progress.stored(&shared.engine)).unwrap_or_else(unfinished))
 }
 
 /// The send has no session yet, and may still get one.
@@ -44,11 +58,18 @@ fn unfinished() -> Report {
     report
 }
 
-fn request(shared: &Shared, input: &Submit) -> Result<Request, Problem> {
-    let subject = Subject { session: input.session_id.clone(), vendor: input.vendor()?, url: input.url.clone() };
-    let files: Vec<_> = input.file_path.iter().chain(&input.file_paths).cloned().collect();
-    let action = Action { files: &files, context: &input.context_paths, copy: false };
-    let vendor = shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, action)?;
+fn files(input: &Submit) -> Vec<PathBuf> {
+    input.file_path.iter().chain(&input.file_paths).cloned().collect()
+}
+
+/// The vendor that the prompt goes to, if the policies allow that.
+pub fn permit(shared: &Shared, input: &Submit, vendor: Option<String>) -> Result<String, Problem> {
+    let subject = Subject { session: input.session_id.clone(), vendor, url: input.url.clone() };
+    let action = Action { files: &files(input), context: &input.context_paths, copy: false };
+    shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, action)
+}
+
+pub fn request(shared: &Shared, input: &Submit, vendor: String) -> Result<Request, Problem> {
     if input.prompt.trim().is_empty() {
         return Err(Problem::input("`prompt` is empty"));
     }
@@ -56,12 +77,12 @@ fn request(shared: &Shared, input: &Submit) -> Result<Request, Problem> {
         wish: wish(input, &vendor)?,
         vendor: Some(vendor),
         prompt: envelope(input),
-        session: subject.session,
-        url: subject.url,
+        session: input.session_id.clone(),
+        url: input.url.clone(),
         idempotency_key: input.idempotency_key.clone(),
         web_search: input.web_search,
         research: input.research.is_some(),
-        files,
+        files: files(input),
         context: input.context_paths.clone(),
         max_tokens: input.max_context_tokens,
         roots: Some(shared.limits.roots.clone()),

@@ -15,13 +15,13 @@ const DEFAULT: Duration = Duration::from_secs(30);
 /// How long past its timeout a call may last. The engine itself can take ten seconds to finish a settle.
 const SLACK: Duration = Duration::from_secs(14);
 
-enum Work {
+pub enum Work {
     Poll(String),
     Adopt(String),
     Stop(String),
 }
 
-fn waiting(shared: &Shared, policy: Option<&Policy>, seconds: Option<f64>) -> Wait {
+pub fn waiting(shared: &Shared, policy: Option<&Policy>, seconds: Option<f64>) -> Wait {
     let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     Wait { timeout: timeout.or(Some(DEFAULT)), ..shared.wait(policy) }
 }
@@ -63,8 +63,19 @@ pub async fn stop(shared: &Arc<Shared>, input: inputs::Stop, context: &Context) 
     })
 }
 
-/// Work that overruns goes on in the background, so that a slow browser cannot keep every call from finishing it.
 async fn run(shared: &Arc<Shared>, work: Work, wait: Wait, context: &Context) -> Result<Report, Problem> {
+    follow(shared, work, wait, context, true).await
+}
+
+/// Work that overruns goes on in the background, so that a slow browser cannot keep every call from finishing it.
+/// A call has one stream of progress, so work that runs beside other work does not `relay` its own.
+pub async fn follow(
+    shared: &Arc<Shared>,
+    work: Work,
+    wait: Wait,
+    context: &Context,
+    relay: bool,
+) -> Result<Report, Problem> {
     let ((progress, events), task, abandoned) = (Progress::new(), shared.clone(), shared.closing.child_token());
     let longest = wait.timeout.unwrap_or(DEFAULT) + SLACK;
     let working = shared.tasks.spawn(abandoned.clone().run_until_cancelled_owned(async move {
@@ -78,7 +89,7 @@ async fn run(shared: &Arc<Shared>, work: Work, wait: Wait, context: &Context) ->
         biased;
         ended = working => ended.ok().flatten(),
         () = tokio::time::sleep(longest) => None,
-        () = progress.relay(context) => {
+        () = progress.relay_if(relay, context) => {
             // A chat that is being adopted has a tab that no session owns yet.
             if progress.has_turn() {
                 abandoned.cancel();

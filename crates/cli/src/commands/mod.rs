@@ -1,5 +1,6 @@
 //! One module for each group of commands. Each returns the process's exit code.
 
+mod batch;
 mod browser;
 mod completions;
 mod demo;
@@ -9,6 +10,7 @@ pub mod import;
 mod limits;
 pub mod mcp;
 mod page;
+mod panel;
 mod rules;
 mod sessions;
 mod turn;
@@ -31,6 +33,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Poll(poll) => turn::poll(&engine()?, &poll, output).await,
         Command::Watch(poll) => watch::run(&engine()?, &poll, output).await,
         Command::Stop(stop) => Ok(turn::stop(&engine()?, &stop, output).await),
+        Command::Batch(batch) => Ok(batch::run(&engine()?, &batch, output).await),
         Command::Login(vendor) => browser::login(&engine()?, &vendor, output).await,
         Command::Models(vendor) => browser::models(&engine()?, &vendor, output).await,
         Command::Sessions(command) => sessions::run(&engine()?, command, output).await,

@@ -1,8 +1,10 @@
 //! `ask`, `send`, `poll` and `stop`.
 
+use lastword_core::panel::{Answer, Seat, Until};
 use lastword_core::provider::Wish;
 use lastword_core::{Code, Engine, Event, Problem, Report, Request, Status};
 
+use super::panel::{self, Files};
 use crate::args::{Ask, Poll, Question, Saving, Stop};
 use crate::file::Destination;
 use crate::output::{Output, note};
@@ -10,7 +12,7 @@ use crate::progress::Progress;
 use crate::prompt;
 
 /// What a shell reports for a command that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 
 /// How a command on a turn ended.
 pub struct Ended {
@@ -91,21 +93,43 @@ pub async fn with_progress(engine: &Engine, work: impl AsyncFnOnce(&(dyn Fn(Even
     Ended::of(engine, &progress, work(&|event| progress.show(&event))).await
 }
 
-pub async fn ask(engine: &Engine, Ask { question, saving }: &Ask, output: Output) -> Result<u8, Problem> {
-    let request = request(question).await?;
+pub async fn ask(engine: &Engine, Ask { question, saving, report }: &Ask, output: Output) -> Result<u8, Problem> {
+    let mut request = request(question).await?;
+    let seats = panel::seats(engine, &mut request)?;
     if question.dry_run {
-        return super::dry_run::run(engine, &request, output).await;
+        return dry_run(engine, seats.as_deref(), &request, output).await;
     }
-    let file = destination(saving)?;
+    let (file, report) = (destination(saving)?, report.as_deref().map(Destination::check).transpose()?);
+    if let Some(seats) = seats {
+        let waiting = (Until::Answered, (&question.waiting).into());
+        return panel::run(engine, (&seats, &request), waiting, Files { markdown: file, report }, output).await;
+    }
     let ended =
         with_progress(engine, async |events| engine.ask(&request, (&question.waiting).into(), events).await).await;
-    Ok(ended.saved_to(file).print(engine, output))
+    let reported = report.is_none_or(|file| {
+        let (report, times) = (ended.report.clone(), engine.times(&ended.report));
+        let label = report.vendor.clone().unwrap_or_else(|| "lastword".to_owned());
+        panel::write_report(&file, &request.prompt, &[Answer { label, report, times }])
+    });
+    Ok(ended.saved_to(file).print(engine, output).max(u8::from(!reported)))
+}
+
+async fn dry_run(engine: &Engine, seats: Option<&[Seat]>, request: &Request, output: Output) -> Result<u8, Problem> {
+    match seats {
+        Some(seats) => panel::dry_run(engine, seats, request, output).await,
+        None => super::dry_run::run(engine, request, output).await,
+    }
 }
 
 pub async fn send(engine: &Engine, question: &Question, output: Output) -> Result<u8, Problem> {
-    let request = request(question).await?;
+    let mut request = request(question).await?;
+    let seats = panel::seats(engine, &mut request)?;
     if question.dry_run {
-        return super::dry_run::run(engine, &request, output).await;
+        return dry_run(engine, seats.as_deref(), &request, output).await;
+    }
+    if let Some(seats) = seats {
+        let waiting = (Until::Sent, (&question.waiting).into());
+        return panel::run(engine, (&seats, &request), waiting, Files::default(), output).await;
     }
     let mut ended =
         with_progress(engine, async |events| engine.send(&request, (&question.waiting).into(), events).await).await;

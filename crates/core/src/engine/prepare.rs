@@ -184,6 +184,12 @@ impl Engine {
         })
     }
 
+    /// The prompt as it would be entered. It reads no file, so it is cheap enough for every row of a batch.
+    pub(crate) fn check_prompt(&self, vendor: &str, prompt: &str) -> Result<String, Problem> {
+        let prompt = normalised(prompt)?;
+        check_length(&prompt, MAX_PROMPT_CHARS, &*self.sites.provider(vendor)?).map(|()| prompt)
+    }
+
     fn wish_for(&self, request: &Request, vendor: &str) -> Wish {
         let default = self.defaults.wishes.get(vendor).filter(|_| request.wish.model.is_none());
         let Wish { model, effort } = default.cloned().unwrap_or_default();

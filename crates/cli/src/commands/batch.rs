@@ -1,0 +1,236 @@
+//! `batch`. Stdout gets the path of each answer, or with `--json` a line for each row and one for the end.
+
+use std::io::IsTerminal;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use lastword_core::batch::{Batch, Common, Format, MOST_BYTES, News, Options, Refusal, RowResult, Run, Summary, Tally};
+use lastword_core::html::{self, Card};
+use lastword_core::provider::Wish;
+use lastword_core::{Engine, Problem, Report, Status, Wait, decode};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::panel::written;
+use super::turn::INTERRUPTED;
+use crate::args;
+use crate::file::Destination;
+use crate::output::{Output, inert, json_line, line, note};
+
+/// How often a log gets the tally.
+const HEARTBEAT: Duration = Duration::from_secs(30);
+
+pub async fn run(engine: &Engine, args: &args::Batch, output: Output) -> u8 {
+    attempt(engine, args, output).await.unwrap_or_else(|(Refusal { problem, mistakes }, begun)| {
+        let mut report = Report::from(problem);
+        if begun {
+            report.sent = lastword_core::Sent::Unknown;
+        }
+        if !output.json {
+            return output.report(&report).code;
+        }
+        let mut line = typed("batch.error", &report);
+        line["mistakes"] = json!(mistakes);
+        json_line(&line);
+        report.exit_code()
+    })
+}
+
+/// An error comes with whether rows may have been sent before it.
+async fn attempt(engine: &Engine, args: &args::Batch, output: Output) -> Result<u8, (Refusal, bool)> {
+    let batch = check(engine, args).await.map_err(|refusal| (refusal, false))?;
+    batch.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+    let Some(folder) = args.output_dir.as_deref().filter(|_| !args.dry_run) else {
+        return Ok(dry_run(&batch, output));
+    };
+    let (mut run, report) = open(engine, &batch, folder, args).map_err(|refusal| (refusal, false))?;
+    run.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+
+    let screen = Screen::new(batch.rows.len(), folder, output);
+    let tell = |news: News<'_>| screen.show(news);
+    let worked = tokio::select! {
+        biased;
+        Ok(()) = tokio::signal::ctrl_c() => None,
+        worked = run.work(&tell) => Some(worked),
+    };
+    screen.bar.finish_and_clear();
+    let (interrupted, finished) = (worked.is_none(), run.finish(&tell));
+    let summary = worked.transpose().and(finished).map_err(|problem| (problem.into(), true))?;
+    let reported = match report {
+        Some(file) => {
+            let results: Vec<_> = run.results().collect::<Result<_, _>>().map_err(|problem| (problem.into(), true))?;
+            written(&file, &page(&args.file, &results))
+        }
+        None => true,
+    };
+    conclude(&summary, output);
+    let code = summary.exit_code().max(u8::from(!reported));
+    Ok(if interrupted && summary.status != Status::Complete { INTERRUPTED } else { code })
+}
+
+async fn check(engine: &Engine, args: &args::Batch) -> Result<Batch, Refusal> {
+    let extension = args.file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if ["xlsx", "xlsm", "xls", "ods", "numbers"].contains(&&*extension) {
+        return Err(Problem::input(format!("{} is a workbook; save the sheet as CSV", args.file.display())).into());
+    }
+    let decoded = match args.file.to_str() {
+        Some("-") => decode::read(std::io::stdin().lock(), "stdin", MOST_BYTES)?,
+        _ => decode::read_file(&args.file, "the batch file", MOST_BYTES)?,
+    };
+    if decoded.guessed {
+        note(&format!("warning: the batch file is not UTF-8, and was read as {}", decoded.encoding));
+    }
+    let format = match args.format.as_deref().map(str::to_lowercase).as_deref() {
+        None => Format::of(&args.file, &decoded.text),
+        Some("text") => Format::Lines,
+        Some("jsonl") => Format::Json,
+        Some(_) => Format::Table,
+    };
+    let common = Common {
+        vendor: args.vendor.clone(),
+        wish: Wish { model: args.model.clone(), effort: args.effort.clone() },
+        allow_secrets: args.allow_secrets,
+        base: args.file.parent().map(Path::to_owned).unwrap_or_default(),
+    };
+    Batch::check(engine, &decoded.text, format, &common).await
+}
+
+fn open<'a>(
+    engine: &'a Engine,
+    batch: &'a Batch,
+    folder: &Path,
+    args: &args::Batch,
+) -> Result<(Run<'a>, Option<Destination>), Refusal> {
+    let input = args.file.canonicalize().ok();
+    let mut outputs = Run::tables(folder).into_iter().chain(args.report.clone());
+    if outputs.any(|path| input.is_some() && path.canonicalize().ok() == input) {
+        return Err(
+            Problem::input(format!("the results would replace {}; use a copy of it", args.file.display())).into()
+        );
+    }
+    let wait = Wait { timeout: args.timeout, navigate: args.navigate, archive: args.archive, ..Wait::default() };
+    let run = Run::open(engine, batch, folder, Options { retry_failed: args.retry_failed, wait })?;
+    // Only now, since it may lie in the output folder.
+    Ok((run, args.report.as_deref().map(Destination::check).transpose()?))
+}
+
+fn dry_run(batch: &Batch, output: Output) -> u8 {
+    let delivered = batch.rows.iter().all(|row| {
+        if output.json {
+            return json_line(row);
+        }
+        let words = row.prompt.split_whitespace().collect::<Vec<_>>().join(" ");
+        let opening: String = words.chars().take(80).collect();
+        let more = if opening.len() < words.len() { "…" } else { "" };
+        line(&format!("{} ({}): {opening}{more}", row.id, row.settings()))
+    });
+    note(&format!("dry run: {} checked, and nothing sent", rows(batch.rows.len())));
+    u8::from(!delivered)
+}
+
+fn page(file: &Path, results: &[RowResult]) -> String {
+    let cards = results.iter().map(|RowResult { id, prompt, report, times, .. }| Card {
+        title: id,
+        prompt,
+        report,
+        times: *times,
+    });
+    html::page(&file.file_name().unwrap_or_default().to_string_lossy(), &cards.collect::<Vec<_>>())
+}
+
+fn conclude(summary: &Summary, output: Output) {
+    if output.json {
+        let mut line = typed("batch.end", summary);
+        line["ok"] = json!(matches!(summary.status, Status::Complete | Status::Polling));
+        json_line(&line);
+    }
+    note(&format!("{}: {}; see {}", summary.status, counts(summary.tally), summary.tables[0]));
+    if summary.tally.running + summary.tally.waiting + summary.tally.failed > summary.spent {
+        note("next: run the same command again to go on; no row is sent twice");
+    }
+    if summary.spent > 0 {
+        note(&format!(
+            "next: --retry-failed looks again at the {} that went and failed, and sends what has no answer",
+            rows(summary.spent)
+        ));
+    }
+}
+
+fn rows(count: usize) -> String {
+    format!("{count} row{}", if count == 1 { "" } else { "s" })
+}
+
+fn counts(Tally { done, running, waiting, failed }: Tally) -> String {
+    format!("{done} done, {running} running, {waiting} waiting, {failed} failed")
+}
+
+/// `type`, then the fields of `value`.
+fn typed(kind: &str, value: &impl Serialize) -> Value {
+    let fields = if let Value::Object(fields) = json!(value) { fields } else { Default::default() };
+    std::iter::once(("type".to_owned(), json!(kind))).chain(fields).collect()
+}
+
+fn log(last: &Mutex<Option<Instant>>, text: &str) {
+    let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+    if last.is_none_or(|at| at.elapsed() >= HEARTBEAT) {
+        *last = Some(Instant::now());
+        note(text);
+    }
+}
+
+/// A bar on a terminal, and a plain line now and then otherwise.
+struct Screen<'a> {
+    bar: ProgressBar,
+    folder: &'a Path,
+    output: Output,
+    /// When the log last got a tally, and a reason for waiting.
+    logged: [Mutex<Option<Instant>>; 2],
+}
+
+impl<'a> Screen<'a> {
+    fn new(rows: usize, folder: &'a Path, output: Output) -> Self {
+        let mut bar = ProgressBar::hidden();
+        if std::io::stderr().is_terminal() {
+            let style = ProgressStyle::with_template("{elapsed_precise} {wide_bar} {msg}\n{prefix}");
+            bar = ProgressBar::new(rows as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            bar.enable_steady_tick(Duration::from_millis(500));
+        }
+        Self { bar, folder, output, logged: Default::default() }
+    }
+
+    /// A stdout that has gone costs nothing: the folder has it all.
+    fn show(&self, news: News<'_>) {
+        match news {
+            News::Tally(tally) if self.bar.is_hidden() => log(&self.logged[0], &counts(tally)),
+            News::Tally(tally) => {
+                self.bar.set_position((tally.done + tally.failed) as u64);
+                self.bar.set_message(counts(tally));
+                self.bar.set_prefix("");
+            }
+            News::Queued(why) if self.bar.is_hidden() => log(&self.logged[1], why),
+            News::Queued(why) => self.bar.set_prefix(inert(why).into_owned()),
+            News::Row { result, now } => self.bar.suspend(|| {
+                if self.output.json {
+                    json_line(&typed("batch.row", result));
+                } else if let Some(file) = &result.answer_file {
+                    line(&self.folder.join(file).display().to_string());
+                } else if let Some(error) = result.report.error.as_ref().filter(|_| now) {
+                    let (RowResult { row, id, .. }, code) = (result, error.error_code.as_str());
+                    note(&format!("row {row} ({id}): {} [{code}]; sent: {}", error.message, result.report.sent));
+                }
+            }),
+            News::Paused { vendor, error, until } => self.bar.suspend(|| {
+                if self.output.json {
+                    json_line(&typed("batch.paused", &json!({"vendor": vendor, "error": error, "until": until})));
+                }
+                note(&format!("{vendor} is paused: {} [{}]", error.message, error.error_code.as_str()));
+                note(&match until.map(|at| at.to_zoned(jiff::tz::TimeZone::system())) {
+                    Some(at) => format!("{vendor} is tried again from {}", at.strftime("%a %H:%M:%S")),
+                    None => format!("next: {}", error.retry_hint),
+                });
+            }),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Many prompts from one file, asked once each however often the batch is killed and run again.
+//!
+//! [`Batch::check`] reads and checks a file with no browser. A [`Run`] works through it in an output folder.
+
+mod check;
+mod folder;
+mod lane;
+mod read;
+mod results;
+mod resume;
+mod run;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::provider::Wish;
+use crate::{Code, Problem, Request, sha256};
+pub use check::Common;
+pub use read::{Format, MOST_BYTES};
+pub use results::RowResult;
+pub use run::{News, Options, Run, Summary, Tally};
+
+/// Rows that have passed every check.
+#[derive(Debug)]
+pub struct Batch {
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
+}
+
+/// One prompt for one vendor. It serialises alike from every way of saving its file.
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    /// Where a spreadsheet or an editor shows it, counted from 1.
+    #[serde(skip)]
+    pub number: usize,
+    /// The file's own id for it, or else one made from what it asks.
+    pub id: String,
+    pub vendor: String,
+    #[serde(flatten)]
+    pub wish: Wish,
+    /// As the batch file names them.
+    pub files: Vec<String>,
+    pub research: bool,
+    pub prompt: String,
+    #[serde(skip)]
+    has_own_id: bool,
+    /// The id as a file's name, without an extension.
+    #[serde(skip)]
+    stem: String,
+    #[serde(skip)]
+    paths: Vec<PathBuf>,
+    #[serde(skip)]
+    allow_secrets: bool,
+}
+
+impl Row {
+    /// Everything that it asks for but the prompt, such as `gemini, model pro`.
+    pub fn settings(&self) -> String {
+        let mut parts = vec![self.vendor.clone()];
+        parts.extend(self.wish.model.iter().map(|model| format!("model {model}")));
+        parts.extend(self.wish.effort.iter().map(|effort| format!("effort {effort}")));
+        parts.extend(self.research.then(|| "research".to_owned()));
+        parts.extend(self.files.iter().map(|file| format!("file {file}")));
+        parts.join(", ")
+    }
+
+    /// Tells its question from every other, wherever it stands and whatever it is called. Output folders store it.
+    fn question(&self) -> String {
+        let Self { vendor, wish: Wish { model, effort }, files, research, prompt, .. } = self;
+        sha256(serde_json::json!([vendor, model, effort, files, research, prompt]).to_string())
+    }
+
+    fn answer_file(&self) -> String {
+        format!("{}.md", self.stem)
+    }
+
+    fn request(&self, key: Option<String>) -> Request {
+        Request {
+            vendor: Some(self.vendor.clone()),
+            prompt: self.prompt.clone(),
+            idempotency_key: key,
+            wish: self.wish.clone(),
+            research: self.research,
+            files: self.paths.clone(),
+            allow_secrets: self.allow_secrets,
+            ..Request::default()
+        }
+    }
+}
+
+/// One thing wrong with a batch file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Mistake {
+    pub row: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<String>,
+    pub message: String,
+}
+
+impl Mistake {
+    fn new(row: usize, column: &str, message: impl Into<String>) -> Self {
+        Self { row, column: Some(column.to_owned()).filter(|column| !column.is_empty()), message: message.into() }
+    }
+}
+
+/// Why a batch does not begin. The problem's message lists the mistakes too.
+#[derive(Debug)]
+pub struct Refusal {
+    pub problem: Problem,
+    pub mistakes: Vec<Mistake>,
+}
+
+impl Refusal {
+    /// Passes if there are no mistakes.
+    fn of(code: Code, mut mistakes: Vec<Mistake>) -> Result<(), Self> {
+        const MOST_LISTED: usize = 200;
+        mistakes.sort_by_key(|mistake| mistake.row);
+        mistakes.dedup();
+        let mut lines = vec![match mistakes.len() {
+            0 => return Ok(()),
+            1 => "nothing was sent, because of 1 mistake:".to_owned(),
+            count => format!("nothing was sent, because of {count} mistakes:"),
+        }];
+        lines.extend(mistakes.iter().take(MOST_LISTED).map(|Mistake { row, column, message }| match column {
+            Some(column) => format!("  row {row}, column {column}: {message}"),
+            None => format!("  row {row}: {message}"),
+        }));
+        if mistakes.len() > MOST_LISTED {
+            lines.push(format!("  and {} more, which --json lists", mistakes.len() - MOST_LISTED));
+        }
+        Err(Self { problem: Problem::new(code, lines.join("\n")), mistakes })
+    }
+}
+
+impl From<Problem> for Refusal {
+    fn from(problem: Problem) -> Self {
+        Self { problem, mistakes: Vec::new() }
+    }
+}
