@@ -43,6 +43,18 @@ pub fn install(needs: &[Need]) -> Result<()> {
         .with_context(advice)
 }
 
+/// Adds a part of the Rust toolchain that rustup's minimal profile leaves out.
+pub fn component(name: &str, program: &str) -> Result<()> {
+    let rustup = |args: &[&str]| {
+        let mut command = Command::new("rustup");
+        command.current_dir(root()).args(args);
+        command
+    };
+    // Without rustup, cargo itself says what is missing.
+    let is_missing = rustup(&["which", program]).output().is_ok_and(|found| !found.status.success());
+    if is_missing { run(&mut rustup(&["component", "add", name])) } else { Ok(()) }
+}
+
 /// Installs a folder's pinned npm packages, unless they are newer than its lock file.
 pub fn packages(folder: &str) -> Result<()> {
     let changed = |file: &str| root().join(folder).join(file).metadata().and_then(|file| file.modified()).ok();

@@ -51,7 +51,10 @@ impl Gate {
             return without_shared(is_ci);
         }
         let note = match self {
-            Self::Format => tool(&mut cargo(&["fmt", "--all", "--check"]))?,
+            Self::Format => {
+                setup::component("rustfmt", "cargo-fmt")?;
+                tool(&mut cargo(&["fmt", "--all", "--check"]))?
+            }
             Self::Direction => direction::check(&metadata()?)?,
             Self::Licences => licences::check(&metadata()?)?,
             Self::Javascript => {
@@ -60,11 +63,14 @@ impl Gate {
                 tool(&mut npm(".", &["run", "--silent", "lint"]))?
             }
             Self::Clippy => {
-                tool(&mut cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"]))?
+                setup::component("clippy", "cargo-clippy")?;
+                let mut clippy = cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--keep-going"]);
+                tool(clippy.args(["--", "-D", "warnings"]))?
             }
-            Self::Rustdoc => {
-                tool(cargo(&["doc", "--locked", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))?
-            }
+            Self::Rustdoc => tool(
+                cargo(&["doc", "--locked", "--workspace", "--no-deps", "--keep-going"])
+                    .env("RUSTDOCFLAGS", "-D warnings"),
+            )?,
             Self::Rules => gate_tests(&["--lib"], "rules::coverage::")?,
             Self::Requirements if !cfg!(target_os = "linux") => {
                 return Ok(Outcome::Skipped("the end-to-end tests are built on Linux only".into()));
