@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 /// The lock is held until the file is dropped. `None` if it did not come free in time.
 pub(crate) async fn take(path: &Path, limit: Duration) -> std::io::Result<Option<File>> {
-    let file = File::options().create(true).append(true).open(path)?;
+    // Windows does not lock a file that is open only for appending.
+    let file = File::options().create(true).truncate(false).write(true).open(path)?;
     let started = Instant::now();
     while file.try_lock().is_err() {
         if started.elapsed() > limit {
