@@ -124,9 +124,12 @@ async fn what_cannot_work_is_refused_by_name_and_without_the_password() {
     let case = Case::headless(ChatGptShell).await;
     let nowhere = format!("http://ann:{PASSWORD}@127.0.0.1:{}", free_port());
     let site = case.replica.origin(case.site()).replace("chatgpt.localhost", "127.0.0.1");
+    let large = fs::File::create(case.path("large.bin")).and_then(|file| file.set_len((64 << 20) + 1));
+    large.expect("a large file");
     let table = [
         (&["login"][..], nowhere.clone(), "capability.unsupported", "login"),
         (&["ask", "--prompt", PROMPT], nowhere.clone(), "browser.unreachable", "127.0.0.1"),
+        (&["ask", "--prompt", PROMPT, "--file", "large.bin"], nowhere.clone(), "capability.unsupported", "large.bin"),
         (&["ask", "--prompt", PROMPT], site, "browser.unreachable", "no WebDriver"),
         (&["ask", "--prompt", PROMPT], nowhere.replace("http", "ws"), "input.invalid", "--webdriver"),
     ];

@@ -295,6 +295,11 @@ pub trait Browser: Send + Sync {
         false
     }
 
+    /// Refuses a file that could not reach a new tab, without touching the browser.
+    fn check_upload(&self, _name: &str, _bytes: u64) -> std::result::Result<(), Problem> {
+        Ok(())
+    }
+
     async fn status(&self) -> BrowserStatus;
 
     /// Ends the browser that lastword started, or its sessions on a remote end. Says whether one was running.

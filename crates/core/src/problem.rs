@@ -49,7 +49,7 @@ macro_rules! codes {
 codes! {
     InvalidInput "input.invalid" Input "correct it and run the command again; `--help` lists what is accepted"
     TooLong "input.too-long" Input "shorten the prompt, or send the bulk of it as a file"
-    Unsupported "capability.unsupported" Input "leave it out, or ask a vendor that has it"
+    Unsupported "capability.unsupported" Input "leave it out, or use a vendor or a browser that has it"
     KeyConflict "input.key-conflict" Input "use a new idempotency key for a new question"
     PathDenied "input.path-denied" Input "use a path inside the allowed folders"
     ContextOverBudget "context.over-budget" Input "select fewer files, leave the largest out with `!` patterns, or raise `--max-tokens`"

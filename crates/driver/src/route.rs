@@ -55,6 +55,10 @@ impl Browser for Browsers {
         remote::session_of(tab).is_some()
     }
 
+    fn check_upload(&self, name: &str, bytes: u64) -> std::result::Result<(), Problem> {
+        self.remote.chosen().map_or(Ok(()), |_| remote::transfer::check_size(name, bytes))
+    }
+
     async fn status(&self) -> BrowserStatus {
         match self.remote.chosen() {
             Some(endpoint) => self.remote.status(endpoint).await,

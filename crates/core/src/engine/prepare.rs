@@ -153,9 +153,9 @@ impl Engine {
             warnings.extend(pack_warnings(pack));
         }
         let packed = pack.iter().filter(|_| upload_pack).map(|pack| (CONTEXT_FILE, pack.text.len() as u64));
-        provider.check_uploads(
-            &uploads.iter().map(|file| (file.name.as_str(), file.size_bytes)).chain(packed).collect::<Vec<_>>(),
-        )?;
+        let sizes: Vec<_> = uploads.iter().map(|file| (file.name.as_str(), file.size_bytes)).chain(packed).collect();
+        provider.check_uploads(&sizes)?;
+        sizes.iter().try_for_each(|(name, bytes)| self.browser.check_upload(name, *bytes))?;
 
         let Request { prompt: asked, wish: wished, files, context, url, web_search, .. } = request;
         let place = (provider.vendor(), earlier.as_ref().map(|session| &session.id), url, request.temporary);

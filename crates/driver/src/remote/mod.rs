@@ -140,7 +140,11 @@ impl Remote {
                 ticket.finish();
                 // A browser that a dead process asked for may have got there first.
                 let taken = failure.says("already in use") || self.reclaim(endpoint).await;
-                return Err(if taken { full("its --user-data-dir is in use") } else { unreachable(failure) }.into());
+                let mut problem = if taken { full("its --user-data-dir is in use") } else { unreachable(failure) };
+                if !taken && grid::names_a_data_folder(&self.config) {
+                    problem.message += " Is the --user-data-dir open in another browser there, or in one that hangs?";
+                }
+                return Err(problem.into());
             }
             other => other.map_err(unreachable)?,
         };

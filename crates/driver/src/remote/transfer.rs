@@ -55,6 +55,14 @@ async fn transfer(link: &Link, body: String) -> std::result::Result<String, Stri
     reply.as_str().map(str::to_owned).ok_or_else(|| format!("{} has no file transfer", link.endpoint))
 }
 
+pub(crate) fn check_size(name: &str, bytes: u64) -> std::result::Result<(), Problem> {
+    if bytes <= LARGEST_UPLOAD {
+        return Ok(());
+    }
+    let message = format!("{name} is over {} MiB, the most that goes through --webdriver", LARGEST_UPLOAD >> 20);
+    Err(Problem::new(Code::Unsupported, message))
+}
+
 /// Copies a file to the browser's machine, and returns its path there.
 pub(crate) async fn upload(link: &Link, path: &str) -> Result<String> {
     let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -62,10 +70,7 @@ pub(crate) async fn upload(link: &Link, path: &str) -> Result<String> {
         Problem::new(Code::UploadFailed, format!("{name} could not be copied to the remote browser: {why}"))
     };
     let file = File::open(path).map_err(|error| failed(&error))?;
-    if file.metadata().map_err(|error| failed(&error))?.len() > LARGEST_UPLOAD {
-        let message = format!("{name} is over {} MiB, the most that goes through --webdriver", LARGEST_UPLOAD >> 20);
-        return Err(Problem::new(Code::Unsupported, message).into());
-    }
+    check_size(&name, file.metadata().map_err(|error| failed(&error))?.len())?;
     let entry = name.clone();
     let packing = tokio::task::spawn_blocking(move || packed(&entry, file));
     let body = packing.await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
