@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
 
-use futures_util::future::join_all;
 use lastword_replica::Layout::*;
 use lastword_replica::{Gate, Script, Upload};
 use lastword_tests::webdriver::{Server, free_port};
-use lastword_tests::{ANSWER, Case, PROMPT, Run, processes, until};
+use lastword_tests::{ANSWER, Case, PROMPT, processes, until};
 use serde_json::json;
 
 async fn start_grid(jar: &OsString) -> (Server, Vec<Server>) {
@@ -60,7 +59,7 @@ async fn every_slot_is_free(nodes: &[Server]) {
 
 #[tokio::test]
 #[ignore = "needs Java and the Selenium server: run `cargo xtask grid JAR`"]
-async fn a_grid_spreads_turns_over_its_nodes_and_a_lost_node_loses_no_answer() {
+async fn a_grid_spreads_a_batch_over_its_nodes_and_a_lost_node_loses_no_answer() {
     let (hub, mut nodes) = start_grid(&std::env::var_os("SELENIUM_JAR").expect("SELENIUM_JAR is set")).await;
     let (case, url) = (Case::headless(ChatGptShell).await, hub.url().replace("://", "://ann:s%2Fcret@"));
     let remote = ["--webdriver", url.as_str()];
@@ -80,18 +79,24 @@ async fn a_grid_spreads_turns_over_its_nodes_and_a_lost_node_loses_no_answer() {
 
     let (gate, upload) = (Gate::new(), Upload { name: "thé 緑茶.txt".to_owned(), bytes: b"Steep.\r\n".to_vec() });
     case.write(&upload.name, &upload.bytes);
-    let asks = [0, 1, 2].map(|n| {
+    let row = |n: u8| {
         let prompt = format!("Question {n}?");
         case.replica.answer(&prompt, Script::says(&format!("Answer {n}.")).file("pots.zip", &[n; 9]).hold(&gate));
-        case.start_prompt("ask", &prompt, &["--webdriver", &url, "--file", &upload.name])
-    });
-    lastword_tests::soon("two answers at once", gate.reached_by(2)).await;
+        format!("q{n},{prompt},{}\n", upload.name)
+    };
+    case.write("rows.csv", format!("id,prompt,file\n{}", [0, 1, 2].map(row).concat()));
+    let batch = ["batch", "rows.csv", "--output-dir", "out", "--webdriver", &url];
+    let mut killed = case.start(&batch);
+    killed.reaches(gate.reached_by(2)).await;
     assert!(nodes.iter().all(has_a_browser));
+    killed.signal("KILL");
+    killed.finish().await;
     gate.release();
-    for (asked, n) in join_all(asks.map(Run::finish)).await.iter().zip(0..) {
-        assert!(asked.answer().starts_with(&format!("Answer {n}.")), "{asked}");
-        let saved = asked.json()["files"][0]["path"].as_str().and_then(|path| fs::read(path).ok());
-        assert_eq!(saved, Some(vec![n; 9]), "{asked}");
+    case.run(&batch).await.exits(0);
+    for n in 0..3 {
+        let read = |name: String| fs::read(case.path(&name)).unwrap_or_else(|error| panic!("{name}: {error}"));
+        assert!(read(format!("out/q{n}.md")).starts_with(format!("Answer {n}.").as_bytes()));
+        assert_eq!(read(format!("out/q{n}.files/pots.zip")), [n; 9]);
     }
     assert!(case.replica.received().iter().all(|received| received.files == [upload.clone()]));
     every_slot_is_free(&nodes).await;
