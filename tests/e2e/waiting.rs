@@ -2,7 +2,7 @@
 
 use lastword_replica::Layout::*;
 use lastword_replica::{Ending, Gate, Look, Outcome, Script};
-use lastword_tests::{ANSWER, Output, PROMPT, each, rows, soon};
+use lastword_tests::{ANSWER, Output, PROMPT, each, rows, soon, until};
 
 use crate::{EVERY_COMPOSER, EVERY_SITE, OPENING, REST};
 
@@ -108,6 +108,18 @@ async fn a_blocked_turn_can_be_polled_again() {
         case.tab().await.shows(ANSWER).await;
         case.poll(&session, &[]).await.answers(ANSWER);
         case.received(&[PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn short_waits_add_up_to_a_stall() {
+    let table = rows("no done mark", &[Gemini], ()).script(Script::says(ANSWER).end(Ending::NoDoneMark));
+    // No one wait is as long as the stall, and a temporary chat is never reloaded, so each hears the same stream.
+    each([table.timing("reloadMs", 300).timing("stallMs", 5000)], async |case, ()| {
+        let session = case.start_prompt("send", PROMPT, &["--temporary"]).finish().await.exits(0).session();
+        let ended = async || Some(case.poll(&session, &["--timeout", "1"]).await).filter(|it| it.code != Some(3));
+        until("the stall", ended).await.fails_with("turn.unproven");
     })
     .await;
 }

@@ -24,6 +24,8 @@ const LULL: u32 = 5;
 pub(crate) struct Recovery {
     /// Identify the last few states of the answer.
     marks: Vec<String>,
+    stream_mark: Option<String>,
+    step_mark: Option<String>,
     changed_at: Option<Timestamp>,
     /// Reloads since the answer last changed.
     reloads: u32,
@@ -68,9 +70,18 @@ impl Recovery {
         }
     }
 
-    /// Notes a sign of life that is not in the answer.
-    pub fn stirred(&mut self, now: Timestamp) {
-        self.changed_at = Some(now);
+    /// Notes the state of the stream. Each wait hears it again from its start, which is no sign of life.
+    pub fn heard(&mut self, mark: String, now: Timestamp) {
+        if self.stream_mark.replace(mark) != self.stream_mark {
+            self.changed_at = Some(now);
+        }
+    }
+
+    /// The same for the step that a research shows.
+    pub fn stepped(&mut self, mark: String, now: Timestamp) {
+        if self.step_mark.replace(mark) != self.step_mark {
+            self.changed_at = Some(now);
+        }
     }
 
     pub fn stream_ended(&mut self) {

@@ -116,7 +116,7 @@ impl Waiter<'_> {
             .for_each(|traffic| witness.hear(traffic));
         let (stream, announced) = (witness.state(), witness.conversation().map(str::to_owned));
         if stream != self.stream {
-            self.recovery.stirred(Timestamp::now());
+            self.recovery.heard(sha256(format!("{stream:?}")), Timestamp::now());
             self.disturbed &= !matches!(stream, Stream::Open { .. });
             if matches!(stream, Stream::Ended { .. }) {
                 self.recovery.stream_ended();
@@ -136,7 +136,7 @@ impl Waiter<'_> {
         if !ours.unmounted {
             self.reply = Some(&ours.reply).filter(|reply| reply.research.is_shown() || reply.panel.is_some()).cloned();
             if let Some(step) = ours.reply.step.as_ref().filter(|step| self.step.as_ref() != Some(step)) {
-                self.recovery.stirred(Timestamp::now());
+                self.recovery.stepped(sha256(step), Timestamp::now());
                 (self.call.events)(Event::Step(self.step.insert(step.clone()).clone()));
             }
             if sight.changed || !self.sighted || ours.reply.frame.is_some() {
