@@ -24,7 +24,7 @@ pub struct Evidence {
     pub last: Reply,
 }
 
-fn shows_stop(page: &Value) -> bool {
+pub fn shows_stop(page: &Value) -> bool {
     let mut signals = page["signals"]["inFlight"].as_array().into_iter().flatten().filter_map(Value::as_str);
     page["state"] == "generating" && signals.any(|name| name.contains("stop"))
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, shows_stop};
 use crate::private;
 use crate::stage::{Reply, Stage};
 
@@ -24,12 +24,22 @@ pub async fn follow(stage: &Stage, vendor: &str, model: Option<&str>) -> Result<
     let sent = succeeded("send", stage.json(&send).await?)?;
     let session = sent["sessionId"].as_str().context("`lastword send` gave no session")?;
 
-    eprintln!("session {session}: waiting for the first words");
+    eprintln!("session {session}: waiting for words and Stop");
     let poll = async || stage.json(&["poll", session, "--timeout", "1"]).await;
-    while is_still_wordless(poll().await?.last()) {}
+    // On a real site Stop can be gone for a while after a preamble. The replica would wait for us for ever.
+    let before = loop {
+        let polled = poll().await?;
+        let is_running = polled.last()["status"] == "polling";
+        if is_running && polled.last()["partialText"].as_str().is_none_or(str::is_empty) {
+            continue;
+        }
+        let page = snapshot(stage, session, vendor).await?;
+        if !is_running || shows_stop(&page) || !stage.is_live() {
+            break page;
+        }
+    };
 
-    eprintln!("looking at the page, polling and watching");
-    let before = snapshot(stage, session, vendor).await?;
+    eprintln!("polling and watching");
     let (poll, watch) = (poll().await?, stage.json(&["watch", session, "--timeout", "1"]).await?);
     let after = snapshot(stage, session, vendor).await?;
 
@@ -41,10 +51,6 @@ pub async fn follow(stage: &Stage, vendor: &str, model: Option<&str>) -> Result<
     }
     let (live, vendor, version) = (stage.is_live(), vendor.to_owned(), version.trim().to_owned());
     Ok(Evidence { live, vendor, version, began, before, poll, watch, after, last })
-}
-
-fn is_still_wordless(result: &Value) -> bool {
-    result["status"] == "polling" && result["partialText"].as_str().is_none_or(str::is_empty)
 }
 
 fn succeeded(command: &str, reply: Reply) -> Result<Value> {
