@@ -75,4 +75,35 @@ mod tests {
         }
         assert_eq!(Agreement::between("Again and again. Again and again.", "Again and again."), Agreement::Behind);
     }
+
+    #[test]
+    fn a_page_that_differs_is_behind_only_if_it_stops_early_or_is_far_shorter() {
+        let said = "Warm the pot first with boiling water, add one spoon for each cup, and steep for two minutes.";
+        let cited = |times| format!("{said} {}", "[Tea Board](u) ".repeat(times));
+        let cases = [
+            ("a row of citations after the end", cited(10), Agreement::Whole),
+            ("far more text after the end", cited(40), Agreement::Unclear),
+            ("a short status line", "Searching the web for tea and for cups".into(), Agreement::Behind),
+            (
+                "other words, over half as many",
+                "Here is a chart that shows how long each tea takes".into(),
+                Agreement::Unclear,
+            ),
+            ("a widget in place of all but the end", "and steep for two minutes.".into(), Agreement::Unclear),
+            (
+                "a last phrase in common",
+                "The widget tells you how much to put in: one spoon for each cup,".into(),
+                Agreement::Unclear,
+            ),
+            (
+                "a fragment after a long preamble",
+                format!("I will look that up for you. {}", &said[..66]),
+                Agreement::Behind,
+            ),
+        ];
+        for (name, page, expected) in cases {
+            assert_eq!(shows_all(said, &page), expected == Agreement::Whole, "{name}");
+            assert_eq!(Agreement::between(said, &page), expected, "{name}");
+        }
+    }
 }

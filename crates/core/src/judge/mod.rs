@@ -7,7 +7,7 @@ mod agreement;
 mod copy;
 pub(crate) mod recovery;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::time::Duration;
 

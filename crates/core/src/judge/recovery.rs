@@ -213,4 +213,72 @@ mod tests {
         assert_eq!(run(Lack::Layout, false, true), (vec![15], Some((27, Code::UnknownLayout))));
         assert_eq!(run(Lack::Sight, true, true).1, None, "an outage is waited out");
     }
+
+    #[test]
+    fn each_lack_has_its_own_patience() {
+        let (quick, slow, rare) = (&[3, 9, 21, 45, 93][..], &[15, 45, 105][..], &[120, 360, 840][..]);
+        let unproven = Some((120, Code::Unproven));
+        let cases = [
+            (Lack::Confirming, true, &[][..], None),
+            (Lack::PageBehind, false, quick, unproven),
+            (Lack::StreamUnfinished(Unfinished::Cut), false, quick, unproven),
+            (Lack::StreamUnfinished(Unfinished::Handoff), true, slow, unproven),
+            (Lack::StreamOpen, false, rare, None),
+            (Lack::StreamOpen, true, &[15, 45, 105, 225, 465, 945], None),
+            (Lack::Turn, false, slow, unproven),
+            (Lack::Report, false, slow, unproven),
+            (Lack::Folded, false, slow, unproven),
+            (Lack::Answer, false, slow, Some((120, Code::EmptyAnswer))),
+            (Lack::Layout, true, &[3, 9], Some((21, Code::UnknownLayout))),
+        ];
+        for (lack, out_of_step, reloads, end) in cases {
+            assert_eq!(run(lack.clone(), out_of_step, true), (reloads.to_vec(), end), "{lack:?} {out_of_step}");
+        }
+        assert_eq!(run(Lack::Sight, true, true).0[..5], [3, 9, 21, 36, 51], "an unreachable site is tried often");
+        assert_eq!(run(Lack::StreamOpen, false, false), (vec![], unproven), "a silent stream, and no address");
+        assert_eq!(run_in(Situation { online: false, ..situation(&Lack::DoneMark, true, true) }), (vec![], None));
+    }
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn step(recovery: &mut Recovery, lack: Lack, lasted: u64, out_of_step: bool, second: i64) -> Step {
+        let lasted = Duration::from_secs(lasted);
+        recovery.next(&Situation { lasted, ..situation(&lack, out_of_step, true) }, &TIMING, at(second))
+    }
+
+    #[test]
+    fn a_fresh_wait_lets_the_page_load_however_long_the_turn_has_been_quiet() {
+        let cases = [(Lack::Turn, false, 12), (Lack::Turn, true, 3), (Lack::DoneMark, false, 3)];
+        for (lack, out_of_step, grace) in cases {
+            let mut recovery = Recovery::default();
+            recovery.stirred(at(0));
+            assert_eq!(step(&mut recovery, lack.clone(), grace - 1, out_of_step, 1000), Step::Wait, "{lack:?}");
+            assert_eq!(step(&mut recovery, lack.clone(), grace, out_of_step, 1001), Step::Reload, "{lack:?}");
+            assert_eq!(step(&mut recovery, Lack::Turn, 4, true, 1005), Step::Wait, "and again after the reload");
+        }
+    }
+
+    #[test]
+    fn only_a_new_state_of_the_answer_is_progress() {
+        for (mark, progress) in [("third", true), ("first", false)] {
+            let mut recovery = Recovery::default();
+            recovery.saw("first".into(), at(0));
+            recovery.saw("second".into(), at(0));
+            assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 15), Step::Reload);
+            recovery.saw(mark.into(), at(119));
+            assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 120) == Step::Wait, progress, "{mark}");
+        }
+    }
+
+    #[test]
+    fn an_empty_answer_whose_stream_has_ended_gets_one_reload() {
+        let mut recovery = Recovery::default();
+        recovery.saw(String::new(), at(0));
+        recovery.stream_ended();
+        assert_eq!(step(&mut recovery, Lack::Answer, 3, true, 3), Step::Reload);
+        let end = step(&mut recovery, Lack::Answer, 3, true, 6);
+        assert!(matches!(&end, Step::GiveUp(problem) if problem.code == Code::EmptyAnswer), "{end:?}");
+    }
 }

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::page::{Obstacle, Reply};
+use crate::page::{Obstacle, Panel, Reply};
 use crate::provider::Millis;
 
 pub(crate) const TIMING: Timing = Timing {
@@ -68,11 +68,11 @@ enum End {
     Lacks(Lack),
 }
 
-/// Looks at an unchanging moment every 100 ms, for up to an hour.
+/// Looks at an unchanging moment for up to an hour: every 100 ms at first, and then every 5 s.
 fn outcome(moment: &Moment) -> End {
     let mut judge = Judge::new(TIMING, "test");
     let mut last = Lack::Sight;
-    for look in 0..36_000 {
+    for look in (0..250).chain((250..36_000).step_by(50)) {
         match judge.observe(moment.seen(), Duration::from_millis(look * 100)) {
             Verdict::Proven(proven) => return End::ProvenAfter(proven.stable().as_millis()),
             Verdict::Failed(problem) => return End::Fails(problem.code),
@@ -80,6 +80,15 @@ fn outcome(moment: &Moment) -> End {
         }
     }
     End::Lacks(last)
+}
+
+/// What the judge makes of a finished page that shows `answer`.
+pub(crate) fn proven(answer: Answer) -> Proven {
+    let (moment, mut judge) = (finished("").with(|m| m.reply().answer = answer), Judge::new(TIMING, "test"));
+    match (0..4).map(|second| judge.observe(moment.seen(), Duration::from_secs(second))).last() {
+        Some(Verdict::Proven(proven)) => *proven,
+        other => panic!("{other:?}"),
+    }
 }
 
 fn check(change: impl FnOnce(&mut Moment), expected: End, name: &str) {
@@ -149,6 +158,115 @@ fn failures_come_before_completion() {
     check(|m| (m.page.obstacles, m.page.exchanges) = (banner(), vec![]), End::Fails(Code::Quota), "but explains none");
     check(|m| m.page.layout = None, End::Lacks(Lack::Layout), "an unknown page");
     check(|m| m.page.exchanges[0].unmounted = true, End::Lacks(Lack::Turn), "an unmounted turn");
+}
+
+#[test]
+fn a_failure_is_believed_only_once_it_has_lasted() {
+    let fails_after = |moment: Moment| {
+        let mut judge = Judge::new(TIMING, "test");
+        (0..10_000)
+            .step_by(100)
+            .find(|ms| matches!(judge.observe(moment.seen(), Duration::from_millis(*ms)), Verdict::Failed(_)))
+    };
+    let error = Problem::new(Code::TurnError, "test");
+    assert_eq!(fails_after(finished(WHOLE).with(|m| m.reply().problem = Some(error))), Some(700));
+    assert_eq!(fails_after(finished(WHOLE).with(|m| m.research = true)), Some(6000), "a plan can mount late");
+}
+
+#[test]
+fn an_error_after_a_cut_is_about_the_connection_and_ends_nothing() {
+    let lost = || End::Lacks(Lack::Connection(Problem::new(Code::ConnectionLost, "test")));
+    let cut = || Stream::Unfinished { how: Unfinished::Cut, said: None };
+    let cases = [
+        (Code::TurnError, cut(), lost()),
+        (Code::ConnectionLost, Stream::NoWitness, lost()),
+        (Code::Quota, cut(), End::Fails(Code::Quota)),
+    ];
+    for (code, stream, expected) in cases {
+        check(|m| (m.reply().problem, m.stream) = (Some(Problem::new(code, "test")), stream), expected, code.as_str());
+    }
+}
+
+#[test]
+fn a_toast_fails_a_turn_unless_the_answer_is_seen_to_go_on() {
+    let fails = || End::Fails(Code::RequestFailed);
+    let cases = [
+        ("a page that looks finished", WHOLE, false, Stream::NoWitness, fails()),
+        ("a spinner with no text", "", true, Stream::NoWitness, fails()),
+        ("a stream that has said nothing", "", true, Stream::Open { events: 0 }, fails()),
+        ("text being written", WHOLE, true, Stream::NoWitness, End::Lacks(Lack::InFlight("stop".into()))),
+        ("a live stream", "", false, Stream::Open { events: 1 }, End::Lacks(Lack::StreamOpen)),
+        ("a stream that ended well", WHOLE, false, ended(WHOLE), End::ProvenAfter(200)),
+    ];
+    for (name, text, in_flight, stream, expected) in cases {
+        let mut moment = finished(text).with(|m| m.stream = stream);
+        moment.page.obstacles.push(obstacle(Code::RequestFailed, Reach::Unvouched));
+        moment.page.in_flight.extend(in_flight.then(|| "stop".into()));
+        assert_eq!(outcome(&moment), expected, "{name}");
+    }
+}
+
+#[test]
+fn an_open_dialog_explains_a_missing_turn_but_not_a_slow_one() {
+    let cases = [
+        (Code::Dialog, Reach::Idle, false, End::Fails(Code::Dialog)),
+        (Code::Dialog, Reach::Idle, true, End::Lacks(Lack::DoneMark)),
+        (Code::Quota, Reach::Idle, true, End::Fails(Code::Quota)),
+        (Code::WorkMode, Reach::Send, false, End::Lacks(Lack::Turn)),
+    ];
+    for (code, reach, shown, expected) in cases {
+        let mut moment = finished(WHOLE).with(|m| m.reply().done_marks.clear());
+        moment.page.obstacles.push(obstacle(code, reach));
+        moment.page.exchanges.retain(|_| shown);
+        assert_eq!(outcome(&moment), expected, "{code:?} {shown}");
+    }
+}
+
+#[test]
+fn a_stop_is_confirmed_only_by_our_turn_at_rest() {
+    let running = End::Lacks(Lack::InFlight("stop".into()));
+    check(|m| (m.stop_pressed, m.page.in_flight) = (true, vec!["stop".into()]), running, "still answering");
+    check(|m| (m.stop_pressed, m.page.exchanges) = (true, vec![]), End::Lacks(Lack::Turn), "out of sight");
+}
+
+#[test]
+fn an_answer_that_is_partly_out_of_sight_is_not_complete() {
+    let panel = |open| Some(Panel { chip: Default::default(), open, certain: true });
+    check(|m| m.reply().panel = panel(false), End::Lacks(Lack::Panel), "in a shut panel");
+    check(|m| m.reply().panel = panel(true), End::ProvenAfter(3000), "in an open panel");
+    check(|m| m.reply().folded = true, End::Lacks(Lack::Folded), "a folded code block");
+    let plan = Research::Planned { start: Some(Default::default()) };
+    let framed = |m: &mut Moment| (m.reply().research, m.reply().frame) = (plan, Some(Default::default()));
+    check(framed, End::Lacks(Lack::InFlight("research".into())), "a plan in a frame, which starts by itself");
+}
+
+#[test]
+fn f9_a_copy_replaces_the_text_and_its_hash_together_or_not_at_all() {
+    let bold = WHOLE.replace("two", "__two__");
+    let cases = [
+        (Some(format!("{bold}\r\n")), bold.as_str(), None),
+        (Some(WHOLE.replace("two", "ten")), WHOLE, Some("copy-mismatch")),
+        (Some(" \n".into()), WHOLE, Some("copy-unavailable")),
+        (None, WHOLE, Some("copy-unavailable")),
+    ];
+    for (copied, text, warning) in cases {
+        let mut proven = proven(Answer { markdown: WHOLE.into(), ..Answer::default() });
+        proven.take_copy(copied.as_deref());
+        assert_eq!(proven.answer().markdown, text);
+        assert_eq!((&proven.proof().sha256, proven.proof().copied), (&sha256(text), warning.is_none()));
+        assert_eq!(proven.answer().warnings.first().and_then(|said| said.split(':').next()), warning);
+    }
+}
+
+#[test]
+fn a_glance_tells_a_busy_page_from_one_that_it_does_not_know() {
+    let of = |change: fn(&mut Moment)| {
+        let Moment { page, .. } = finished(WHOLE).with(change);
+        glance(&page, page.exchanges.first(), &TIMING)
+    };
+    assert_eq!(of(|_| {}), Glance::Finished);
+    assert_eq!(of(|m| m.page.exchanges.clear()), Glance::Unknown);
+    assert_eq!(of(|m| (m.page.exchanges, m.page.in_flight) = (vec![], vec!["stop".into()])), Glance::InFlight);
 }
 
 #[test]
