@@ -1,5 +1,8 @@
 //! The stored record of one conversation and its turns.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::PathBuf;
 use std::time::Duration;
 

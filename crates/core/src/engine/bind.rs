@@ -85,4 +85,22 @@ mod tests {
             assert_eq!(found(page, earlier, binding, chat_is_ours).as_deref(), expected, "{name}");
         }
     }
+
+    #[test]
+    fn f3_a_turn_is_told_by_its_id_or_else_by_what_vouches_for_it() {
+        assert_eq!(found("a:Tea! b:Milk! c:Tea", "a", Some(("b", true)), true).as_deref(), Some("b"), "a firm id");
+        assert_eq!(found("x:Tea!", "", None, false).as_deref(), Some("x"), "finished before the first look");
+        assert_eq!(found("x:Tea", "", Some(("b", false)), false).as_deref(), Some("x"), "a new id while it runs");
+
+        let mut old = Exchange { prompt: Some("Tea?".into()), ..Exchange::default() };
+        old.reply.done_marks.push("done".into());
+        let (at, token, document) = Default::default();
+        let intent = Intent { at, token, document, after_traffic: 0, earlier: vec!["a".into()] };
+        let provisional = Binding { id: Some("b".into()), firm: false };
+        let cases = [(true, None, true), (false, None, false), (true, Some(&provisional), false)];
+        for (heard_here, binding, expected) in cases {
+            let search = Search { prompt: "Tea?", intent: Some(&intent), binding, chat_is_ours: true, heard_here };
+            assert_eq!(search.find(std::slice::from_ref(&old)).is_some(), expected, "{heard_here} {binding:?}");
+        }
+    }
 }

@@ -19,6 +19,8 @@ mod queue;
 mod room;
 mod send;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 mod wait;
 
 use std::path::PathBuf;

@@ -299,7 +299,7 @@ fn a_failed_read_or_a_gap_restarts_the_clock() {
     let moment = finished(WHOLE);
     let proven_at = |failed: u64, skipped: std::ops::Range<u64>| {
         let mut judge = Judge::new(TIMING, "test");
-        (0..).filter(|tenth| !skipped.contains(tenth)).find(|tenth| {
+        (0..1000).filter(|tenth| !skipped.contains(tenth)).find(|tenth| {
             let seen = moment.seen().filter(|_| *tenth != failed);
             matches!(judge.observe(seen, Duration::from_millis(tenth * 100)), Verdict::Proven(_))
         })

@@ -1,0 +1,152 @@
+//! A prompt goes once or not at all, and the result says which.
+
+use super::*;
+
+fn keyed(prompt: &str) -> Request {
+    Request { prompt: prompt.into(), idempotency_key: Some("key".into()), ..Request::default() }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_click_that_provably_missed_is_made_again() {
+    let cases = [
+        (vec![], ANSWERED, 1),
+        (vec![Fate::Misses; 2], ANSWERED, 1),
+        (vec![Fate::Breaks { landed: true }], ANSWERED, 1),
+        (vec![Fate::Breaks { landed: false }], unsent(Code::NotSent), 0),
+    ];
+    for (fates, expected, sends) in cases {
+        let rig = Rig::new();
+        rig.world().fates = fates.clone().into();
+        assert_eq!((end(&rig.ask(&tea()).await), rig.received().len()), (expected, sends), "{fates:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn whenever_its_sender_dies_a_poll_tells_the_truth_and_a_repeat_sends_once() {
+    let deaths = [(None, unsent(Code::NotSent)), (Some(false), unsent(Code::NotSent)), (Some(true), ANSWERED)];
+    for ((landed, truth), polled) in deaths.into_iter().flat_map(|death| [(death, true), (death, false)]) {
+        let rig = Rig::new();
+        rig.world().frozen = landed.is_none();
+        rig.world().fates.extend(landed.map(|landed| Fate::Hangs { landed }));
+        rig.ask_and_die(&keyed("Tea?")).await;
+        rig.world().frozen = false;
+        if polled {
+            assert_eq!(end(&rig.poll(60).await), truth, "{landed:?}");
+        }
+        let report = rig.ask(&keyed("Tea?")).await;
+        assert_eq!((report.answer_text.as_deref(), report.turn), (Some("On Tea?"), Some(1)), "{landed:?} {polled}");
+        assert_eq!(rig.received(), ["Tea?"], "{landed:?} {polled}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_key_stands_for_one_request_once_that_has_gone() {
+    let (rig, request) = (Rig::new(), keyed("Tea?"));
+    rig.world().view.obstacles.push(obstacle(Code::SignedOut));
+    assert_eq!(end(&rig.ask(&keyed("Tae?")).await), unsent(Code::SignedOut));
+    rig.world().view.obstacles.clear();
+    let (first, second) = tokio::join!(rig.ask(&request), rig.ask(&request));
+    for report in [&first, &second, &rig.ask(&request).await] {
+        assert_eq!((end(report), &report.session_id), (ANSWERED, &first.session_id));
+    }
+    assert_eq!(end(&rig.ask(&keyed("Milk?")).await), unsent(Code::KeyConflict));
+    assert_eq!(rig.received(), ["Tea?"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeat_never_takes_the_place_of_a_later_turn() {
+    let rig = Rig::new();
+    rig.world().view.obstacles.push(obstacle(Code::SignedOut));
+    rig.ask(&keyed("Tea?")).await;
+    rig.world().view.obstacles.clear();
+    rig.ask(&rig.follow_up()).await;
+    assert_eq!(rig.ask(&keyed("Tea?")).await.turn, Some(3));
+    let turns = rig.engine.transcript(&rig.session().id).unwrap().turns;
+    let answers: Vec<_> = turns.iter().map(|(_, report)| report.answer_text.as_deref()).collect();
+    assert_eq!(answers, [None, Some("On Milk?"), Some("On Tea?")]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wall_that_mounts_after_the_typing_stops_the_send() {
+    type Wall = fn(&mut World, Duration);
+    let guest: Wall = |w, _| w.view.obstacles = Vec::from_iter(w.is_typed().then(|| obstacle(Code::SignedOut)));
+    let dialog: Wall = |w, _| w.view.obstacles = Vec::from_iter(w.is_typed().then(|| obstacle(Code::Dialog)));
+    // A dialog's tab is left for a person, but only the latest, and only where a person can see it.
+    let cases = [(guest, false, Code::SignedOut, 0), (dialog, false, Code::Dialog, 1), (dialog, true, Code::Dialog, 0)];
+    for (wall, remote, code, tabs_left) in cases {
+        let rig = Rig::new();
+        rig.script(wall);
+        rig.world().remote = remote;
+        for _ in 0..2 {
+            assert_eq!(end(&rig.ask(&tea()).await), unsent(code));
+        }
+        let mut world = rig.world();
+        assert_eq!((world.received.len(), world.is_typed(), world.tabs.len()), (0, false, tabs_left), "{code:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_follow_up_keeps_the_tab_only_of_a_chat_that_lives_in_it() {
+    for temporary in [true, false] {
+        let rig = Rig::new();
+        assert_eq!(end(&rig.ask(&Request { temporary, ..tea() }).await), ANSWERED);
+        rig.world().view.obstacles.push(obstacle(Code::Overloaded));
+        assert_eq!(end(&rig.ask(&rig.follow_up()).await), unsent(Code::Overloaded));
+        assert_eq!(rig.world().tabs.len(), usize::from(temporary));
+        rig.world().view.obstacles.clear();
+        assert_eq!(rig.ask(&rig.follow_up()).await.answer_text.as_deref(), Some("On Milk?"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_turn_is_left_to_its_living_sender_and_once_stopped_is_never_sent() {
+    let (rig, request) = (Rig::new(), tea());
+    rig.script(|w, age| w.view.layout = (age > SECOND * 5).then(|| "test".into()));
+    let meanwhile = async {
+        tokio::time::sleep(SECOND).await;
+        assert_eq!(end(&rig.poll(1).await), (Ok(Status::Polling), Sent::Unknown));
+        rig.engine.stop(None, None, false, &|_| {}).await
+    };
+    let (asked, stopped) = tokio::join!(rig.ask(&request), meanwhile);
+    assert_eq!([end(&asked), end(&stopped)], [unsent(Code::Stopped); 2]);
+    assert!(rig.received().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn nothing_is_clicked_when_the_intent_cannot_be_stored() {
+    let (rig, request) = (Rig::new(), tea());
+    let damage = async {
+        tokio::time::sleep(SECOND / 20).await;
+        std::fs::write(rig.home.path().join("sessions").join(rig.session().id).join("session.json"), "{").unwrap();
+    };
+    assert_eq!(end(&tokio::join!(rig.ask(&request), damage).0), unsent(Code::StoreDamaged));
+    assert!(rig.received().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_follow_up_goes_only_once_the_answer_before_it_is_stored() {
+    let rig = Rig::new();
+    assert_eq!(rig.engine.send(&tea(), within(60), &|_| {}).await.status, Status::Sent);
+    let (request, began) = (rig.follow_up(), Instant::now());
+    rig.world().view.in_flight.push("stop".into());
+    assert_eq!(end(&rig.ask(&request).await), unsent(Code::SessionBusy));
+    assert!(began.elapsed() < SECOND, "it does not wait for that answer");
+
+    rig.world().view.in_flight.clear();
+    rig.world().url = "https://elsewhere.example/".into();
+    assert_eq!(end(&rig.ask(&request).await), unsent(Code::SessionBusy), "the tab has been taken elsewhere");
+    assert_eq!(end(&rig.engine.ask(&request, Wait { navigate: true, ..within(60) }, &|_| {}).await), ANSWERED);
+    let turns = rig.engine.transcript(&rig.session().id).unwrap().turns;
+    let answers: Vec<_> = turns.iter().map(|(_, report)| report.answer_text.as_deref()).collect();
+    assert_eq!(answers, [Some("On Tea?"), Some("On Milk?")]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_turn_has_two_hours_and_a_research_four() {
+    for (research, hours) in [(false, 2), (true, 4)] {
+        let rig = Rig::new();
+        rig.engine.send(&Request { research, ..tea() }, within(60), &|_| {}).await;
+        let turn = &rig.session().turns[0];
+        assert_eq!(turn.deadline.duration_since(turn.created_at).as_secs(), hours * 3600);
+    }
+}
