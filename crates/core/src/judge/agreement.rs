@@ -74,6 +74,8 @@ mod tests {
             assert_eq!(Agreement::between(said, page), expected, "{name}");
         }
         assert_eq!(Agreement::between("Again and again. Again and again.", "Again and again."), Agreement::Behind);
+        let refrain = "Stir the pot again and again. ";
+        assert_eq!(Agreement::between(&refrain.repeat(3), &refrain.repeat(2)), Agreement::Behind);
     }
 
     #[test]

@@ -253,7 +253,7 @@ mod tests {
         let cases = [(Lack::Turn, false, 12), (Lack::Turn, true, 3), (Lack::DoneMark, false, 3)];
         for (lack, out_of_step, grace) in cases {
             let mut recovery = Recovery::default();
-            recovery.stirred(at(0));
+            recovery.saw(String::new(), at(0));
             assert_eq!(step(&mut recovery, lack.clone(), grace - 1, out_of_step, 1000), Step::Wait, "{lack:?}");
             assert_eq!(step(&mut recovery, lack.clone(), grace, out_of_step, 1001), Step::Reload, "{lack:?}");
             assert_eq!(step(&mut recovery, Lack::Turn, 4, true, 1005), Step::Wait, "and again after the reload");
@@ -261,14 +261,15 @@ mod tests {
     }
 
     #[test]
-    fn only_a_new_state_of_the_answer_is_progress() {
-        for (mark, progress) in [("third", true), ("first", false)] {
-            let mut recovery = Recovery::default();
-            recovery.saw("first".into(), at(0));
-            recovery.saw("second".into(), at(0));
-            assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 15), Step::Reload);
-            recovery.saw(mark.into(), at(119));
-            assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 120) == Step::Wait, progress, "{mark}");
+    fn only_a_new_state_of_the_answer_the_stream_or_the_research_is_progress() {
+        for note in [Recovery::saw, Recovery::heard, Recovery::stepped] {
+            for (mark, progress) in [("second", true), ("first", false)] {
+                let mut recovery = Recovery::default();
+                note(&mut recovery, "first".into(), at(0));
+                assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 15), Step::Reload);
+                note(&mut recovery, mark.into(), at(119));
+                assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 120) == Step::Wait, progress, "{mark}");
+            }
         }
     }
 
