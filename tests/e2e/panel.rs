@@ -19,7 +19,10 @@ async fn a_panel_asks_side_by_side_and_one_failure_costs_no_other_answer() {
         let asked = run.finish().await;
         let opening =
             format!("# chatgpt:pro (complete)\n\n{ANSWER}\n\n# gemini (complete)\n\n{ANSWER}\n\n# grok (blocked)");
-        assert!(asked.exits(4).stdout.starts_with(&opening) && asked.stderr.contains("login grok"), "{asked}");
+        assert!(
+            asked.exits(4).stdout.starts_with(&opening) && asked.stderr.contains("then ask grok by itself"),
+            "{asked}"
+        );
         let read = |name| std::fs::read_to_string(case.path(name)).unwrap();
         assert_eq!(read("tea.md"), asked.stdout.trim_end());
         let page = read("tea.html");

@@ -92,6 +92,14 @@ pub struct Answer {
     pub times: Times,
 }
 
+/// A seat's result, with a next step that does not send the prompt to the other seats a second time.
+pub fn for_seat(label: &str, mut report: Report) -> Report {
+    if let Some(error) = &mut report.error {
+        error.retry_hint = error.retry_hint.replace("run the command again", &format!("ask {label} by itself"));
+    }
+    report
+}
+
 /// The status of several turns taken together. What another try could still mend comes first.
 pub fn overall(statuses: impl IntoIterator<Item = Status>) -> Status {
     use Status::*;
@@ -163,7 +171,7 @@ pub async fn ask(
     let answers = requests.iter().zip(reports).zip(&sessions).map(|(((label, request), report), session)| {
         let report = report.or_else(|| Some(engine.stored(session.get()?)));
         let report = report.unwrap_or_else(|| Problem::new(Code::NotSent, "interrupted before it was sent").into());
-        let report = Report { vendor: request.vendor.clone(), ..report };
+        let report = for_seat(label, Report { vendor: request.vendor.clone(), ..report });
         Answer { label: label.clone(), times: engine.times(&report), report }
     });
     answers.collect()

@@ -108,8 +108,10 @@ fn shape(shared: &Shared, members: Vec<(String, Report)>, context: &Context) -> 
     let waits = |report: &&Report| next.is_none() || report.ok;
     let status = panel::overall(reports().filter(waits).map(|report| report.status));
     let mut room = ROOM;
-    let member =
-        |(label, report)| Member { label, result: results::member(&shared.engine, report, &mut room, context) };
+    let member = |(label, report): (String, Report)| {
+        let result = results::member(&shared.engine, panel::for_seat(&label, report), &mut room, context);
+        Member { label, result }
+    };
     let panel: Vec<_> = members.into_iter().map(member).collect();
     let own = panel.iter().any(|member| member.result.has_next()).then(|| "see each member's `next`".to_owned());
     let result = json!(PanelResult { ok, status, panel, next: next.or(own) });

@@ -24,7 +24,7 @@ const HEARTBEAT: Duration = Duration::from_secs(30);
 
 pub async fn run(engine: &Engine, args: &args::Batch, output: Output) -> u8 {
     attempt(engine, args, output).await.unwrap_or_else(|(Refusal { problem, mistakes }, begun)| {
-        let mut report = Report::from(problem);
+        let mut report = Report::from(*problem);
         if begun {
             report.sent = lastword_core::Sent::Unknown;
         }

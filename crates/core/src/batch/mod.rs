@@ -109,7 +109,7 @@ impl Mistake {
 /// Why a batch does not begin. The problem's message lists the mistakes too.
 #[derive(Debug)]
 pub struct Refusal {
-    pub problem: Problem,
+    pub problem: Box<Problem>,
     pub mistakes: Vec<Mistake>,
 }
 
@@ -131,12 +131,12 @@ impl Refusal {
         if mistakes.len() > MOST_LISTED {
             lines.push(format!("  and {} more, which --json lists", mistakes.len() - MOST_LISTED));
         }
-        Err(Self { problem: Problem::new(code, lines.join("\n")), mistakes })
+        Err(Self { problem: Box::new(Problem::new(code, lines.join("\n"))), mistakes })
     }
 }
 
 impl From<Problem> for Refusal {
     fn from(problem: Problem) -> Self {
-        Self { problem, mistakes: Vec::new() }
+        Self { problem: Box::new(problem), mistakes: Vec::new() }
     }
 }

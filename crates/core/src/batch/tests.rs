@@ -165,7 +165,7 @@ impl World {
     }
 
     async fn refused(&self, words: &str) -> Problem {
-        self.run_with(words, Options::default()).await.unwrap_err().problem
+        *self.run_with(words, Options::default()).await.unwrap_err().problem
     }
 
     async fn kill_after(&self, words: &str, ms: u64) {
