@@ -188,7 +188,7 @@ async fn every_row_is_checked_before_the_first_send() {
 }
 
 #[tokio::test]
-#[ignore = "a measurement: set LASTWORD_BIN to a release build, and add --ignored --nocapture"]
+#[ignore = "a benchmark: cargo xtask bench"]
 async fn thirty_two_answers_stream_at_once() {
     const COUNT: usize = 32;
     let paragraph =

@@ -1,12 +1,13 @@
-//! Times whole runs of the release binary on generated input.
+//! Times whole runs of the release binary: on generated input here, and in a browser through the tests' harness.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
+use crate::setup;
 use crate::shell::{self, cargo, root};
 
 const RUNS: usize = 5;
@@ -18,9 +19,29 @@ const SECTION: &str = "<h2>Steeping</h2><p>Warm the <strong>pot</strong>, add <c
     <table><tr><th>Tea</th><th>Heat</th></tr><tr><td>Green</td><td>80</td></tr></table>";
 
 pub fn run() -> Result<()> {
+    let binary = release_binary()?;
+    without_a_browser(&binary, tempfile::tempdir()?.path())?;
+    if !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    setup::install(&setup::BROWSER)?;
+    let mut tests =
+        cargo(&["test", "--quiet", "--locked", "--workspace", "--test=e2e", "--", "--ignored", "--nocapture"]);
+    shell::run(tests.args(["--test-threads=1", "bench::", "stream_at_once"]).env("LASTWORD_BIN", binary))
+}
+
+/// The one that `LASTWORD_BIN` names, or else a fresh build.
+pub fn release_binary() -> Result<PathBuf> {
+    if let Some(named) = std::env::var_os("LASTWORD_BIN").filter(|named| !named.is_empty()) {
+        return Ok(std::path::absolute(named)?);
+    }
     shell::run(&mut cargo(&["build", "--locked", "--release", "--package", "lastword"]))?;
-    let folder = tempfile::tempdir()?;
-    let folder = folder.path();
+    let target = root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+    Ok(target.join("release").join(format!("lastword{}", std::env::consts::EXE_SUFFIX)))
+}
+
+fn without_a_browser(binary: &Path, folder: &Path) -> Result<()> {
+    let measure = |name: &str, folder: &Path, args: &[&str], code| measure(binary, name, folder, args, code);
     println!("| Case | Median of {RUNS} | Peak memory |\n| --- | --- | --- |");
     measure("`--version`", folder, &["--version"], 0)?;
     for megabytes in [1, 10] {
@@ -44,26 +65,31 @@ pub fn run() -> Result<()> {
         let args = ["ask", "--dry-run", "--json", "--prompt", "Review", "--context", ".", "--max-tokens", budget];
         measure(&format!("`--dry-run`, 10,000 files of {bytes} bytes, {outcome}"), &tree, &args, code)?;
     }
+    for count in [10_000, 100_000] {
+        let vendors = ["chatgpt,pro", "gemini,", "grok,"];
+        let rows =
+            (0..count).map(|row| format!("q{row},\"How long, in all, does tea {row} steep?\",{}\n", vendors[row % 3]));
+        fs::write(folder.join("rows.csv"), format!("id,prompt,vendor,model\n{}", rows.collect::<String>()))?;
+        measure(&format!("`batch --dry-run`, {count} rows"), folder, &["batch", "rows.csv", "--dry-run", "--json"], 0)?;
+    }
     Ok(())
 }
 
 /// Prints one row. Memory needs GNU time.
-fn measure(name: &str, folder: &Path, args: &[&str], code: i32) -> Result<()> {
-    let target = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), Into::into);
-    let binary = target.join("release").join(format!("lastword{}", std::env::consts::EXE_SUFFIX));
+fn measure(binary: &Path, name: &str, folder: &Path, args: &[&str], code: i32) -> Result<()> {
     let prepared = |mut command: Command| {
         command.args(args).current_dir(folder).env("LASTWORD_HOME", folder.join("home")).stdout(Stdio::null()).output()
     };
     let mut seconds = Vec::new();
     for _ in 0..RUNS {
         let started = Instant::now();
-        let output = prepared(Command::new(&binary))?;
+        let output = prepared(Command::new(binary))?;
         seconds.push(started.elapsed().as_secs_f64());
         ensure!(output.status.code() == Some(code), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     }
     seconds.sort_by(f64::total_cmp);
     let mut timed = Command::new("time");
-    timed.args(["-f", "%M"]).arg(&binary);
+    timed.args(["-f", "%M"]).arg(binary);
     let kilobytes = prepared(timed)
         .ok()
         .and_then(|output| String::from_utf8_lossy(&output.stderr).lines().last()?.parse::<f64>().ok());

@@ -54,7 +54,7 @@ enum Task {
     },
     /// Install from a path, from git and from the packages, and run the demo with each binary
     InstallCheck,
-    /// Time the release binary on work that needs no browser
+    /// Measure the release binary's times, CPU and memory, without a browser and in one
     Bench,
     /// Check lastword's promises under random timelines and faults
     #[command(disable_help_flag = true)]

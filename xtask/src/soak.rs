@@ -12,10 +12,7 @@ pub fn run(args: &[String]) -> Result<()> {
     let mut soak = Command::new(target.join("debug").join("soak"));
     if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
         setup::install(&setup::BROWSER)?;
-        if std::env::var_os("LASTWORD_BIN").is_none_or(|named| named.is_empty()) {
-            shell::run(&mut cargo(&["build", "--locked", "--release", "--package", "lastword"]))?;
-            soak.env("LASTWORD_BIN", target.join("release").join("lastword"));
-        }
+        soak.env("LASTWORD_BIN", crate::bench::release_binary()?);
     }
     // `--examples` selects the features that the tests are built with, so that the two share their dependencies.
     shell::run(&mut cargo(&["build", "--locked", "--workspace", "--bin=soak", "--examples"]))?;
