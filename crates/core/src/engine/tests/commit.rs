@@ -107,3 +107,11 @@ async fn a_chat_that_was_reopened_soon_after_the_click_is_not_the_sites_last_wor
     });
     assert_eq!(end(&rig.poll(60).await), ANSWERED);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_prompt_that_has_appeared_is_collected_whoever_holds_the_send_lock() {
+    let rig = Rig::new();
+    rig.engine.send(&tea(), within(60), &|_| {}).await;
+    let _held = rig.engine.store.try_send_lock(&rig.session().id).unwrap().unwrap();
+    assert_eq!(end(&rig.poll(60).await), ANSWERED);
+}

@@ -208,7 +208,8 @@ fake! {
         }
 
         async fn look(&mut self, _: &Probe, pace: Pace) -> browser::Result<Snapshot> {
-            tokio::time::sleep(pace.at_most.max(Duration::from_millis(1))).await;
+            // An odd cost, so that no look falls exactly on a limit.
+            tokio::time::sleep(pace.at_most + Duration::from_millis(3)).await;
             let world = &mut *self.world();
             world.looks += 1;
             assert!(world.looks < 10_000, "the engine never gives up");

@@ -108,6 +108,7 @@ fn a_session_appears_whole_and_other_folders_are_no_sessions() {
     assert_eq!(texts, ["Milk?", "No."]);
     assert!(store.try_send_lock(&session.id).unwrap().is_none());
     drop(sending);
+    assert!(store.try_send_lock(&session.id).unwrap().is_some());
     assert!(store.wait_for_send_lock(&session.id).unwrap().is_some());
 }
 
@@ -122,6 +123,7 @@ fn a_key_goes_with_its_session_and_one_that_cannot_be_read_is_not_free() {
     store.sweep_keys().unwrap();
     assert_eq!(store.ids().unwrap(), [kept.session]);
     assert_eq!(["removed", "kept"].map(|key| store.key_path(key).exists()), [false, true]);
+    assert!(store.key("unused").unwrap().is_none());
 
     let turn = TurnId { session: "../elsewhere".into(), number: 1 };
     store.save_key("astray", &Keyed { turn, request: String::new() }).unwrap();
