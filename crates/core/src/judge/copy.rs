@@ -88,7 +88,7 @@ mod tests {
         let body = "Steep it. ".repeat(25);
         let answer = Answer { markdown: format!("[Note] Warm it.\n{body}"), ..Answer::default() };
         assert!(says_the_same(&format!("{} Tea Council", answer.markdown), &answer));
-        assert!(!says_the_same(&format!("{} Then ask again", answer.markdown), &answer));
+        assert!(!says_the_same(&format!("{} Tea Councils", answer.markdown), &answer));
         assert!(!says_the_same(&body, &answer), "a line that only begins like a link definition");
     }
 }
