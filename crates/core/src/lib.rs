@@ -29,9 +29,10 @@ mod text;
 
 pub use archive::{Archive, ArchiveMode};
 pub use attachment::Attachment;
-pub use engine::{Details, Import};
-pub use engine::{Diagnosis, PageSnapshot, Ref, Times, Usage};
-pub use engine::{DryRun, Engine, Event, Events, Listed, Listing, Pruned, Subject, Summary, Transcript, Wait};
+pub use engine::{
+    Details, Diagnosis, DryRun, Engine, Event, Events, Import, Listed, Listing, PageSnapshot, Pruned, Ref, Subject,
+    Summary, Times, Transcript, Usage, Wait,
+};
 pub use generated::{Offered, SavedFile};
 pub use judge::{Glance, Proof, glance};
 pub use line::Pacing;

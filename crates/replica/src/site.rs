@@ -34,7 +34,7 @@ impl Site {
     }
 
     /// The path of a new chat.
-    pub fn start_path(self) -> &'static str {
+    pub(crate) fn start_path(self) -> &'static str {
         match self {
             Self::ChatGpt | Self::Grok => "/",
             Self::Gemini => "/app",

@@ -8,7 +8,6 @@ use clap::Parser;
 /// Runs lastword against the replica under random timelines and faults, and checks every result
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask soak")]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 struct Options {
     /// The seed of the first run. Each later run has the next
     #[arg(long, default_value_t = 1)]

@@ -24,6 +24,8 @@ pub struct Markup {
     pub wrappers: Named<Wrapper>,
     /// Cards and chips that stand for a generated file.
     pub files: Named<File>,
+    /// Links that are listed as sources too, where the site's citations look like any other link.
+    pub cited_links: Option<Css>,
     /// Elements that mean `code`.
     pub inline_code: Option<Css>,
     /// Elements that mean `strong`.

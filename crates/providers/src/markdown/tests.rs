@@ -372,6 +372,14 @@ fn grok() {
 }
 
 #[test]
+fn groks_links_are_its_sources() {
+    let html =
+        "<p>Two minutes <a href='https://tea.example/guide?utm_source=x'>Guide</a>, see <a href='#top'>above</a>.</p>";
+    assert_eq!(converted(GROK, html).sources, [source("Guide", "https://tea.example/guide")]);
+    assert_eq!(converted(CHATGPT, html).sources, []);
+}
+
+#[test]
 fn a_misspelt_rule_is_refused() {
     let error = serde_json::from_str::<Markup>(r#"{"code": {"block": {}}}"#).unwrap_err();
     assert!(error.to_string().starts_with("unknown field `block`"), "{error}");

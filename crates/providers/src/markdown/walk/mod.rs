@@ -1,5 +1,7 @@
 //! Decides what each element of an answer means, and reads it into blocks.
 
+mod objects;
+
 use scraper::{ElementRef, Node};
 use url::Url;
 
@@ -8,19 +10,13 @@ use super::citations::{self, Cited};
 use super::findings::Findings;
 use super::flow::Flow;
 use super::inline::{Mark, Token};
-use super::links::{self, Addresses};
-use super::markup::{Citation, File, Math, Named, Unreadable};
+use super::links::Addresses;
+use super::markup::{Math, Named};
 use super::table::{self, Grid};
-use super::{Converted, Image, Markup, code, math};
+use super::{Converted, Markup, code, math};
 use crate::dom::{self, Css};
 
-/// Set by the page script on an image that the browser has decoded.
-const LOADED: &str = "data-lw-loaded";
-
 const NO_CODE: &str = "the page holds a code block without its code";
-
-/// An `svg` at least this many pixels wide is a drawing and not an icon.
-const MIN_DRAWING_WIDTH: f32 = 100.0;
 
 /// Returns the blocks, and the result with everything but its Markdown.
 pub fn read(bodies: &[ElementRef], markup: &Markup, base: Option<&Url>) -> (Vec<Block>, Converted) {
@@ -396,128 +392,6 @@ impl Walker<'_> {
         }
         number.is_some()
     }
-
-    fn link(&mut self, element: ElementRef) {
-        let href = dom::attr(element, "href").filter(|href| !href.trim().is_empty());
-        let Some(url) = href.and_then(|href| self.addresses.target(href)) else {
-            let text = dom::text(element);
-            if href.is_none() && !text.is_empty() && !links::is_web(&text) {
-                self.findings.warn("link-without-url", &text);
-            }
-            return self.children(element);
-        };
-        let before = self.flow.written();
-        let title = dom::attr(element, "title").map(str::to_owned);
-        // A link that shows its own address would show the tracking too.
-        if href != Some(&url) && href == Some(&dom::text(element)) {
-            return self.plain_link(&url, &url);
-        }
-        self.marked(element, Mark::Link { url: url.clone(), title });
-        if self.flow.written() == before && links::is_web(&url) {
-            self.plain_link(&url, &url);
-        }
-    }
-
-    fn plain_link(&mut self, text: &str, url: &str) {
-        let pushed = self.flow.push_mark(Mark::Link { url: url.to_owned(), title: None });
-        self.flow.text(text);
-        if pushed {
-            self.flow.pop_mark();
-        }
-    }
-
-    fn citation(&mut self, element: ElementRef, rule: &Citation) {
-        if let Some(Cited { label, url }) = citations::chip(element, rule, self.addresses, &mut self.findings) {
-            // The site sets a chip off with a margin.
-            self.flow.space();
-            self.plain_link(&label, &url);
-        }
-    }
-
-    fn numbered_citation(&mut self, index: &str) {
-        let position = index.trim().parse::<usize>().ok().and_then(|index| index.checked_sub(1));
-        match position.and_then(|position| self.numbered.get(position)?.clone()) {
-            Some(Cited { label, url }) => self.plain_link(&label, &url),
-            None => self.findings.warn("citation-without-url", &format!("source {index}")),
-        }
-    }
-
-    fn image(&mut self, element: ElementRef) {
-        let src = dom::attr(element, "src").and_then(|src| self.addresses.resolve(src)).unwrap_or_default();
-        let alt = dom::fold(dom::attr(element, "alt").unwrap_or_default());
-        let loaded = dom::attr(element, LOADED).is_some();
-        let images = &mut self.findings.converted.images;
-        // Sites draw a picture two or three times over, for a blurred backdrop and a fade.
-        let follows_image = self.last_image_at == Some(self.flow.written());
-        if let Some(same) = images.last_mut().filter(|last| follows_image && last.src == src) {
-            same.loaded |= loaded;
-            if same.alt.is_empty() {
-                same.alt = alt;
-            }
-            return;
-        }
-        images.push(Image { src: src.clone(), alt: alt.clone(), loaded });
-        let index = images.len() - 1;
-        if src.is_empty() {
-            self.findings.warn("image-without-url", if alt.is_empty() { "an image with no description" } else { &alt });
-        } else {
-            self.flow.token(Token::Image(index));
-        }
-        self.last_image_at = Some(self.flow.written());
-    }
-
-    fn control(&mut self, element: ElementRef) {
-        let has = |name, value| dom::attr(element, name) == Some(value);
-        if has("type", "checkbox") || has("role", "checkbox") {
-            let ticked = has("aria-checked", "true") || dom::attr(element, "checked").is_some();
-            match &mut self.item {
-                Some(item) if item.start == self.flow.written() => _ = item.task.get_or_insert(ticked),
-                _ => self.flow.text(if ticked { "[x]" } else { "[ ]" }),
-            }
-        } else if any(&self.markup.text_buttons, element) {
-            self.children(element);
-        } else {
-            self.pictures(element);
-        }
-    }
-
-    /// A picture is often a button that enlarges it.
-    fn pictures(&mut self, control: ElementRef) {
-        for child in control.child_elements() {
-            if !dom::hides(child) && !self.widget(child) && !any(&self.markup.omit, child) {
-                if child.value().name() == "img" { self.image(child) } else { self.pictures(child) }
-            }
-        }
-    }
-
-    fn file(&mut self, element: ElementRef, rule: &File) {
-        let attribute = rule.name_attribute.as_deref();
-        let named = attribute.and_then(|name| element.descendent_elements().find_map(|inner| dom::attr(inner, name)));
-        let name = named.map_or_else(|| dom::text(element), dom::fold);
-        if !name.is_empty() {
-            self.findings.warn("file-not-included", &name);
-            self.flow.text(&name);
-        }
-    }
-
-    fn unreadable(&mut self, element: ElementRef, code: &str, rule: &Unreadable) {
-        match rule.title.as_ref().and_then(|title| title.select(element).next()).map(dom::text) {
-            Some(title) => self.findings.warn(code, &format!("{} ({title})", rule.detail)),
-            None => self.findings.warn(code, &rule.detail),
-        }
-    }
-
-    fn embedded(&mut self, element: ElementRef) {
-        let (code, unnamed) = match element.value().name() {
-            "svg" if !is_drawing(element) => return,
-            "svg" | "canvas" => ("drawing-omitted", "a drawing with no text form"),
-            "video" => ("video-omitted", "a video"),
-            "audio" => ("audio-omitted", "a sound recording"),
-            _ => ("frame-omitted", "a frame whose content is not in the page"),
-        };
-        let name = ["title", "aria-label"].iter().find_map(|name| dom::attr(element, name));
-        self.findings.warn(code, name.filter(|name| !name.trim().is_empty()).unwrap_or(unnamed));
-    }
 }
 
 fn mark_for(tag: &str) -> Option<Mark> {
@@ -527,13 +401,6 @@ fn mark_for(tag: &str) -> Option<Mark> {
         "del" | "s" | "strike" => Some(Mark::Strike),
         _ => ["sub", "sup", "u", "ins", "mark", "kbd"].into_iter().find(|kept| *kept == tag).map(Mark::Html),
     }
-}
-
-/// Goes by the element's own attributes, since the page script leaves out what is inside it.
-fn is_drawing(svg: ElementRef) -> bool {
-    let width = dom::attr(svg, "width").and_then(|width| width.trim_end_matches("px").parse::<f32>().ok());
-    width.is_some_and(|width| width >= MIN_DRAWING_WIDTH)
-        || dom::attr(svg, "role").is_some_and(|role| role.contains("graphics-document"))
 }
 
 /// Whether the HTML parser ended this paragraph early.
