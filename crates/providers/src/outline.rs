@@ -198,7 +198,8 @@ mod tests {
     #[test]
     fn nothing_personal_is_listed() {
         let page = "<nav><button>secret</button></nav><a href=/g/project>secret</a>
-            <div role=menuitem>secret ada@example.com</div><button><span data-testid=profile-button>secret</span></button>
+            <div role=menuitem>secret ada@example.com</div>
+            <button><span data-testid=accounts-profile-button>secret</span></button>
             <div data-turn-key=a><div data-user-message-bubble=true><button>secret</button></div></div>";
         let listed = format!("{:?}", items(&format!("{page}{COMPOSER}")));
         assert!(!listed.contains("secret") && !listed.contains("draft"), "{listed}");

@@ -124,8 +124,12 @@ impl Sender<'_> {
                 Err(error) => return Err(error),
             }
             if unsendable.see(()) > timing.ready_ms.get() / if self.uploads.is_empty() { 2 } else { 1 } {
-                let why = if composer.send.is_some() { "stayed covered" } else { "never became usable" };
-                return Err(Problem::new(Code::NoComposer, format!("the Send button {why}")).into());
+                let why = match composer.send {
+                    None => "the Send button never became usable",
+                    Some(_) if at_rest => "the Send button stayed covered",
+                    Some(_) => "the page never came to rest",
+                };
+                return Err(Problem::new(Code::NoComposer, why).into());
             }
             let Some(send) = composer.send.as_ref().filter(|_| at_rest) else { continue };
             if progress.intent.is_none() && !self.gap_has_passed()? {
