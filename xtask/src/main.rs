@@ -101,7 +101,7 @@ fn test(args: &[String]) -> Result<()> {
         run(&mut npm("tests/editors", &["run", "--silent", "build"]))?;
     }
     // Each end-to-end test runs a browser and mostly waits for it, so a few more than the cores keep them busy.
-    let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().min(7)) + 1;
+    let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().min(6)) + 2;
     let mut command = cargo(&["test", "--locked", "--workspace", "--no-fail-fast", "--"]);
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         command.env("RUST_TEST_THREADS", threads.to_string());
