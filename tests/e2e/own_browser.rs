@@ -34,6 +34,33 @@ async fn a_killed_browser_is_started_again_and_the_answer_collected() {
     case.no_driver_is_left().await;
 }
 
+/// The first browser starts only once the second has been asked for, and the second once the first has the profile.
+const RACING_BROWSER: &str = r#"#!/bin/sh
+real=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
+if mkdir first; then
+  until [ -e second ]; do sleep 0.05; done
+else
+  touch second
+  until [ -L "$LASTWORD_HOME/browser/profile/SingletonLock" ]; do sleep 0.05; done
+fi
+exec "$real" "$@"
+"#;
+
+#[tokio::test]
+async fn a_browser_whose_starter_was_killed_is_found_again() {
+    let case = Case::headless(ChatGptShell).await;
+    let browser = case.path("browser.sh");
+    case.write("browser.sh", RACING_BROWSER);
+    std::fs::set_permissions(&browser, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::write(case.home().join("config.toml"), format!("browser = {browser:?}")).unwrap();
+    let mut killed = case.start_prompt("ask", "Never sent?", &[]);
+    killed.reaches(until("the first browser", async || case.path("first").exists().then_some(()))).await;
+    killed.signal("KILL");
+    killed.finish().await;
+    case.ask().await.answers(ANSWER);
+    case.received(&[PROMPT]);
+}
+
 #[tokio::test]
 async fn an_address_with_no_browser_is_reported() {
     let case = Case::headless(ChatGptShell).await;

@@ -17,6 +17,9 @@ const START_LIMIT: Duration = Duration::from_secs(45);
 const STOP_LIMIT: Duration = Duration::from_secs(20);
 const TICK: Duration = Duration::from_millis(25);
 
+/// How Chrome exits when another Chrome has its profile.
+const PROFILE_IN_USE: i32 = 21;
+
 /// Grok moves its buttons in windows under 1,280 pixels wide.
 pub(crate) const ALWAYS: [&str; 4] =
     ["--no-first-run", "--no-default-browser-check", "--hide-crash-restore-bubble", "--window-size=1360,960"];
@@ -29,7 +32,7 @@ pub(crate) const UNTHROTTLED: [&str; 3] = [
 ];
 
 /// Where the browser listens. The port is chosen here because not every Chrome writes down its own choice.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Endpoint {
     port: u16,
     /// Tells our browser from another that has since taken the port.
@@ -65,8 +68,22 @@ impl Launcher<'_> {
         Problem::new(Code::StoreIo, format!("cannot write in {}: {error}", self.config.folder.display()))
     }
 
+    /// Where our browser may be, the latest start first. One that did not answer may only have been slow, and it would
+    /// keep the profile from every later one, so none is forgotten until a browser has answered.
+    fn endpoints(&self) -> Vec<Endpoint> {
+        serde_json::from_slice(&fs::read(self.path("endpoints.json")).unwrap_or_default()).unwrap_or_default()
+    }
+
     pub async fn running(&self) -> Option<DevTools> {
-        let endpoint: Endpoint = serde_json::from_slice(&fs::read(self.path("endpoint.json")).ok()?).ok()?;
+        for endpoint in self.endpoints() {
+            if let Some(browser) = self.ours_at(&endpoint).await {
+                return Some(browser);
+            }
+        }
+        None
+    }
+
+    async fn ours_at(&self, endpoint: &Endpoint) -> Option<DevTools> {
         let browser = DevTools::connect(self.http, &format!("127.0.0.1:{}", endpoint.port)).await.ok()?;
         let announced = || {
             fs::read(self.path("browser.log"))
@@ -75,9 +92,9 @@ impl Launcher<'_> {
         endpoint.identity.as_ref().map_or_else(announced, |identity| *identity == browser.identity).then_some(browser)
     }
 
-    fn note_endpoint(&self, port: u16, identity: Option<String>) -> Result<(), Problem> {
-        let text = serde_json::to_vec(&Endpoint { port, identity }).map_err(|error| self.unwritable(error.into()))?;
-        write_atomically(&self.path("endpoint.json"), &text).map_err(|error| self.unwritable(error))
+    fn note_endpoints(&self, endpoints: &[Endpoint]) -> Result<(), Problem> {
+        let text = serde_json::to_vec(endpoints).map_err(|error| self.unwritable(error.into()))?;
+        write_atomically(&self.path("endpoints.json"), &text).map_err(|error| self.unwritable(error))
     }
 
     /// Held while the browser starts or stops, and for the whole of a sign-in.
@@ -110,7 +127,12 @@ impl Launcher<'_> {
         let profile = std::path::absolute(profile(self.config)).map_err(|error| self.unwritable(error))?;
         let mut data_dir = std::ffi::OsString::from("--user-data-dir=");
         data_dir.push(profile);
-        let log = File::create(self.path("browser.log")).map_err(|error| self.unwritable(error))?;
+        // A browser whose start was never seen to finish is known only by what it wrote there.
+        if self.endpoints().iter().all(|endpoint| endpoint.identity.is_some()) {
+            File::create(self.path("browser.log")).map_err(|error| self.unwritable(error))?;
+        }
+        let log = File::options().create(true).append(true).open(self.path("browser.log"));
+        let log = log.map_err(|error| self.unwritable(error))?;
         // Chrome refuses to run as root with its sandbox on.
         if is_roots(&self.path("browser.log")) {
             command.arg("--no-sandbox");
@@ -144,24 +166,45 @@ impl Launcher<'_> {
         // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP.
         #[cfg(windows)]
         command.creation_flags(0x0000_0208);
-        self.note_endpoint(port, None)?;
+        let earlier = self.endpoints();
+        self.note_endpoints(&[&[Endpoint { port, identity: None }], &earlier[..]].concat())?;
+        let launched = self.launch(command, port, &earlier).await;
+        match &launched {
+            Ok((port, browser)) => {
+                self.note_endpoints(&[Endpoint { port: *port, identity: Some(browser.identity.clone()) }])?;
+            }
+            Err(_) => self.note_endpoints(&earlier)?,
+        }
+        launched.map(|(_, browser)| browser)
+    }
+
+    /// Waits for the new browser, or for an earlier one that has beaten it to the profile.
+    async fn launch(&self, mut command: Command, port: u16, earlier: &[Endpoint]) -> Result<(u16, DevTools), Problem> {
         let mut child = command.spawn().map_err(|error| self.failure(format!("did not start ({error})")))?;
         let started = Instant::now();
         while started.elapsed() < START_LIMIT {
             if let Ok(browser) = DevTools::connect(self.http, &format!("127.0.0.1:{port}")).await
                 && browser.tabs().await.is_ok_and(|tabs| !tabs.is_empty())
             {
-                self.note_endpoint(port, Some(browser.identity.clone()))?;
-                return Ok(browser);
+                return Ok((port, browser));
             }
-            match child.try_wait() {
-                Ok(Some(status)) if !status.success() => return Err(self.failure(format!("ended at once ({status})"))),
+            if let Ok(Some(status)) = child.try_wait() {
+                if !status.success() && status.code() != Some(PROFILE_IN_USE) {
+                    return Err(self.failure(format!("ended at once ({status})")));
+                }
+                for endpoint in earlier {
+                    if let Some(browser) = self.ours_at(endpoint).await
+                        && browser.tabs().await.is_ok_and(|tabs| !tabs.is_empty())
+                    {
+                        return Ok((endpoint.port, browser));
+                    }
+                }
                 // A launcher may exit while its browser starts, so this gets a few seconds.
-                Ok(Some(_)) if started.elapsed() > START_LIMIT / 5 => {
+                if started.elapsed() > START_LIMIT / 5 {
                     return Err(self.failure("ended at once, as it does when its profile is open in another window"));
                 }
-                _ => tokio::time::sleep(TICK).await,
             }
+            tokio::time::sleep(TICK).await;
         }
         end(&mut child).await;
         Err(self.failure("did not open its debugging port"))
