@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::generated::Generated;
 use crate::judge::Proven;
 use crate::judge::recovery::Recovery;
+use crate::line::after;
 use crate::page::{Answer, Source};
 use crate::{Archive, ArchiveMode, Attachment, Model, Phase, Problem, Proof, Report, Sent, Status};
 
@@ -209,7 +210,7 @@ impl Turn {
         let opening: String = prompt.trim_start().chars().take(80).collect();
         Self {
             created_at: now,
-            deadline: now.saturating_add(allowed).unwrap_or(Timestamp::MAX),
+            deadline: after(now, allowed),
             title: opening.split_whitespace().collect::<Vec<_>>().join(" "),
             intent: None,
             binding: None,

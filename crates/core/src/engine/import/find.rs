@@ -3,7 +3,6 @@
 use super::super::capture::Visit;
 use super::super::compose::Handover;
 use super::Engine;
-use crate::browser::Pace;
 use crate::page::{Exchange, Reach};
 use crate::provider::Location;
 use crate::session::{Binding, Imported, Session, TurnId};
@@ -74,7 +73,7 @@ async fn whole_chat(visit: &mut Visit, chat: &str) -> Result<Vec<Exchange>, Prob
         (_, Some(told)) => return Err(told.problem.clone()),
         _ => return Err(Problem::new(Code::LoadFailed, "the site shows no chat at the imported address")),
     }
-    let whole = visit.page.tab.look(&visit.page.probe.clone().whole_page(), Pace::NOW).await?;
+    let whole = visit.page.whole().await?;
     Ok(visit.provider.read(&whole.html, &whole.url)?.exchanges)
 }
 
