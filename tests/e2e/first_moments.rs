@@ -1,7 +1,7 @@
 //! Accidents between the click and the chat's address. lastword says what became of the prompt wherever it can know.
 
+use lastword_replica::ComposerFault;
 use lastword_replica::Layout::*;
-use lastword_replica::{ComposerFault, Gate, Script};
 use lastword_tests::{ANSWER, PROMPT, each, rows, soon};
 
 /// Holds the page between a button's going down and its coming up, for as long as the server answers.
@@ -54,20 +54,6 @@ async fn a_reopened_chat_gets_its_time_to_show_that_the_prompt_never_came() {
         case.replica.come_back();
         polling.finish().await.fails_with("turn.not-sent").has("/sent", "no");
         case.received(&["Is the kettle on?"]);
-    })
-    .await;
-}
-
-#[tokio::test]
-async fn a_page_that_is_reloaded_at_a_transient_address_is_not_worth_polling() {
-    each([rows("before the site has accepted", &[ChatGptShell], ())], async |case, ()| {
-        let gate = Gate::new();
-        case.replica.answer_by_default(Script::new().hold(&gate).accept().say(ANSWER));
-        let mut asking = case.start_prompt("ask", PROMPT, &[]);
-        asking.reaches(gate.reached()).await;
-        case.devtools().await.tab_at(&format!("{}/c/", case.replica.origin(case.site()))).await.reload().await;
-        asking.finish().await.fails_with("tab.lost");
-        case.received(&[PROMPT]);
     })
     .await;
 }

@@ -37,11 +37,9 @@ fn a_run_is_judged_by_what_the_server_did() {
     let run = |sends: &[&Outcome], claims: &[&Claim]| Evidence {
         sends: sends.iter().copied().cloned().collect(),
         claims: claims.iter().copied().cloned().collect(),
-        new_chat: true,
         ..Evidence::default()
     };
-    let early = |evidence| Evidence { page_taken_early: true, ..evidence };
-    let with_url = Claim { has_url: true, ..gave_up.clone() };
+    let taken = |evidence| Evidence { page_taken: true, ..evidence };
     let cases = [
         ("asked again after a true no", run(&[&answered], &[&claim("error", "no", 0), &whole]), Verdict::Answered),
         ("a fragment at first", run(&[&answered], &[&complete("Two"), &whole]), Verdict::FalseComplete),
@@ -50,18 +48,12 @@ fn a_run_is_judged_by_what_the_server_did() {
         ("sent twice", run(&[&answered, &answered], &[&whole]), Verdict::SecondSend),
         ("a no after the send", run(&[&answered], &[&claim("error", "no", 1), &whole]), Verdict::FalseUnsent),
         ("given up with the page intact", run(&[&answered], &[&gave_up]), Verdict::Lost),
-        ("given up with no address", early(run(&[&answered], &[&gave_up])), Verdict::NoAddress),
-        ("given up with an address", early(run(&[&answered], &[&with_url, &gave_up])), Verdict::Lost),
-        (
-            "given up in an old chat",
-            Evidence { new_chat: false, ..early(run(&[&answered], &[&gave_up])) },
-            Verdict::Lost,
-        ),
-        ("had once, and not again", early(run(&[&answered], &[&whole, &gave_up])), Verdict::Lost),
-        ("dropped on the way", early(run(&[], &[&claim("error", "unknown", 0)])), Verdict::NeverArrived),
+        ("given up with the page gone", taken(run(&[&answered], &[&gave_up])), Verdict::Lost),
+        ("had once, and not again", taken(run(&[&answered], &[&whole, &gave_up])), Verdict::Lost),
+        ("dropped on the way", taken(run(&[], &[&claim("error", "unknown", 0)])), Verdict::NeverArrived),
         ("never sent, for no reason", run(&[], &[&claim("error", "unknown", 0)]), Verdict::Lost),
-        ("refused for ever", early(run(&[], &[&claim("error", "no", 0)])), Verdict::Lost),
-        ("no end", Evidence { hung: true, ..early(run(&[&answered], &[])) }, Verdict::Hang),
+        ("refused for ever", taken(run(&[], &[&claim("error", "no", 0)])), Verdict::Lost),
+        ("no end", Evidence { hung: true, ..taken(run(&[&answered], &[])) }, Verdict::Hang),
         ("no result", run(&[&answered], &[&Claim::default(), &whole]), Verdict::Broken),
         ("Retry pressed", Evidence { pressed: vec!["retry".into()], ..run(&[&answered], &[&whole]) }, Verdict::Broken),
     ];

@@ -164,6 +164,8 @@ pub enum Flow {
     Out(String),
     /// A socket closed.
     Closed,
+    /// Someone else pressed a button outside the transcript. This is a snapshot of it and of the last rows.
+    Press(String),
 }
 
 /// A way to put text into an editor.
@@ -234,6 +236,9 @@ pub trait Tab: Send + Sync {
     async fn is_half_click(&mut self, _token: &str) -> Result<bool> {
         Ok(false)
     }
+
+    /// Where the page's links lead, in its order, leaving out those in the probe's rows.
+    async fn links(&mut self, probe: &Probe) -> Result<Vec<String>>;
 
     /// Presses a Copy button and returns what it would have put on the clipboard, which stays as it is.
     async fn copy(&mut self, button: &Handle) -> Result<Option<String>>;

@@ -117,6 +117,8 @@ pub struct Reply {
     pub answer: Answer,
     /// The done marks in this turn, by rule name.
     pub done_marks: Vec<String>,
+    /// A stopped answer would have the same done marks, and the site's saved chat could tell.
+    pub may_be_stopped: bool,
     /// The in-flight signals in this turn, by rule name. A placeholder that means "still working" is one.
     pub in_flight: Vec<String>,
     pub problem: Option<Problem>,

@@ -192,6 +192,20 @@ pub trait Witness: Send + Sync {
 
     /// The id that the stream gave the chat.
     fn conversation(&self) -> Option<&str>;
+
+    /// How the reply to the prompt with this id stood when the page loaded the chat, if that was overheard.
+    fn saved(&self, prompt: &str) -> Option<Saved>;
+}
+
+/// A reply as the site has saved it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Saved {
+    Finished,
+    /// Running, or stopped on a site that saves the two alike.
+    Unfinished,
+    Failed(Problem),
+    /// The chat lacks it, or has it in a form that is not understood.
+    Unclear,
 }
 
 /// What the answer stream has to say. Texts are Markdown, as far as they could be followed.

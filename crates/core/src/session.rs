@@ -9,6 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::ChatList;
 use crate::generated::Generated;
 use crate::judge::Proven;
 use crate::judge::recovery::Recovery;
@@ -34,9 +35,15 @@ pub(crate) struct Session {
     pub joined: bool,
     /// The chat, once the page has shown its durable address.
     pub conversation: Option<Conversation>,
-    /// The chat as its stream named it, in case the tab is lost before that.
+    /// The chat as its stream or the site's list named it, in case the tab is lost before that.
     pub announced: Option<Conversation>,
     pub tab: Option<String>,
+    /// Until the chat has its address, the other chats that the site listed before the first click.
+    #[serde(default, skip_serializing_if = "ChatList::is_empty")]
+    pub listed: ChatList,
+    /// The tab in which that list is being searched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search_tab: Option<String>,
     pub turns: Vec<Turn>,
 }
 
@@ -145,6 +152,8 @@ impl Session {
             conversation: None,
             announced: None,
             tab: None,
+            listed: ChatList::default(),
+            search_tab: None,
             turns: vec![first],
         }
     }

@@ -86,6 +86,12 @@ pub(crate) fn shows_prompt(bubble: &str, prompt: &str) -> bool {
     shortened || decorated || rendered || shown == sent
 }
 
+/// Whether a bubble shows all of `prompt` and nothing else, but for its spacing and its marks for code.
+pub(crate) fn is_prompt(bubble: &str, prompt: &str) -> bool {
+    let counts = |c: &char| !c.is_whitespace() && *c != '`';
+    bubble.chars().filter(counts).eq(prompt.chars().filter(counts))
+}
+
 /// The length of the longest common subsequence.
 fn common_length(a: &[char], b: &[char]) -> usize {
     let mut row = vec![0; b.len() + 1];

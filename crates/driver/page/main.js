@@ -2,7 +2,8 @@
 // function, so nothing but the object that `start` returns is visible to the page.
 /* global DOCUMENT, aim, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
    fetchedPiece, folderInput, folderListing, guardClicks, handleOf, isHalfClick, isIdle,
-   isUploading, nextChange, seek, settleClick, snapshot, takeListed, tapTraffic, traffic, trafficAfter, unfold, watchChanges */
+   isUploading, links, nextChange, presses, seek, settleClick, snapshot, takeListed, tapTraffic, traffic, trafficAfter, unfold,
+   watchChanges, watchPresses */
 /* exported start */
 
 /**
@@ -23,6 +24,7 @@ const LOADED_OFFLINE = !navigator.onLine && HEARD_ALL;
  * @param {number} atMostMs
  */
 async function look(probe, before, atLeastMs, atMostMs) {
+  presses.probe = probe;
   const known = before?.document === DOCUMENT ? before : undefined;
   if (known) {
     const streamEnded = () => traffic.lastEnd > known.serial;
@@ -76,6 +78,7 @@ function start(taps) {
   if (taps) {
     watchChanges();
     guardClicks();
+    watchPresses();
     tapTraffic(taps);
   }
   return {
@@ -86,6 +89,7 @@ function start(taps) {
     folderListing,
     takeListed,
     look,
+    links,
     seek,
     unfold,
     caughtChooser,

@@ -1,6 +1,6 @@
 // Makes sure that a click meant for one element reaches that element or nothing,
 // and remembers whether it did.
-/* exported aim, settleClick, isHalfClick, guardClicks */
+/* exported aim, settleClick, isHalfClick, isOurClick, guardClicks */
 
 /** @typedef {{target: HTMLElement, x: number, y: number, landed: boolean, released: boolean, settled: boolean}} Aim */
 
@@ -52,6 +52,23 @@ function isHalfClick(token) {
   return Boolean(known?.landed && !known.released);
 }
 
+/**
+ * @param {MouseEvent} event
+ * @param {Aim} ours
+ * @returns {boolean}
+ */
+function isAt(event, ours) {
+  return Math.abs(event.clientX - ours.x) <= 1 && Math.abs(event.clientY - ours.y) <= 1;
+}
+
+/**
+ * @param {MouseEvent} event
+ * @returns {boolean}
+ */
+function isOurClick(event) {
+  return currentAim !== undefined && !currentAim.settled && isAt(event, currentAim);
+}
+
 function guardClicks() {
   /** @param {Event} event */
   const guard = (event) => {
@@ -62,7 +79,7 @@ function guardClicks() {
       return;
     }
     // A click anywhere else is a person's.
-    if (Math.abs(event.clientX - ours.x) > 1 || Math.abs(event.clientY - ours.y) > 1) return;
+    if (!isAt(event, ours)) return;
     if (!ours.settled && event.target instanceof Node && ours.target.contains(event.target)) {
       ours.landed = true;
       ours.released = !event.type.endsWith('down');

@@ -1,7 +1,7 @@
 // Copies the parts of the page that a probe names, with their ancestors, as HTML.
 // Live state travels as `data-lw-*` attributes. Nothing is decided here.
 /* global unfoldedCode */
-/* exported DOCUMENT, elementOf, handleOf, survey, snapshot, digest */
+/* exported DOCUMENT, elementOf, handleOf, survey, snapshot, copyAround, links, digest */
 
 /**
  * @typedef {{css: string, words: string[], bare: boolean, rowless: boolean}} Part
@@ -156,24 +156,56 @@ function attributesOf(element, inRow) {
  */
 function snapshot(probe) {
   const { rows, copied, candidates } = survey(probe);
-  const isRow = new Set(rows);
   const whole = new Set(copied);
+  /** @type {Element[]} */
+  const bare = [];
+  for (const part of probe.parts) {
+    if (part.rowless && copied.length > 0) continue;
+    for (const element of candidates) {
+      if (!element.matches(part.css) || (part.words.length > 0 && !mentions(element, part.words))) continue;
+      if (part.bare) bare.push(element);
+      else whole.add(element);
+      if (part.bare && isShown(element)) break;
+    }
+  }
+  return toHtml(probe, new Set(rows), whole, bare);
+}
+
+/**
+ * A snapshot of one element and the last rows.
+ * @param {Element} element
+ * @param {Probe} probe
+ * @returns {string}
+ */
+function copyAround(element, probe) {
+  const { rows, copied } = survey({ ...probe, focus: [] });
+  return toHtml(probe, new Set(rows), new Set([...copied, element]), []);
+}
+
+/**
+ * @param {Probe} probe
+ * @returns {string[]}
+ */
+function links(probe) {
+  const elsewhere = [probe.rows, probe.ignore].filter(Boolean).join(',');
+  return [...document.links].filter((link) => !link.closest(elsewhere)).map((link) => link.href);
+}
+
+/**
+ * @param {Probe} probe
+ * @param {Set<Element>} isRow
+ * @param {Set<Element>} whole What is copied with all that it holds.
+ * @param {Element[]} bare What is copied without.
+ * @returns {string}
+ */
+function toHtml(probe, isRow, whole, bare) {
   /** @type {Set<Element>} */
   const spine = new Set();
   /** @param {Element | null} element */
   const keep = (element) => {
     for (; element && !spine.has(element); element = element.parentElement) spine.add(element);
   };
-  copied.forEach(keep);
-  for (const part of probe.parts) {
-    if (part.rowless && copied.length > 0) continue;
-    for (const element of candidates) {
-      if (!element.matches(part.css) || (part.words.length > 0 && !mentions(element, part.words))) continue;
-      keep(element);
-      if (!part.bare) whole.add(element);
-      else if (isShown(element)) break;
-    }
-  }
+  [...whole, ...bare].forEach(keep);
 
   let html = '<!doctype html>';
   /**

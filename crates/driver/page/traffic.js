@@ -3,7 +3,7 @@
 // The record lives in the page, so a process that attaches later still learns how a
 // stream ended. Headers are never read.
 /* global noteChange */
-/* exported traffic, trafficAfter, isIdle, isUploading, tapTraffic */
+/* exported traffic, record, trafficAfter, isIdle, isUploading, tapTraffic */
 
 /** @typedef {{serial: number, channel: number, kind: string, value?: string | number}} Traffic */
 

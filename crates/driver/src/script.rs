@@ -13,6 +13,7 @@ const SOURCE: &str = concat!(
     include_str!("../page/scroll.js"),
     include_str!("../page/editor.js"),
     include_str!("../page/pointer.js"),
+    include_str!("../page/presses.js"),
     include_str!("../page/clipboard.js"),
     include_str!("../page/files.js"),
     include_str!("../page/main.js"),

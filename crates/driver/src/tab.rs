@@ -287,6 +287,10 @@ impl Tab for ChromeTab {
         self.call("isHalfClick", json!([token])).await
     }
 
+    async fn links(&mut self, probe: &Probe) -> Result<Vec<String>> {
+        self.call("links", json!([probe])).await
+    }
+
     async fn copy(&mut self, button: &Handle) -> Result<Option<String>> {
         self.call("copy", json!([button])).await
     }

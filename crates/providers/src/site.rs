@@ -44,7 +44,8 @@ impl Catalogue {
             return Ok(site.clone());
         }
         let Loaded { rules, name, source } = load(vendor, self.patches.as_deref())?;
-        let taps = rules.stream.taps.iter().map(|tap| tap.0.as_str().to_owned()).collect();
+        let saved = rules.stream.saved.iter().map(|saved| &saved.request);
+        let taps = rules.stream.taps.iter().chain(saved).map(|tap| tap.0.as_str().to_owned()).collect();
         let site = Arc::new(Site { vendor: vendor.to_owned(), name, rules, source, taps });
         loaded.insert(vendor.to_owned(), site.clone());
         Ok(site)

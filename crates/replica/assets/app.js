@@ -40,6 +40,7 @@ class App {
   #state = {
     editorReady: false,
     signsReady: false,
+    chats: [],
     workMode: page.workMode,
     obstacle: page.obstacleWhen === 'AtOnce' ? page.obstacle : null,
     refused: false,
@@ -74,6 +75,7 @@ class App {
     const inWorker = { send: (...message) => tell('send', ...message), resume: () => tell('resume') };
     this.#wire = page.wire === 'InWorker' ? inWorker : connect(config, news.refused);
 
+    this.#listChats();
     this.#watchClipboard();
     addEventListener('click', (event) => this.#clicked(event));
     addEventListener('submit', (event) => {
@@ -101,7 +103,15 @@ class App {
     this.#paint();
   }
 
-  #hydrate() {
+  async #listChats() {
+    if (page.signedOut || page.listsNoChats) return;
+    const chats = await (await fetch(`/replica/chats/${config.load}`)).json();
+    this.#set({ chats });
+  }
+
+  /** A page whose request for the chat fails stays empty. */
+  async #hydrate() {
+    if (!page.loadsUnseen) await (await this.#layout.load?.(config.chat))?.text();
     this.#hydrated = true;
     if (config.site === 'chatgpt') this.#composer.write(page.draft);
     if (this.#thread.last && !this.#thread.last.ending) this.#wire.resume();

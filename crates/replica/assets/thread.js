@@ -29,6 +29,15 @@ export function earlierTurn(site, n) {
   };
 }
 
+/**
+ * What a sidebar lists: the chats that the server knows, above some that never passed through it.
+ * @param {import('./types.js').Scene} scene
+ * @param {[path: string, title: string][]} older
+ * @returns {[path: string, title: string][]}
+ */
+export const listed = ({ chats, config }, older) =>
+  config.page.listsNoChats ? [] : [...chats.map((path) => [path, 'A recent chat']), ...older];
+
 export class Thread {
   /** @type {Turn[]} */
   #earlier;

@@ -50,6 +50,7 @@
  * @property {boolean} home Whether this is a new chat with nothing sent.
  * @property {boolean} editorReady
  * @property {boolean} signsReady
+ * @property {string[]} chats The paths of the account's chats, newest first, once they have loaded.
  * @property {boolean} workMode
  * @property {?string} obstacle
  * @property {boolean} refused Whether the server turned the last prompt away.
@@ -67,6 +68,7 @@
  * @property {(text: string) => 'file' | 'ignore' | 'insert'} [onPaste]
  * @property {number} [keepsOnly] How many characters the editor keeps.
  * @property {(durable: string, turn: Turn) => ?string} path The URL's path while this turn is the last.
+ * @property {(chat: string) => Promise<Response>} [load] The request by which it loads a chat.
  * @property {(tool: string) => import('./dom.js').Html} [pill] A tool's markup, if it sits inside the editor.
  * @property {string[]} [uploadsHoldSend] The states of an upload in which Send is disabled.
  * @property {(markdown: string) => Promise<void>} copy

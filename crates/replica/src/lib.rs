@@ -21,6 +21,7 @@ mod page;
 mod place;
 mod png;
 mod research;
+mod saved;
 mod script;
 mod server;
 mod site;
@@ -47,7 +48,7 @@ pub use script::{Ending, Handoff, Look, Script};
 pub use site::{Layout, Site};
 pub use world::{Outcome, Received};
 
-use chat::{Chat, Setup};
+use chat::{Chat, Part, Setup, Turn};
 use network::Link;
 use place::Place;
 use world::World;
@@ -148,6 +149,16 @@ impl Replica {
     pub fn begin_by_hand(&self, site: Site, prompt: &str) -> String {
         let chat = self.world.add_load(self.world.page(site), Chat::new(site, None)).chat;
         self.world.ask(&chat, prompt.to_owned(), None, Setup::default());
+        self.origin(site) + &chat.path()
+    }
+
+    /// Adds a finished conversation to the account's list, and returns its URL. It does not count as received.
+    pub fn plant(&self, site: Site, prompt: &str, answer: &str) -> String {
+        let chat = self.world.add_load(self.world.page(site), Chat::new(site, None)).chat;
+        chat.begin_turn(prompt.to_owned(), None, Setup::default()).change(|Turn { view, .. }| {
+            view.parts.push(Part { id: site.new_id(), markdown: answer.to_owned() });
+            (view.accepted, view.signs, view.ending) = (true, Look::Finished.into(), Some(Ending::Finished));
+        });
         self.origin(site) + &chat.path()
     }
 

@@ -36,6 +36,10 @@ pub struct Page {
     pub paints_only_when_visible: bool,
     pub renamed: Option<Renamed>,
     pub wire: Wire,
+    /// The request that loads a reopened chat is made where it cannot be overheard.
+    pub loads_unseen: bool,
+    /// The sidebar has no links to chats.
+    pub lists_no_chats: bool,
     /// Where the picker stands. The account remembers each change, for later pages too.
     pub choice: Choice,
     pub picker: Option<PickerQuirk>,
@@ -70,6 +74,8 @@ impl Page {
             paints_only_when_visible: false,
             renamed: None,
             wire: Wire::Known,
+            loads_unseen: false,
+            lists_no_chats: false,
             choice: Choice::usual(layout),
             picker: None,
             tools: None,

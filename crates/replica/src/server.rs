@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::chat::Chat;
 use crate::place::Place;
 use crate::world::{Load, World};
-use crate::{Layout, Obstacle, Site, account, assets, feed, made, research, walls, wire};
+use crate::{Layout, Obstacle, Site, account, assets, feed, made, research, saved, walls, wire};
 
 pub(crate) fn router(world: Arc<World>) -> Router {
     Router::new()
@@ -23,6 +23,7 @@ pub(crate) fn router(world: Arc<World>) -> Router {
         .route("/replica/sandbox", get(research::frame))
         .merge(account::routes())
         .merge(made::routes())
+        .merge(saved::routes())
         .merge(wire::routes())
         .fallback(get(document))
         .layer(DefaultBodyLimit::disable())

@@ -1,6 +1,6 @@
 //! The server's memory: its settings, the pages and chats that exist, and the record of what happened.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
@@ -125,6 +125,15 @@ impl World {
 
     pub fn load_count(&self) -> usize {
         lock(&self.loads).len()
+    }
+
+    /// Every chat, the last to be begun first.
+    pub fn chats(&self) -> Vec<Arc<Chat>> {
+        let mut seen = HashSet::new();
+        let loads = lock(&self.loads);
+        let chats: Vec<_> =
+            loads.iter().filter(|load| seen.insert(&load.chat.id)).map(|load| load.chat.clone()).collect();
+        chats.into_iter().rev().collect()
     }
 
     pub fn chat(&self, id: &str) -> Option<Arc<Chat>> {

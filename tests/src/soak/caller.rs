@@ -90,7 +90,6 @@ impl<'a> Caller<'a> {
             sent: text("/sent").unwrap_or_default(),
             answer: text("/answerText"),
             code: text("/error/errorCode"),
-            has_url: result["url"].is_string(),
             sends_so_far: self.stage.sends().len(),
         };
         let detail = if claim.status.is_empty() { Some(output.to_string()) } else { text("/error/message") };

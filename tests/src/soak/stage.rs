@@ -22,9 +22,6 @@ const EARLIER_ANSWER: &str = "It is, and this answer belongs to the turn before.
 /// A run that takes this long has hung. The longest that lastword may take to give up is about half of it.
 const HANG: Duration = Duration::from_secs(150);
 
-/// How long after the server had the prompt an undisturbed lastword may still be without the chat's address.
-const FIRST_MOMENTS: Duration = Duration::from_secs(4);
-
 /// What happened in a run, for when it fails.
 pub(super) struct Log {
     started: Instant,
@@ -62,8 +59,7 @@ pub(super) struct Stage<'a> {
     plan: &'a Plan,
     /// How large a file can grow while the disk is full.
     room: Cell<Option<u64>>,
-    /// Each fault that has struck, and when.
-    struck: RefCell<Vec<(Fault, Instant)>>,
+    struck: RefCell<Vec<Fault>>,
     done: watch::Sender<bool>,
 }
 
@@ -103,10 +99,8 @@ impl<'a> Stage<'a> {
             Moment::Beat(beat) => Some((beat, gate.clone())),
             _ => None,
         });
-        replica.answer(PROMPT, plan.timeline.script(plan.seed, &in_beats.collect::<Vec<_>>()));
-
         let mut caller = Caller::new(self, plan.style, self.open_chat().await);
-        let arrived_at = Cell::new(None);
+        replica.answer(PROMPT, plan.timeline.script(plan.seed, &in_beats.collect::<Vec<_>>()));
         let calls = async {
             let first = async {
                 caller.get_answer().await;
@@ -119,7 +113,6 @@ impl<'a> Stage<'a> {
         let arrival = async {
             replica.arrived(PROMPT).await;
             self.log.note("the server has the prompt");
-            arrived_at.set(Some(Instant::now()));
             self.log.note(format!("the server has ended: {:?}", replica.ended(PROMPT).await.outcome));
             tokio::time::sleep(HANG).await;
         };
@@ -135,29 +128,25 @@ impl<'a> Stage<'a> {
         self.log.note(format!("the record: {}", self.files().record()));
 
         let mut struck = self.struck.take();
-        let took_the_page = struck.iter().filter(|(fault, _)| fault.takes_the_page()).map(|(_, at)| *at).min();
-        let early = |at: Instant| {
-            let hindered = struck.iter().any(|(_, other)| *other < at);
-            hindered || arrived_at.get().is_none_or(|arrived| at < arrived + FIRST_MOMENTS)
-        };
         let evidence = Evidence {
             sends: self.sends().into_iter().map(|send| send.outcome).collect::<Vec<Outcome>>(),
             claims: caller.claims,
             hung,
-            page_taken_early: took_the_page.is_some_and(early),
-            new_chat: plan.chat == Chat::New,
+            page_taken: struck.iter().any(|fault| fault.takes_the_page()),
             pressed: replica.pressed(),
         };
         if !evidence.sends.is_empty() && plan.timeline.beats.iter().any(|beat| beat.cuts()) {
-            struck.push((Fault::CutStream, Instant::now()));
+            struck.push(Fault::CutStream);
         }
-        (evidence.verdict(), struck.into_iter().map(|(fault, _)| fault).collect())
+        (evidence.verdict(), struck)
     }
 
     /// Makes the chat that the prompt is to join, and returns the flags that name it.
     async fn open_chat(&self) -> Vec<String> {
         let case = self.case;
         case.replica.answer_by_default(Script::says(EARLIER_ANSWER));
+        // An older chat with the same prompt waits for whoever goes by the text alone.
+        case.replica.plant(case.site(), PROMPT, "This answer belongs to another day.");
         match self.plan.chat {
             Chat::New => vec!["--vendor".into(), case.site().name().into()],
             Chat::FollowUp => {
@@ -213,7 +202,7 @@ impl<'a> Stage<'a> {
 
     pub fn note_strike(&self, strike: Strike) {
         self.log.note(format!("{:?} strikes", strike.fault));
-        self.struck.borrow_mut().push((strike.fault, Instant::now()));
+        self.struck.borrow_mut().push(strike.fault);
     }
 
     pub async fn caller_is_done(&self) {

@@ -47,8 +47,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Verdict::*;
-        let columns =
-            [Answered, SiteFailed, NeverArrived, NoAddress, FalseComplete, SecondSend, FalseUnsent, Lost, Hang, Broken];
+        let columns = [Answered, SiteFailed, NeverArrived, FalseComplete, SecondSend, FalseUnsent, Lost, Hang, Broken];
         writeln!(f, "| {:<12} | runs | {} |", "fault", columns.map(Verdict::name).join(" | "))?;
         writeln!(
             f,

@@ -1,7 +1,7 @@
 //! How the site answers in one run: sentences, with something misleading between them.
 //!
 //! It stays within what `docs/proof.md` promises. A page looks finished for longer than the settle time only while a
-//! stream can contradict it, and Grok's answers are never stopped.
+//! stream can contradict it.
 
 use fastrand::Rng;
 use lastword_replica::{Ending, Gate, Handoff, Look, Script, Site, Wire};
@@ -115,7 +115,7 @@ impl Timeline {
             ];
             beats.push(weighted(rng, &cuts));
         }
-        let ending = match weighted(rng, &[(28, None), (1, Some(true)), (1 - on(Site::Grok), Some(false))]) {
+        let ending = match weighted(rng, &[(28, None), (1, Some(true)), (1, Some(false))]) {
             None => Ending::Finished,
             Some(true) => Ending::Error(error_on(site).to_owned()),
             Some(false) => Ending::Stopped,

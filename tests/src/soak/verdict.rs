@@ -10,7 +10,6 @@ pub struct Claim {
     pub sent: String,
     pub answer: Option<String>,
     pub code: Option<String>,
-    pub has_url: bool,
     /// How often the server had got the prompt when the command ended.
     pub sends_so_far: usize,
 }
@@ -21,9 +20,8 @@ pub struct Evidence {
     pub sends: Vec<Outcome>,
     pub claims: Vec<Claim>,
     pub hung: bool,
-    /// A fault took the page or its network away in the turn's first moments, or after another had hindered lastword.
-    pub page_taken_early: bool,
-    pub new_chat: bool,
+    /// A fault took the page or its network away.
+    pub page_taken: bool,
     /// The controls other than Send that were pressed.
     pub pressed: Vec<String>,
 }
@@ -36,8 +34,6 @@ pub enum Verdict {
     SiteFailed,
     /// The page was taken away between the click and the server, and lastword could not show that nothing went.
     NeverArrived,
-    /// The site answered, but the page was taken away before lastword had the new chat's address.
-    NoAddress,
     FalseComplete,
     SecondSend,
     /// `sent: "no"` for a prompt that the server had.
@@ -58,7 +54,6 @@ impl Verdict {
             Self::Answered => "answered",
             Self::SiteFailed => "site failed",
             Self::NeverArrived => "never arrived",
-            Self::NoAddress => "no address",
             Self::FalseComplete => "false complete",
             Self::SecondSend => "second send",
             Self::FalseUnsent => "false `sent: no`",
@@ -87,9 +82,7 @@ impl Evidence {
             () if any(&|claim| claim.status.is_empty()) || !self.pressed.is_empty() => Verdict::Broken,
             () if last.status == "complete" => Verdict::Answered,
             () if truth.is_none() && !self.sends.is_empty() => Verdict::SiteFailed,
-            () if !self.page_taken_early || last.sent == "no" => Verdict::Lost,
-            () if self.sends.is_empty() => Verdict::NeverArrived,
-            () if self.new_chat && !any(&|claim| claim.has_url || claims_an_answer(claim)) => Verdict::NoAddress,
+            () if self.sends.is_empty() && self.page_taken && last.sent != "no" => Verdict::NeverArrived,
             () => Verdict::Lost,
         }
     }

@@ -2,4 +2,3 @@
 
 mod captures;
 mod docs;
-mod second_look;

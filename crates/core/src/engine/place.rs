@@ -26,7 +26,7 @@ impl Place {
             _ if sight.snapshot.unreachable => Self::Nowhere,
             (Location::Obstacle(problem), _) => Self::Away(problem.clone()),
             (Location::Conversation { id, .. }, Some(ours)) if *id == ours.id => Self::Ours,
-            (Location::Conversation { .. }, None) => Self::Unnamed,
+            (Location::Conversation { id, .. }, None) if !session.listed.has(id) => Self::Unnamed,
             (Location::Site, _) if session.conversation.is_none() => Self::Unnamed,
             _ => moved(),
         }

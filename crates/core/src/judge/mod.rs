@@ -6,6 +6,7 @@
 mod agreement;
 mod copy;
 pub(crate) mod recovery;
+pub(crate) mod saved;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -20,6 +21,7 @@ use crate::text::{Outline, sha256};
 use crate::{Code, Problem};
 use agreement::Agreement;
 pub(crate) use agreement::shows_all;
+use saved::Check;
 
 /// Two looks further apart than this had a suspend or a hang between them.
 pub(crate) const GAP: Duration = Duration::from_secs(6);
@@ -41,8 +43,18 @@ pub(crate) struct Observation<'a> {
     pub cut_at: Option<&'a Outline>,
     /// Stop was pressed through lastword. Not every site marks a stopped answer.
     pub stop_pressed: bool,
+    /// Someone else pressed Stop in the page, perhaps too late.
+    pub stop_seen: bool,
+    pub check: &'a Check,
     /// Research was asked for, so only a report will do.
     pub research: bool,
+}
+
+impl Observation<'_> {
+    /// A stream that is open or has delivered its end knows better than a chat that was loaded before it.
+    fn heeded_check(&self) -> &Check {
+        if matches!(self.stream, Stream::Open { .. } | Stream::Ended { .. }) { &Check::Silent } else { self.check }
+    }
 }
 
 #[derive(Debug)]
@@ -77,6 +89,9 @@ pub(crate) enum Lack {
     Report,
     /// The answer is in a side panel that is shut.
     Panel,
+    /// The answer has settled, and the saved chat is yet to be heard.
+    Check,
+    SavedUnfinished,
     /// A failure is showing, but not yet for long enough.
     Confirming,
     /// Everything holds, and must go on holding for this long.
@@ -177,6 +192,9 @@ impl Judge {
                 if stable < settle || stable.as_millis() == 0 {
                     return Verdict::Waiting(Lack::Settling(settle.saturating_sub(stable)));
                 }
+                if seen.heeded_check() == &Check::Due {
+                    return Verdict::Waiting(Lack::Check);
+                }
                 let proof = Proof {
                     layout: layout.to_owned(),
                     turn_id: id,
@@ -205,10 +223,9 @@ pub enum Glance {
 
 /// Weighs one reading of a page exactly as a wait would, with no stream and no time.
 pub fn glance(page: &PageView, ours: Option<&Exchange>, timing: &Timing) -> Glance {
-    match weigh(
-        Observation { page, ours, stream: &Stream::NoWitness, cut_at: None, stop_pressed: false, research: false },
-        timing,
-    ) {
+    let (stream, check) = (&Stream::NoWitness, &Check::Silent);
+    let (stop_pressed, stop_seen, research) = Default::default();
+    match weigh(Observation { page, ours, stream, cut_at: None, stop_pressed, stop_seen, check, research }, timing) {
         Finding::Finished { .. } => Glance::Finished,
         Finding::Failed(problem, _) | Finding::Lacks(Lack::Connection(problem)) => Glance::Failed(problem),
         Finding::Lacks(Lack::InFlight(_)) => Glance::InFlight,
@@ -248,7 +265,9 @@ fn is_generic(problem: &Problem) -> bool {
 }
 
 fn failure(seen: Observation<'_>) -> Option<Problem> {
-    if seen.stop_pressed && seen.ours.is_some() && seen.page.in_flight.is_empty() {
+    let stopped =
+        seen.stop_pressed || (seen.stop_seen && !matches!(seen.stream, Stream::Open { .. } | Stream::Ended { .. }));
+    if stopped && seen.ours.is_some() && seen.page.in_flight.is_empty() {
         return Some(Problem::new(Code::Stopped, "the answer was stopped before its end"));
     }
     let in_turn = seen.ours.and_then(|ours| ours.reply.problem.as_ref());
@@ -311,6 +330,13 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
         },
         Stream::Unreadable => settle = settle.max(timing.unreadable_settle_ms.get()),
         _ => {}
+    }
+    match seen.heeded_check() {
+        Check::Failed(problem) => return Ok(Finding::Failed(problem.clone(), CONFIRM)),
+        Check::Unfinished => return Err(Lack::SavedUnfinished),
+        // This text has had its whole settle in the page before.
+        Check::Passed => settle = timing.short_settle_ms.get(),
+        Check::Silent | Check::Due => {}
     }
     if !vouched && seen.cut_at.is_some_and(|cut| cut.covers(text)) {
         return Err(Lack::StreamUnfinished(Unfinished::Cut));

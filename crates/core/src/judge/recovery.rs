@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Lack;
+use super::saved::Settled;
 use crate::provider::{Timing, Unfinished};
 use crate::text::Outline;
 use crate::{Code, Problem};
@@ -34,6 +35,9 @@ pub(crate) struct Recovery {
     stream_ended: bool,
     /// What a stream had said when it was cut.
     pub cut_at: Option<Outline>,
+    /// The answer for which the page was last reloaded to hear the saved chat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settled: Option<Settled>,
 }
 
 /// What the wait loop knows besides the judge's verdict.
@@ -88,16 +92,21 @@ impl Recovery {
         self.stream_ended = true;
     }
 
+    /// The turn has a new page, which deserves its own time.
+    pub fn start_over(&mut self) {
+        *self = Self { cut_at: self.cut_at.take(), ..Self::default() };
+    }
+
     pub fn next(&mut self, at: &Situation<'_>, timing: &Timing, now: Timestamp) -> Step {
         let since = |then: Timestamp| now.duration_since(then).try_into().unwrap_or(Duration::ZERO);
         let quiet = since(*self.changed_at.get_or_insert(now));
         let (soon, stall) = (timing.reload_ms.get(), timing.stall_ms.get());
         let blank = timing.ready_ms.get() / 4;
         let first_pause = match at.lack {
-            Lack::Settling(_) | Lack::Confirming | Lack::Panel => return Step::Wait,
+            Lack::Settling(_) | Lack::Confirming | Lack::Panel | Lack::Check => return Step::Wait,
             Lack::Sight | Lack::Layout | Lack::Turn if at.lasted < blank && !at.out_of_step => return Step::Wait,
             _ if at.lasted < soon || !at.online => return Step::Wait,
-            Lack::StreamUnfinished(Unfinished::Handoff) => soon * LULL,
+            Lack::StreamUnfinished(Unfinished::Handoff) | Lack::SavedUnfinished => soon * LULL,
             Lack::Connection(_) | Lack::PageBehind | Lack::StreamUnfinished(_) => soon,
             // An open stream may be alive, and a reload would lose its veto.
             Lack::StreamOpen if at.out_of_step => soon * LULL,
@@ -148,6 +157,7 @@ impl Recovery {
                 "the answer's stream stopped short, and the page shows no more than it had delivered"
             }
             Lack::PageBehind => "the page shows less than the answer's stream delivered",
+            Lack::SavedUnfinished => "the site has saved the answer as unfinished, so someone may have stopped it",
             Lack::StreamOpen if !at.can_reload => "the answer's stream is open but silent",
             Lack::Report => "there is no report under the site's completion mark",
             Lack::Folded => "part of a code block is not in the page",

@@ -26,6 +26,8 @@ struct Moment {
     stream: Stream,
     cut_at: Option<Outline>,
     stop_pressed: bool,
+    stop_seen: bool,
+    check: Check,
     research: bool,
 }
 
@@ -34,7 +36,8 @@ fn finished(text: &str) -> Moment {
     let reply = Reply { answer, done_marks: vec!["action-row".into()], ..Reply::default() };
     let exchanges = vec![Exchange { id: Some("u1".into()), reply, ..Exchange::default() }];
     let page = PageView { layout: Some("test".into()), exchanges, ..PageView::default() };
-    Moment { page, stream: Stream::NoWitness, cut_at: None, stop_pressed: false, research: false }
+    let (stream, cut_at, stop_pressed, stop_seen, check, research) = Default::default();
+    Moment { page, stream, cut_at, stop_pressed, stop_seen, check, research }
 }
 
 impl Moment {
@@ -48,7 +51,7 @@ impl Moment {
     }
 
     fn seen(&self) -> Option<Observation<'_>> {
-        let Self { page, stream, cut_at, stop_pressed, research } = self;
+        let Self { page, stream, cut_at, stop_pressed, stop_seen, check, research } = self;
         let ours = page.exchanges.first();
         Some(Observation {
             page,
@@ -56,6 +59,8 @@ impl Moment {
             stream,
             cut_at: cut_at.as_ref(),
             stop_pressed: *stop_pressed,
+            stop_seen: *stop_seen,
+            check,
             research: *research,
         })
     }
@@ -158,6 +163,23 @@ fn failures_come_before_completion() {
     check(|m| (m.page.obstacles, m.page.exchanges) = (banner(), vec![]), End::Fails(Code::Quota), "but explains none");
     check(|m| m.page.layout = None, End::Lacks(Lack::Layout), "an unknown page");
     check(|m| m.page.exchanges[0].unmounted = true, End::Lacks(Lack::Turn), "an unmounted turn");
+}
+
+#[test]
+fn a_stop_that_the_page_does_not_mark_is_told_by_the_press_or_the_saved_chat() {
+    let stopped = || Check::Failed(Problem::new(Code::Stopped, "test"));
+    check(|m| m.stop_seen = true, End::Fails(Code::Stopped), "pressed in the page");
+    check(|m| (m.stop_seen, m.stream) = (true, ended(WHOLE)), End::ProvenAfter(200), "pressed too late");
+    check(|m| m.check = Check::Due, End::Lacks(Lack::Check), "not heard yet");
+    check(|m| m.check = Check::Passed, End::ProvenAfter(200), "saved as finished");
+    check(|m| m.check = Check::Unfinished, End::Lacks(Lack::SavedUnfinished), "saved as unfinished");
+    check(|m| m.check = stopped(), End::Fails(Code::Stopped), "saved as stopped");
+    for outdated in [Check::Due, Check::Unfinished, stopped()] {
+        check(|m| (m.check, m.stream) = (outdated, ended(WHOLE)), End::ProvenAfter(200), "the stream knows better");
+    }
+    let (due, mut judge) = (finished(WHOLE).with(|m| m.check = Check::Due), Judge::new(TIMING, "test"));
+    let asks = |second| matches!(judge.observe(due.seen(), Duration::from_secs(second)), Verdict::Waiting(Lack::Check));
+    assert_eq!([0, 1, 2, 3].map(asks), [false, false, false, true], "a flicker costs no reload");
 }
 
 #[test]

@@ -303,7 +303,7 @@ impl Store {
         let (folder, doomed) = (self.folder(id), self.folder(&format!(".{id}")));
         let removed = fs::rename(&folder, &doomed).and_then(|()| fs::remove_dir_all(&doomed));
         removed.map_err(|error| io_problem("remove", &folder, &error))?;
-        for lock in ["send", "record", "after", "attend", "watch"] {
+        for lock in ["send", "record", "after", "attend", "watch", "search"] {
             let _ = fs::remove_file(self.lock_path(&format!("{lock}-{id}"))?);
         }
         Ok(())

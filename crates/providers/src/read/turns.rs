@@ -169,8 +169,11 @@ impl<'a> Group<'a> {
             || rules.research.as_ref().map(|research| research.stage_of(&converted.markdown)).unwrap_or_default();
         let out_of_touch = all.names(&turns.out_of_touch);
         let only_images = converted.markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
+        let done_marks = controls.names(&turns.done);
+        let saved = rules.stream.saved.as_ref();
         let reply = Reply {
-            done_marks: controls.names(&turns.done),
+            may_be_stopped: saved.is_some_and(|saved| !done_marks.iter().any(|mark| saved.not_with.contains(mark))),
+            done_marks,
             copy: turns.copy.values().find_map(|signal| controls.find(signal)).map(|found| handle(button(found))),
             out_of_touch: !out_of_touch.is_empty(),
             in_flight: [all.names(&turns.in_flight), out_of_touch].concat(),

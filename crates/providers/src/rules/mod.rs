@@ -210,6 +210,17 @@ pub(crate) struct StreamRules {
     pub errors: Named<StreamError>,
     /// Markers in the streamed text that the page does not show.
     pub not_text: Pattern,
+    pub saved: Option<SavedRules>,
+}
+
+/// With no stream, a stopped answer is told from a finished one by reloading the page and overhearing this request.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct SavedRules {
+    /// The path of the request by which the page loads a chat.
+    pub request: Pattern,
+    /// The done marks that make the reload needless, or useless.
+    pub not_with: Vec<String>,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use lastword_core::provider::{Stream, Unfinished};
+use lastword_core::provider::{Saved, Stream, Unfinished};
 use lastword_core::{Code, Problem};
 use serde_json::Value;
 
 use super::delta::Deltas;
-use super::{Format, Link, Turn, words_of};
+use super::{Format, Link, Turn, stopped, words_of};
 
 #[derive(Default)]
 pub(super) struct Events {
@@ -39,6 +39,17 @@ fn text_of(message: &Value) -> Option<String> {
     match &message["metadata"]["model_dil_v2"] {
         Value::Null => Some(message["content"]["parts"].as_array()?.iter().filter_map(Value::as_str).collect()),
         components => components["fallbackMarkdown"].as_str().map(str::to_owned),
+    }
+}
+
+/// How a reply stands, by its last answer message.
+fn standing(last: &Value) -> Saved {
+    match last["metadata"]["finish_details"]["type"].as_str() {
+        Some("interrupted") => Saved::Failed(stopped()),
+        Some("max_tokens") => Saved::Failed(Problem::new(Code::Truncated, "the answer hit the length limit")),
+        _ if last["status"] == "finished_successfully" && last["end_turn"] == true => Saved::Finished,
+        _ if last["status"] == "in_progress" => Saved::Unfinished,
+        _ => Saved::Unclear,
     }
 }
 
@@ -130,23 +141,29 @@ impl Format for Events {
         if self.handed_off || in_background {
             return short(Unfinished::Handoff);
         }
-        let last = self.deltas.messages().rfind(|message| is_answer(message))?;
-        let failed = |code, message| Some(Stream::Failed(Problem::new(code, message)));
-        match last["metadata"]["finish_details"]["type"].as_str() {
-            Some("interrupted") => failed(Code::Stopped, "the answer was stopped before its end"),
-            Some("max_tokens") => failed(Code::Truncated, "the answer hit the length limit"),
-            _ if last["status"] == "finished_successfully" && last["end_turn"] == true => {
+        match standing(self.deltas.messages().rfind(|message| is_answer(message))?) {
+            Saved::Failed(problem) => Some(Stream::Failed(problem)),
+            Saved::Finished => {
                 let parts: Option<Vec<String>> =
                     self.deltas.messages().filter(|message| is_answer(message)).map(text_of).collect();
                 Some(turn.ended(parts.map(|parts| parts.join("\n\n")).as_deref()))
             }
-            _ if running(last) && !self.marked_end && turn.link != Link::None => short(Unfinished::Cut),
-            _ => None,
+            Saved::Unfinished if !self.marked_end && turn.link != Link::None => short(Unfinished::Cut),
+            Saved::Unfinished | Saved::Unclear => None,
         }
     }
 
     fn said(&self) -> String {
         let spoken = self.deltas.messages().rev().filter(|message| is_spoken(message));
         spoken.filter_map(text_of).find(|text| !text.is_empty()).unwrap_or_default()
+    }
+
+    fn saved(chat: &Value) -> Vec<(String, Saved)> {
+        let messages = chat["messages"].as_array().map_or(&[][..], Vec::as_slice);
+        let reply = |exchange: &[Value]| {
+            let last = exchange.iter().rfind(|message| is_answer(message))?;
+            Some((exchange.first()?["id"].as_str()?.to_owned(), standing(last)))
+        };
+        messages.chunk_by(|_, next| next["author"]["role"] != "user").filter_map(reply).collect()
     }
 }

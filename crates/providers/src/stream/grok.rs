@@ -1,10 +1,10 @@
 //! Grok: a long-lived socket that carries several chats, or, before that, JSON lines.
 
-use lastword_core::provider::{Stream, Unfinished};
-use lastword_core::{Code, Problem};
+use lastword_core::Code;
+use lastword_core::provider::{Saved, Stream, Unfinished};
 use serde_json::Value;
 
-use super::{Format, Link, Turn, words_of};
+use super::{Format, Link, Turn, stopped, words_of};
 
 #[derive(Default)]
 pub(super) struct Events {
@@ -52,7 +52,7 @@ impl Format for Events {
         self.text.extend(response["token"].as_str().filter(|_| response["isThinking"] != true));
         let whole = &response["modelResponse"];
         if whole["partial"] == true {
-            turn.failure = Some(Problem::new(Code::Stopped, "the answer was stopped before its end"));
+            turn.failure = Some(stopped());
         } else if let Some(message) = whole["message"].as_str() {
             (self.text, self.finished) = (message.to_owned(), true);
         }
@@ -101,7 +101,7 @@ impl Format for Events {
             "response.done" => match event["response"]["status"].as_str() {
                 Some("completed") => self.finished = true,
                 Some("cancelled" | "canceled") => {
-                    turn.failure = Some(Problem::new(Code::Stopped, "the answer was stopped before its end"));
+                    turn.failure = Some(stopped());
                 }
                 Some(status) if turn.failure.is_none() => {
                     turn.fail(
@@ -134,5 +134,14 @@ impl Format for Events {
 
     fn said(&self) -> String {
         self.text.clone()
+    }
+
+    /// A prompt can have several replies, of which the last is shown.
+    fn saved(chat: &Value) -> Vec<(String, Saved)> {
+        let reply = |response: &Value| {
+            let standing = if response["partial"].as_bool()? { Saved::Unfinished } else { Saved::Finished };
+            Some((response["parentResponseId"].as_str()?.to_owned(), standing))
+        };
+        chat["responses"].as_array().into_iter().flatten().filter_map(reply).collect()
     }
 }

@@ -5,15 +5,17 @@ mod chatgpt;
 mod delta;
 mod gemini;
 mod grok;
+mod saved;
 #[cfg(test)]
 mod tests;
 
 use lastword_core::browser::{Flow, Traffic};
-use lastword_core::provider::{Stream, Unfinished, Witness};
+use lastword_core::provider::{Saved, Stream, Unfinished, Witness};
 use lastword_core::{Code, Problem};
 use serde_json::Value;
 
 use crate::rules::{StreamRules, normalise};
+use saved::SavedChat;
 
 pub(crate) fn witness(vendor: &str, rules: &StreamRules, conversation: Option<&str>) -> Box<dyn Witness> {
     let turn = Turn {
@@ -24,14 +26,18 @@ pub(crate) fn witness(vendor: &str, rules: &StreamRules, conversation: Option<&s
         failure: None,
     };
     match vendor {
-        "gemini" => Box::new(Listener { turn, request: None, format: gemini::Frames::default() }),
-        "grok" => Box::new(Listener { turn, request: None, format: grok::Events::default() }),
-        _ => Box::new(Listener { turn, request: None, format: chatgpt::Events::default() }),
+        "gemini" => Box::new(Listener::<gemini::Frames>::new(turn)),
+        "grok" => Box::new(Listener::<grok::Events>::new(turn)),
+        _ => Box::new(Listener::<chatgpt::Events>::new(turn)),
     }
 }
 
+fn stopped() -> Problem {
+    Problem::new(Code::Stopped, "the answer was stopped before its end")
+}
+
 /// One site's wire format.
-trait Format: Send + Sync {
+trait Format: Default + Send + Sync {
     /// A request began at this path. Says whether it is a send, whose refusal fails the turn.
     fn request(&mut self, path: &str) -> bool;
 
@@ -46,6 +52,11 @@ trait Format: Send + Sync {
 
     /// The last text that was streamed.
     fn said(&self) -> String;
+
+    /// Each prompt's id in a chat that the page has loaded, with how its reply stands.
+    fn saved(_chat: &Value) -> Vec<(String, Saved)> {
+        Vec::new()
+    }
 }
 
 /// The connection that the answer is on.
@@ -104,9 +115,15 @@ struct Listener<F> {
     turn: Turn,
     request: Option<Request>,
     format: F,
+    saved: SavedChat,
 }
 
 impl<F: Format> Listener<F> {
+    fn new(turn: Turn) -> Self {
+        let saved = SavedChat::new(turn.rules.saved.as_ref().map(|saved| saved.request.clone()), F::saved);
+        Self { turn, request: None, format: F::default(), saved }
+    }
+
     fn lines(&mut self, data: &str) {
         let Some(request) = &mut self.request else { return };
         for piece in data.split_inclusive('\n') {
@@ -144,6 +161,9 @@ impl<F: Format> Listener<F> {
 
 impl<F: Format> Witness for Listener<F> {
     fn hear(&mut self, traffic: &Traffic) {
+        if self.saved.hear(traffic) {
+            return;
+        }
         let channel = traffic.channel;
         let request = self.request.as_mut().filter(|request| request.channel == channel);
         match (&traffic.flow, request) {
@@ -195,6 +215,10 @@ impl<F: Format> Witness for Listener<F> {
 
     fn conversation(&self) -> Option<&str> {
         self.turn.conversation.as_deref()
+    }
+
+    fn saved(&self, prompt: &str) -> Option<Saved> {
+        self.saved.reply_to(prompt)
     }
 }
 

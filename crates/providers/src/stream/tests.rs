@@ -4,11 +4,15 @@ use super::*;
 use crate::rules::load;
 
 fn heard(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Stream {
+    listen(vendor, flows).state()
+}
+
+fn listen(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Box<dyn Witness> {
     let mut witness = witness(vendor, &load(vendor, None).unwrap().rules.stream, None);
     for (serial, (channel, flow)) in (1..).zip(flows.concat()) {
         witness.hear(&Traffic { serial, channel, flow });
     }
-    witness.state()
+    witness
 }
 
 /// A response on `channel`, delivered three characters at a time.
@@ -170,4 +174,54 @@ fn grok_ends_with_the_done_event_of_our_response() {
     assert_eq!(heard("grok", &[begun.clone(), done("r", "completed")]), ended("Two minutes"));
     assert_eq!(code(heard("grok", &[begun.clone(), done("r", "failed")])), Code::TurnError);
     assert_eq!(heard("grok", &[begun, vec![(1, Flow::Closed)]]), short(Unfinished::Cut, "Two minutes"));
+}
+
+#[test]
+fn the_chat_that_a_page_loads_says_how_each_reply_ended_and_is_no_stream() {
+    const ID: &str = "6a3cb94e-f428-83ee-a333-c8179e1d8e47";
+    let prompt = |id: &str| json!({"id": id, "author": {"role": "user"}});
+    let answer = |status: &str, finish: &str| {
+        let mut message = opens("m", 0, "final", "Two")["v"]["message"].take();
+        (message["status"], message["end_turn"]) = (json!(status), json!(true));
+        message["metadata"]["finish_details"] = json!({"type": finish});
+        message
+    };
+    let done = |finish| answer("finished_successfully", finish);
+    let messages = json!([
+        done("stop"),
+        prompt("a"),
+        done("stop"),
+        prompt("b"),
+        done("stop"),
+        done("interrupted"),
+        prompt("c"),
+        answer("in_progress", ""),
+        prompt("d"),
+    ]);
+    let reply = |parent: &str, partial: bool| json!({"parentResponseId": parent, "partial": partial});
+    let responses = json!([reply("a", true), reply("a", false), reply("b", true), {"parentResponseId": "c"}]);
+    use Saved::*;
+    let cases = [
+        (
+            "chatgpt",
+            format!("/backend-api/conversations/{ID}"),
+            json!({"messages": messages}),
+            [Finished, Failed(stopped()), Unfinished, Unclear],
+        ),
+        (
+            "grok",
+            format!("/rest/app-chat/conversations/{ID}/load-responses"),
+            json!({"responses": responses}),
+            [Finished, Unfinished, Unclear, Unclear],
+        ),
+    ];
+    for (vendor, path, chat, expected) in cases {
+        let loading = response(1, &path, 200, &chat.to_string());
+        assert_eq!(listen(vendor, std::slice::from_ref(&loading)).saved("a"), None, "{vendor}");
+        let witness = listen(vendor, &[loading, vec![(1, Flow::End)]]);
+        assert_eq!(["response-a", "b", "c", "d"].map(|id| witness.saved(id)), expected.map(Some), "{vendor}");
+        assert_eq!(witness.state(), Stream::NoWitness, "{vendor}");
+        let refused = listen(vendor, &[response(1, &path, 429, "<html>"), vec![(1, Flow::End)]]);
+        assert_eq!((refused.saved("a"), refused.state()), (Some(Unclear), Stream::NoWitness), "{vendor}");
+    }
 }

@@ -127,7 +127,7 @@ function render(scene) {
   const { signedOut } = config.page;
   // A signed-out page has the profile button too.
   return html`<nav aria-label="Chat history">${scene.signsReady && [
-      !signedOut && common.chatTitles(true),
+      !signedOut && common.chatLinks(scene, true),
       html`<div role="button" data-testid="accounts-profile-button" aria-label="${t('Open profile menu')}">
         <span>Ada Lovelace</span></div>`,
     ]}</nav>

@@ -2,6 +2,7 @@
 
 import { attr, html, raw } from '../dom.js';
 import { t, textButton } from '../labels.js';
+import { listed } from '../thread.js';
 import { inlinePill } from './menus.js';
 
 /** @typedef {import('../types.js').Scene} Scene */
@@ -44,9 +45,15 @@ export function promptText({ prompt, setup, html: rendered }, fencesAreRendered 
 }
 
 /** Titles that a careless search of the whole page would take for controls or notices. */
-export const chatTitles = (testId = false) =>
-  ['Stop answering emails at night', 'Too many requests for leave', 'Close reading of a sonnet'].map(
-    (title, i) => html`<a class="__menu-item" href="/c/0000000${i}-0000-8000-a000-000000000000"
+const OLD_TITLES = ['Stop answering emails at night', 'Too many requests for leave', 'Close reading of a sonnet'];
+
+/**
+ * @param {Scene} scene
+ * @param {boolean} [testId]
+ */
+export const chatLinks = (scene, testId = false) =>
+  listed(scene, OLD_TITLES.map((title, i) => [`/c/0000000${i}-0000-8000-a000-000000000000`, title])).map(
+    ([path, title], i) => html`<a class="__menu-item" href="${path}"
       ${attr('data-testid', testId && `history-item-${i}`)}>${title}</a>`,
   );
 

@@ -182,7 +182,7 @@ function cachedPane(scene) {
 function render(scene) {
   const profile = scene.signsReady ? !config.page.signedOut && 'Open profile menu' : 'Loading profile';
   return html`<aside class="app-shell-left-panel"><div id="app-shell-sidebar">
-      <nav role="navigation" aria-label="Chat history">${!config.page.signedOut && common.chatTitles()}</nav>
+      <nav role="navigation" aria-label="Chat history">${!config.page.signedOut && common.chatLinks(scene)}</nav>
       ${profile && iconButton(profile)}${profile === 'Open profile menu' && html`<span>Ada Lovelace</span>`}</div></aside>
     ${config.page.hiddenPane && cachedPane(scene)}${pane(scene, true)}${preview(scene)}
     <div role="status" aria-live="polite" class="sr-only">${scene.anyFinished && t('Response complete')}</div>
@@ -194,6 +194,7 @@ start({
   ...common.behaviour,
   render,
   path: common.pathWith('local-chatgpt'),
+  load: (chat) => fetch(`/backend-api/conversations/${chat}?num_turns=10`),
   pill: menus.inlinePill,
   trim: trimLongCode,
   hooks: {

@@ -4,6 +4,7 @@ import { config, start } from '../app.js';
 import { does } from '../controls.js';
 import { attr, html, installPolicy, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
+import { listed } from '../thread.js';
 import { chips, fileLabels, menus, pickerTrigger, tools } from './controls.js';
 import { attachments, panel } from './made.js';
 
@@ -138,7 +139,9 @@ const render = (scene) =>
   html`<nav><div id="gb">${scene.signsReady && account()}</div>
       <gem-nav-list-item data-test-id="new-chat-button"><a href="/app">New chat</a></gem-nav-list-item>
       <temp-chat-button><button aria-label="Temporary chat"${does('temporary')}></button></temp-chat-button>
-      <conversations-list><a href="/app/0123456789abcdef">Close reading of a sonnet</a></conversations-list>
+      <conversations-list>${listed(scene, [['/app/0123456789abcdef', 'Close reading of a sonnet']]).map(
+        ([path, title]) => html`<a href="${path}">${title}</a>`,
+      )}</conversations-list>
       <mat-progress-spinner role="progressbar"></mat-progress-spinner></nav>
     <main><chat-window class="${scene.controls.temporary && 'is-temporary-chat'}">
       ${scene.controls.temporary && scene.home && html`<div class="temporary-chat-card">Temporary chat</div>`}

@@ -3,6 +3,7 @@
 import { config, start } from '../app.js';
 import { attr, html, raw } from '../dom.js';
 import { iconButton, t, textButton } from '../labels.js';
+import { listed } from '../thread.js';
 import { images } from '../made.js';
 import { chips, pickerMenu, pickerTrigger, privateSwitch } from './controls.js';
 
@@ -170,8 +171,11 @@ function overlay({ obstacle, refused, controls }) {
 function render(scene) {
   const rows = scene.turns.map((turn) => [promptRow(turn), replyRow(turn, turn === scene.turns.at(-1))]);
   const signIn = html`<a href="/sign-in">${t('Sign in')}</a><a href="/sign-up">${t('Sign up')}</a>`;
+  const chats = listed(scene, [['/c/00000000-0000-4000-a000-000000000000', 'Close reading of a sonnet']]).map(
+    ([path, title]) => html`<a href="${path}">${title}</a>`,
+  );
   return html`<nav><a href="/" data-testid="new-chat">New chat</a>
-      ${config.page.signedOut ? scene.signsReady && signIn : html`<button type="button">Stop motion ideas</button>`}</nav>
+      ${config.page.signedOut ? scene.signsReady && signIn : html`<button type="button">Stop motion ideas</button>${chats}`}</nav>
     <main><header>${scene.home && privateSwitch(scene.controls)}</header>
       <div role="log" data-testid="chat-transcript-scroller" data-transcript-renderer="plane" data-replica="thread">
       <div><div data-plane-row="transcript:top-inset" aria-hidden="true"></div>${rows}
@@ -183,6 +187,7 @@ function render(scene) {
 
 start({
   render,
+  load: (chat) => fetch(`/rest/app-chat/conversations/${chat}/load-responses`, { method: 'POST', body: '{}' }),
   editor: 'tiptap',
   copy: (text) => navigator.clipboard.writeText(text),
   uploadsHoldSend: ['waiting', 'uploading'],

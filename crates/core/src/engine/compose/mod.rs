@@ -10,12 +10,13 @@ mod uploads;
 use tokio::time::Instant;
 
 use super::gate::{Chat, Gate, Passage};
+use super::listed::{ChatList, chats_on};
 use super::page::{Lasting, Page, Sight};
 use super::prepare::Prepared;
 use super::{Call, Engine, Event};
 use crate::browser::{self, BrowserError, Click, Pace};
 use crate::page::Composer;
-use crate::provider::Feature;
+use crate::provider::{Feature, Location};
 use crate::session::{Intent, TurnId};
 use crate::store::{Lock, Text};
 use crate::{Attachment, Code, Model, Problem};
@@ -138,7 +139,7 @@ impl Sender<'_> {
                 unsendable.reset();
                 continue;
             }
-            let token = self.store_intent(page, &sight, progress)?;
+            let token = self.store_intent(page, &sight, progress).await?;
             match page.tab.click_once(send, &token).await {
                 Ok(Click::Landed) => return Ok(true),
                 Ok(Click::Missed) => {}
@@ -235,7 +236,7 @@ impl Sender<'_> {
         self.engine.store.update_line(vendor, |line| line.click(pacing, jiff::Timestamp::now()).is_ok())
     }
 
-    fn store_intent(&self, page: &Page, sight: &Sight, progress: &mut Progress) -> Result<String, Problem> {
+    async fn store_intent(&self, page: &mut Page, sight: &Sight, progress: &mut Progress) -> Result<String, Problem> {
         let intent = Intent {
             at: jiff::Timestamp::now(),
             token: ulid::Ulid::new().to_string(),
@@ -251,7 +252,13 @@ impl Sender<'_> {
         let on_button = sight.view.composer.as_ref().and_then(|composer| composer.model.clone());
         let observed = progress.verified.as_ref().map(|(model, _)| model.clone()).or(on_button);
         let model = Model { requested: self.asked.wish.describe(), observed };
+        let begins = sight.location == Location::Site && !self.asked.features.contains(&Feature::Temporary);
+        // Without the list, a chat that loses its page can be found again only by its prompt's id.
+        let listed = if begins { chats_on(page).await.unwrap_or_default() } else { Vec::new() };
         self.engine.store.try_update(self.id, |session| {
+            if intent.earlier.is_empty() && !session.temporary {
+                session.listed = ChatList::of(&listed);
+            }
             let turn = session.turn_mut(self.id);
             // Another process has stopped it, and has told its caller that nothing was sent.
             if let Some(problem) = turn.problem().filter(|_| turn.is_finished()) {

@@ -66,7 +66,9 @@ pub struct World {
     /// How often a tool or a model has been set.
     pub settings: u32,
     landed: Vec<(String, Fate)>,
-    looks: u32,
+    pub looks: u32,
+    /// Stop shows after so many looks.
+    pub streams_after: u32,
     store: Store,
 }
 
@@ -168,6 +170,7 @@ impl Site {
             settings: 0,
             landed: Vec::new(),
             looks: 0,
+            streams_after: u32::MAX,
             store: Store::new(home.into()),
         };
         Self { world: Arc::new(Mutex::new(world)), tab: String::new() }
@@ -270,6 +273,10 @@ fake! {
             Ok(self.world().landed.contains(&(token.into(), Fate::Half)))
         }
 
+        async fn links(&mut self, _: &Probe) -> browser::Result<Vec<String>> {
+            Ok(Vec::new())
+        }
+
         async fn detach(self: Box<Self>) {}
     }
     never(&mut Self) {
@@ -346,6 +353,10 @@ impl Witness for Site {
     fn conversation(&self) -> Option<&str> {
         None
     }
+
+    fn saved(&self, _: &str) -> Option<Saved> {
+        None
+    }
 }
 
 fake! {
@@ -383,6 +394,7 @@ fake! {
         fn read(&self, _: &str, _: &str) -> Checked<PageView> {
             let world = self.world();
             let mut view = world.view.clone();
+            view.in_flight.extend((world.looks > world.streams_after).then(|| "stop".to_owned()));
             view.exchanges.retain(|_| !world.bare && !world.unreachable);
             Ok(view)
         }

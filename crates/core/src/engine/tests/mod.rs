@@ -4,6 +4,7 @@ mod commit;
 mod compose;
 mod fake;
 mod gate;
+mod second_look;
 mod send;
 
 use std::sync::MutexGuard;

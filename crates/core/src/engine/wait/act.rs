@@ -25,6 +25,7 @@ impl Waiter<'_> {
             Lack::StreamUnfinished(Unfinished::Closed) if self.stream == Stream::NoWitness => {
                 return self.reload().await;
             }
+            Lack::Check => return self.reload().await,
             Lack::Panel => self.open_panel(lasted).await?,
             _ => {}
         }

@@ -5,9 +5,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Waiter;
+use crate::browser::Flow;
+use crate::engine::ChatList;
 use crate::engine::bind::Search;
 use crate::engine::page::Sight;
 use crate::engine::place::Place;
+use crate::judge::saved::{Check, Grounds, Settled};
 use crate::judge::{Lack, Observation, Verdict, shows_all};
 use crate::page::{Exchange, Reach};
 use crate::provider::{Location, Stream, Unfinished};
@@ -86,15 +89,32 @@ impl Waiter<'_> {
             Stream::NoWitness if unheard => &Stream::Unfinished { how: Unfinished::Closed, said: None },
             heard => heard,
         };
+        let check = ours.filter(|_| !reported).map(|ours| self.check(sight, ours, clicked_here)).unwrap_or_default();
         let seen = Observation {
             page: &sight.view,
             ours,
             stream,
             cut_at: self.recovery.cut_at.as_ref(),
             stop_pressed: turn.stop_pressed,
+            stop_seen: ours.and_then(|ours| ours.id.as_ref()).is_some_and(|id| self.stops_seen.contains(id)),
+            check: &check,
             research: turn.research,
         };
-        Ok(self.judge.observe(Some(seen), now))
+        let verdict = self.judge.observe(Some(seen), now);
+        if let (Verdict::Waiting(Lack::Check), Some(ours)) = (&verdict, ours) {
+            self.recovery.settled = Some(Settled::new(&sight.snapshot.document, &ours.reply));
+        }
+        Ok(verdict)
+    }
+
+    fn check(&self, sight: &Sight, ours: &Exchange, sent_here: bool) -> Check {
+        let reply = &ours.reply;
+        if reply.done_marks.is_empty() || self.session.reopen_at().is_none() {
+            return Check::Silent;
+        }
+        let saved = self.witness.as_ref().zip(ours.id.as_ref()).and_then(|((_, witness), id)| witness.saved(id));
+        let fresh = self.recovery.settled.as_ref().is_some_and(|it| it.precedes(&sight.snapshot.document, reply));
+        Check::of(Grounds { reply, saved, fresh, sent_here })
     }
 
     fn hear(&mut self, sight: &Sight) -> Result<(), Problem> {
@@ -108,12 +128,15 @@ impl Waiter<'_> {
         let Some((_, witness)) = self.witness.as_mut().filter(|_| !sight.snapshot.traffic.is_empty()) else {
             return Ok(());
         };
-        sight
-            .snapshot
-            .traffic
-            .iter()
-            .filter(|traffic| traffic.serial > after)
-            .for_each(|traffic| witness.hear(traffic));
+        for traffic in sight.snapshot.traffic.iter().filter(|traffic| traffic.serial > after) {
+            let Flow::Press(html) = &traffic.flow else {
+                witness.hear(traffic);
+                continue;
+            };
+            // The button is all that it holds of the controls, so an in-flight signal is that button.
+            let pressed = self.provider.read(html, &sight.snapshot.url).ok().filter(|it| !it.in_flight.is_empty());
+            self.stops_seen.extend(pressed.and_then(|mut view| view.exchanges.pop()?.id));
+        }
         let (stream, announced) = (witness.state(), witness.conversation().map(str::to_owned));
         if stream != self.stream {
             self.recovery.heard(sha256(format!("{stream:?}")), Timestamp::now());
@@ -176,6 +199,9 @@ impl Waiter<'_> {
         let misplaced = conversation.is_some() && home.is_some() && home != sight.home;
         self.update(|session, id| {
             session.conversation = session.conversation.take().or(conversation);
+            if session.conversation.is_some() {
+                session.listed = ChatList::default();
+            }
             let turn = session.turn_mut(id);
             if !turn.is_finished() {
                 (turn.binding, turn.attachments) = (Some(binding), attachments);

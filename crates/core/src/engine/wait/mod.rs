@@ -7,6 +7,7 @@ mod act;
 mod commit;
 mod conclude;
 mod follow;
+mod history;
 mod research;
 mod tab;
 
@@ -72,6 +73,8 @@ pub(super) struct Waiter<'a> {
     /// The document being heard, and its witness.
     witness: Option<(String, Box<dyn Witness>)>,
     stream: Stream,
+    /// The prompts whose answers were running when someone else pressed Stop.
+    stops_seen: Vec<String>,
     judge: Judge,
     recovery: Recovery,
     clock: Clock,
@@ -123,7 +126,13 @@ impl<'a> Waiter<'a> {
         let (fallback, _attending) = (session.report(&id), engine.store.attend(&id.session));
         match Self::new(engine, session, id, handover, goal, call) {
             Ok(mut waiter) => {
-                let ending = waiter.wait().await;
+                let ending = match waiter.wait().await {
+                    Err(lost) if waiter.may_be_listed(&lost) => match waiter.search_history(lost).await.transpose() {
+                        Some(ending) => ending,
+                        None => waiter.wait().await,
+                    },
+                    ending => ending,
+                };
                 waiter.conclude(ending).await
             }
             Err(problem) => fallback.failed(problem),
@@ -165,6 +174,7 @@ impl<'a> Waiter<'a> {
             picker: handover.picker,
             witness: None,
             stream: Stream::NoWitness,
+            stops_seen: Vec::new(),
             clock: Clock::start(),
             disturbed: false,
             sighted: false,
@@ -280,8 +290,9 @@ impl<'a> Waiter<'a> {
         match lack {
             _ if matches!(self.stream, Stream::Ended { .. }) && late < CATCH_UP => true,
             Lack::Settling(left) => *left <= self.timing.settle_ms.get(),
-            // The last is mended by a reload, which is due in a moment.
-            Lack::Confirming | Lack::Folded | Lack::Panel | Lack::StreamUnfinished(Unfinished::Closed) => true,
+            Lack::Confirming | Lack::Folded | Lack::Panel => true,
+            // These are mended by a reload, which is due in a moment.
+            Lack::Check | Lack::StreamUnfinished(Unfinished::Closed) => true,
             Lack::Sight | Lack::Layout | Lack::Turn => !self.sighted,
             _ => self.goal == Goal::Stop && self.turn().stop_pressed,
         }
@@ -296,7 +307,7 @@ impl<'a> Waiter<'a> {
                 let left = u64::try_from(left.as_millis()).unwrap_or(u64::MAX).clamp(5, 500) + 1;
                 Pace::millis(left.min(50 + spacing), left)
             }
-            Lack::Confirming | Lack::Folded | Lack::Sight => Pace::millis(50, 200),
+            Lack::Confirming | Lack::Folded | Lack::Sight | Lack::Check => Pace::millis(50, 200),
             Lack::Layout | Lack::Turn | Lack::Panel => Pace::millis(30, 500),
             // A frame's changes do not wake a look.
             _ if self.reply.is_some() => Pace::millis(1000, 1500),
@@ -307,7 +318,7 @@ impl<'a> Waiter<'a> {
         }
     }
 
-    /// Until a new chat's address is stored, an accident to its tab costs the answer.
+    /// Until a new chat's address is stored, an accident to its tab costs a search, which can fail.
     fn address_is_due(&self) -> bool {
         let recent = |at| Timestamp::now().duration_since(at).unsigned_abs() < ADDRESS_WAIT;
         let clicked_lately = self.turn().intent.as_ref().is_some_and(|intent| recent(intent.at));

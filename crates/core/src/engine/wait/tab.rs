@@ -28,11 +28,7 @@ impl Waiter<'_> {
             Err(error) => error,
         };
         if !matches!(error, BrowserError::Interrupted(_)) {
-            self.keep_cut();
-            (self.witness, self.stream) = (None, Stream::NoWitness);
-            if let Some(page) = self.page.take() {
-                page.tab.detach().await;
-            }
+            self.let_go().await;
         }
         match error {
             BrowserError::Failed(problem) => return Err(problem),
@@ -41,6 +37,16 @@ impl Waiter<'_> {
             BrowserError::Interrupted(_) | BrowserError::TabGone => tokio::time::sleep(Duration::from_millis(20)).await,
         }
         Ok(None)
+    }
+
+    /// Drops the page and what was heard in it. The tab stays as it is.
+    pub(super) async fn let_go(&mut self) {
+        self.keep_cut();
+        // A page that is loading now will not have been listened to.
+        (self.witness, self.stream, self.reloaded) = (None, Stream::NoWitness, false);
+        if let Some(page) = self.page.take() {
+            page.tab.detach().await;
+        }
     }
 
     async fn try_look(&mut self, pace: Pace) -> browser::Result<Sight> {
@@ -74,14 +80,15 @@ impl Waiter<'_> {
         self.count_steer()?;
         let mut tab = self.engine.open_tab(provider.taps(), self.call).await?;
         let new = tab.id().to_owned();
-        self.update(|session, id| {
+        let stored = self.update(|session, id| {
             if session.tab == lost && !session.turn(id).is_finished() {
                 session.tab = Some(new.clone());
             }
-        })?;
+        });
         if self.session.tab.as_ref() != Some(&new) {
             tab.detach().await;
             browser.close(&new).await;
+            stored?;
             return Err(BrowserError::Interrupted("another process has reopened the chat".into()));
         }
         tab.go(&url).await.map(|()| Page::new(tab, provider))

@@ -1,0 +1,229 @@
+//! Looks in the site's list of chats for a new chat whose page was lost before it had an address.
+//!
+//! It only finds an address. The turn is then waited for, and proven, like any other.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::{Ending, OVERTIME, Waiter};
+use crate::browser::{self, BrowserError, Pace};
+use crate::engine::listed::{ChatList, Finding, Opened, Wanted, chats_on};
+use crate::engine::page::{Page, Sight};
+use crate::judge::Lack;
+use crate::page::Reach;
+use crate::provider::Location;
+use crate::session::Conversation;
+use crate::{Code, Problem};
+
+/// How often a search may fail on the browser or the network.
+const MOST_FAILURES: u32 = 4;
+
+impl Waiter<'_> {
+    /// Whether the chat that this problem has cut us off from could be told from the others in the list.
+    pub(super) fn may_be_listed(&self, problem: &Problem) -> bool {
+        let cut_off =
+            matches!(problem.code, Code::TabLost | Code::Unproven | Code::CommitNotVerified | Code::ConnectionLost)
+                || (problem.code == Code::TabMoved && self.call.wait.navigate);
+        let unnamed = self.session.reopen_at().is_none() && !self.session.temporary;
+        cut_off && unnamed && Wanted::new(&self.session, &self.id, &self.prompt).is_some()
+    }
+
+    /// `None` means that the chat now has its address. `lost` is the result if it is not to be found.
+    pub(super) async fn search_history(&mut self, lost: Problem) -> Result<Option<Ending>, Problem> {
+        let (limit, ready) = (self.limit(), self.timing.ready_ms.get());
+        let _alone = loop {
+            match self.engine.store.try_lock(&format!("search-{}", self.id.session))? {
+                Some(lock) => break lock,
+                None if Instant::now() >= limit => return Ok(Some(Ending::OutOfTime(Lack::Sight))),
+                None => sleep(Duration::from_millis(100)).await,
+            }
+        };
+        self.session = self.engine.store.load_turn(&self.id)?;
+        if self.session.reopen_at().is_some() || self.turn().is_finished() {
+            return Ok(None);
+        }
+        if lost.code == Code::TabLost {
+            // It shows nothing, and may hold the only remote slot.
+            self.replace_tab(None).await?;
+        }
+        let (mut opened, mut failures, mut pause) = (Vec::new(), 0, self.timing.reload_ms.get());
+        loop {
+            // A site can take as long to list a chat as to show its prompt.
+            let since_click = self.turn().intent.as_ref().map(|intent| Timestamp::now().duration_since(intent.at));
+            let waited = since_click.and_then(|since| since.try_into().ok()).unwrap_or_default();
+            let mut left = self.timing.commit_ms.get().saturating_sub(waited);
+            let round = timeout_at((limit + OVERTIME).max(Instant::now() + ready), self.search_once(&mut opened)).await;
+            self.close_search_tab().await;
+            match round {
+                Ok(Ok(Finding::Ours { .. })) => return Ok(None),
+                Ok(Ok(Finding::Unlisted)) => return Err(lost),
+                Ok(Ok(Finding::Missing(alike))) if left.is_zero() => return Err(pointing_at(&alike, lost)),
+                Ok(Ok(Finding::Missing(_))) | Err(_) => {}
+                Ok(Err(error)) => {
+                    (failures, left) = (failures + 1, pause);
+                    let problem = Problem::from(error);
+                    if failures == MOST_FAILURES || !matches!(problem.code, Code::LoadFailed | Code::BrowserUnreachable)
+                    {
+                        // Only a search that has run its course may end the turn for good.
+                        return Err(if lost.code.is_final() { problem } else { lost });
+                    }
+                }
+            }
+            let next = Instant::now() + pause.min(left);
+            tokio::time::sleep_until(next.min(limit)).await;
+            if next >= limit {
+                return Ok(Some(Ending::OutOfTime(Lack::Sight)));
+            }
+            pause *= 2;
+        }
+    }
+
+    /// Reads the list in a tab of its own, since the turn's tab may yet come back to life.
+    async fn search_once(&mut self, opened: &mut Vec<Opened>) -> browser::Result<Finding> {
+        self.close_search_tab().await;
+        let taps = self.provider.taps();
+        let tab = match self.session.tab {
+            Some(_) => self.engine.browser.open(taps).await?,
+            None => self.engine.open_tab(taps, self.call).await?,
+        };
+        let mut page = Page::new(tab, self.provider.clone());
+        let tab = page.tab.id().to_owned();
+        let finding = match self.update(|session, _| session.search_tab = Some(tab.clone())) {
+            Ok(()) => self.read_history(&mut page, opened).await,
+            Err(problem) => Err(problem.into()),
+        };
+        page.tab.detach().await;
+        self.session.search_tab = Some(tab.clone());
+        if let Ok(Finding::Ours { chat, by_prompt }) = &finding {
+            self.update(|session, id| {
+                session.announced.get_or_insert_with(|| chat.clone());
+                session.turn_mut(id).recovery.start_over();
+                if *by_prompt {
+                    session.turn_mut(id).warn(
+                        "chat-found-by-prompt: its page was lost, and this is the site's one new chat with this prompt",
+                    );
+                }
+            })?;
+            self.replace_tab(Some(tab)).await?;
+            (self.recovery, self.sighted, self.disturbed) = (self.turn().recovery.clone(), false, false);
+            self.lack.reset();
+        }
+        finding
+    }
+
+    async fn read_history(&self, page: &mut Page, opened: &mut Vec<Opened>) -> browser::Result<Finding> {
+        let Some(wanted) = Wanted::new(&self.session, &self.id, &self.prompt) else { return Ok(Finding::Unlisted) };
+        let list = self.read_list(page).await?;
+        if list.is_empty() {
+            return Ok(Finding::Unlisted);
+        }
+        page.focus(wanted.ids());
+        let candidates = wanted.candidates(&list, &self.engine.store)?;
+        // A chat that does not open may be ours, unless another shows our id.
+        let mut all_opened = Ok(());
+        for chat in candidates.to_open() {
+            if !opened.iter().any(|known| known.chat == *chat) {
+                match self.open_chat(page, chat).await {
+                    Ok(sight) => opened.push(Opened { chat: chat.clone(), exchanges: sight.view.exchanges.clone() }),
+                    Err(BrowserError::Failed(shut)) if shut.code == Code::LoadFailed => all_opened = Err(shut),
+                    Err(error) => return Err(error),
+                }
+            }
+            if opened.iter().any(|known| wanted.is_named_in(known)) {
+                all_opened = Ok(());
+                break;
+            }
+        }
+        all_opened?;
+        let finding = wanted.choose(&candidates, opened, &self.engine.store)?;
+        if let Finding::Ours { chat, .. } = &finding
+            && !is_at(&page.look(Pace::NOW).await?, chat)
+        {
+            self.open_chat(page, chat).await?;
+        }
+        Ok(finding)
+    }
+
+    /// The chats on the page that the turn began on. The list mounts after the composer.
+    async fn read_list(&self, page: &mut Page) -> browser::Result<Vec<Conversation>> {
+        page.tab.go(&self.session.start_url).await?;
+        self.look_until(page, |sight| sight.snapshot.loaded && sight.view.composer.is_some()).await?;
+        let before: &ChatList = &self.session.listed;
+        let patience = if before.is_empty() { self.timing.late_signs_ms.get() } else { self.timing.ready_ms.get() / 4 };
+        let limit = Instant::now() + patience;
+        loop {
+            let idle = page.look(Pace::BRISK).await?.snapshot.idle;
+            let list = chats_on(page).await?;
+            if (idle && list.iter().any(|chat| before.is_empty() || before.has(&chat.id))) || Instant::now() >= limit {
+                return Ok(list);
+            }
+        }
+    }
+
+    async fn open_chat(&self, page: &mut Page, chat: &Conversation) -> browser::Result<Sight> {
+        page.tab.go(&chat.url).await?;
+        let has_turn = |sight: &Sight| sight.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some());
+        self.look_until(page, |sight| is_at(sight, chat) && has_turn(sight)).await
+    }
+
+    async fn look_until(&self, page: &mut Page, shown: impl Fn(&Sight) -> bool) -> browser::Result<Sight> {
+        let began = Instant::now();
+        let failed = || Problem::new(Code::LoadFailed, "the site's list of chats could not be searched");
+        loop {
+            let late = began.elapsed() >= self.timing.ready_ms.get() / 2;
+            let sight = match page.look(Pace::BRISK).await {
+                Err(BrowserError::Interrupted(_)) if !late => continue,
+                sight => sight?,
+            };
+            if shown(&sight) {
+                return Ok(sight);
+            }
+            let told = match &sight.location {
+                Location::Obstacle(problem) => Some(problem),
+                _ => sight.view.obstacles.iter().find(|it| it.reach != Reach::Blank).map(|it| &it.problem),
+            };
+            // Apps flash notices while they start.
+            let lasting = told.is_some() && began.elapsed() >= self.timing.late_signs_ms.get();
+            if late || lasting || sight.snapshot.unreachable {
+                return Err(told.filter(|told| !told.code.is_final()).cloned().unwrap_or_else(failed).into());
+            }
+        }
+    }
+
+    /// Closes the turn's tab, and gives it this one instead.
+    async fn replace_tab(&mut self, new: Option<String>) -> Result<(), Problem> {
+        self.let_go().await;
+        let mut old = None;
+        self.update(|session, _| {
+            session.search_tab.take_if(|searching| new.as_ref() == Some(searching));
+            old = std::mem::replace(&mut session.tab, new);
+        })?;
+        if let Some(old) = old {
+            self.engine.browser.close(&old).await;
+        }
+        Ok(())
+    }
+
+    /// It may be one that a killed search has left.
+    async fn close_search_tab(&mut self) {
+        if let Some(tab) = self.session.search_tab.take() {
+            self.engine.browser.close(&tab).await;
+            // A note of a tab that is gone does no harm.
+            let _ = self.update(|session, _| session.search_tab = None);
+        }
+    }
+}
+
+fn is_at(sight: &Sight, chat: &Conversation) -> bool {
+    matches!(&sight.location, Location::Conversation { id, .. } if *id == chat.id)
+}
+
+fn pointing_at(alike: &[Conversation], lost: Problem) -> Problem {
+    let found = match alike.iter().map(|chat| chat.url.as_str()).collect::<Vec<_>>().join(", ") {
+        urls if urls.is_empty() => "no chat in the site's list shows the prompt".to_owned(),
+        urls => format!("it may be at {urls}, which `lastword sessions adopt URL` takes on"),
+    };
+    Problem { message: format!("{}; {found}", lost.message), ..lost }
+}

@@ -1,0 +1,52 @@
+//! Overhears the request by which a page loads its chat, and learns from it how each reply ended.
+
+use std::collections::HashMap;
+
+use lastword_core::browser::{Flow, Traffic};
+use lastword_core::provider::Saved;
+use serde_json::Value;
+
+use crate::rules::Pattern;
+
+/// Each prompt's id in one response, with how its reply stands.
+pub(super) type Reader = fn(&Value) -> Vec<(String, Saved)>;
+
+pub(super) struct SavedChat {
+    request: Option<Pattern>,
+    read: Reader,
+    /// The responses that are under way, by channel.
+    bodies: HashMap<u64, String>,
+    /// `None` until a chat has been heard.
+    replies: Option<HashMap<String, Saved>>,
+}
+
+impl SavedChat {
+    pub fn new(request: Option<Pattern>, read: Reader) -> Self {
+        Self { request, read, bodies: HashMap::new(), replies: None }
+    }
+
+    /// Says whether the traffic is of such a request.
+    pub fn hear(&mut self, Traffic { channel, flow, .. }: &Traffic) -> bool {
+        if matches!(flow, Flow::Request(path) if self.request.as_ref().is_some_and(|ours| ours.0.is_match(path))) {
+            self.bodies.insert(*channel, String::new());
+        }
+        let Some(body) = self.bodies.get_mut(channel) else { return false };
+        match flow {
+            Flow::Data(data) => body.push_str(data),
+            Flow::End | Flow::Cut => {
+                self.replies
+                    .get_or_insert_default()
+                    .extend((self.read)(&serde_json::from_str(body).unwrap_or_default()));
+                self.bodies.remove(channel);
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// A page may put a prefix before an id.
+    pub fn reply_to(&self, prompt: &str) -> Option<Saved> {
+        let ours = self.replies.as_ref()?.iter().find(|(id, _)| !id.is_empty() && prompt.ends_with(*id));
+        Some(ours.map_or(Saved::Unclear, |(_, saved)| saved.clone()))
+    }
+}

@@ -1,0 +1,77 @@
+//! What a page loads of the account's past: the list of its chats, and one chat's messages.
+
+use std::sync::Arc;
+
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use crate::Ending;
+use crate::chat::{Turn, View};
+use crate::world::World;
+
+pub(crate) fn routes() -> Router<Arc<World>> {
+    Router::new()
+        .route("/replica/chats/{load}", get(list))
+        .route("/backend-api/conversations/{id}", get(messages))
+        .route("/rest/app-chat/conversations/{id}/load-responses", post(responses))
+}
+
+/// The paths of the site's chats, newest first. A chat is listed once it has been accepted.
+async fn list(State(world): State<Arc<World>>, Path(load): Path<usize>) -> Result<Json<Vec<String>>, StatusCode> {
+    let site = world.load(load).ok_or(StatusCode::NOT_FOUND)?.chat.site;
+    let archived = world.record.borrow().archived.clone();
+    let is_kept = |first: &Turn| first.view.accepted && !first.view.setup.temporary;
+    let mut chats = world.chats();
+    chats.retain(|chat| {
+        chat.site == site && !archived.contains(&chat.id) && chat.turns.borrow().first().is_some_and(is_kept)
+    });
+    Ok(Json(chats.iter().map(|chat| chat.path()).collect()))
+}
+
+fn turns(world: &World, chat: &str, encode: fn(&View) -> Vec<Value>) -> Result<Vec<Value>, StatusCode> {
+    let chat = world.chat(chat).ok_or(StatusCode::NOT_FOUND)?;
+    Ok(chat.turns.borrow().iter().flat_map(|turn| encode(&turn.view)).collect())
+}
+
+/// ChatGPT's form.
+async fn messages(State(world): State<Arc<World>>, Path(chat): Path<String>) -> Result<Json<Value>, StatusCode> {
+    let messages = turns(&world, &chat, |view| {
+        let message = |id: &str, role: &str, text: &str| json!({ "id": id, "author": { "role": role }, "content": { "content_type": "text", "parts": [text] } });
+        let finish = match view.ending {
+            Some(Ending::Stopped) => "interrupted",
+            Some(Ending::Truncated) => "max_tokens",
+            _ => "stop",
+        };
+        let parts = view.parts.iter().enumerate().map(|(at, part)| {
+            let (mut message, last) = (message(&part.id, "assistant", &part.markdown), at + 1 == view.parts.len());
+            message["channel"] = json!(if view.provisional { "commentary" } else { "final" });
+            message["status"] = json!("in_progress");
+            if view.ending.is_some() || !last {
+                (message["status"], message["end_turn"]) = (json!("finished_successfully"), json!(last));
+                message["metadata"] = json!({ "finish_details": { "type": if last { finish } else { "stop" } } });
+            }
+            message
+        });
+        std::iter::once(message(&view.ids.prompt, "user", &view.prompt)).chain(parts).collect()
+    })?;
+    Ok(Json(json!({ "messages": messages, "page_info": {} })))
+}
+
+/// Grok's form, in which a stopped reply and a running one are alike.
+async fn responses(State(world): State<Arc<World>>, Path(chat): Path<String>) -> Result<Json<Value>, StatusCode> {
+    let responses = turns(&world, &chat, |View { ids, prompt, parts, ending, .. }| {
+        let text: Vec<_> = parts.iter().map(|part| &*part.markdown).collect();
+        let partial = matches!(ending, None | Some(Ending::Stopped));
+        vec![
+            json!({ "responseId": ids.prompt, "sender": "human", "message": prompt, "partial": false }),
+            json!({
+                "responseId": ids.reply, "parentResponseId": ids.prompt, "sender": "assistant",
+                "message": text.join("\n\n"), "partial": partial,
+            }),
+        ]
+    })?;
+    Ok(Json(json!({ "responses": responses })))
+}

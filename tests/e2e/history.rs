@@ -1,0 +1,131 @@
+//! A new chat whose page is lost before it has an address is looked for in the site's list of chats.
+
+use lastword_replica::Layout::*;
+use lastword_replica::{ComposerFault, Gate, Script, Wire};
+use lastword_tests::{ANSWER, Case, PROMPT, Rows, Run, Tab, each, rows, soon, until};
+
+use crate::EVERY_SITE;
+
+const OTHER_ANSWER: &str = "This belongs to another conversation.";
+
+/// With no stream to name the chat, and an answer that waits to be accepted.
+fn unnamed<T>(rows: Rows<T>) -> Rows<T> {
+    rows.page(|page| page.wire = Wire::InWorker).timing("reloadMs", 300)
+}
+
+/// Asks below an older chat with the same prompt, and returns while the new one has no address.
+async fn ask_and_hold(case: &Case, flags: &[&str]) -> (Run, Gate, Tab) {
+    case.replica.plant(case.site(), PROMPT, OTHER_ANSWER);
+    let gate = Gate::new();
+    case.replica.answer_by_default(Script::new().hold(&gate).accept().say(ANSWER));
+    let mut asking = case.start_prompt("ask", PROMPT, flags);
+    asking.reaches(gate.reached()).await;
+    (asking, gate, case.devtools().await.tab_at(&case.replica.origin(case.site())).await)
+}
+
+/// Loses the sender and then the tab, and lets the site finish.
+async fn lose_everything(case: &Case) {
+    let (asking, gate, tab) = ask_and_hold(case, &[]).await;
+    asking.signal("KILL");
+    asking.finish().await;
+    tab.close().await;
+    gate.release();
+    soon("the answer's end", case.replica.ended(PROMPT)).await;
+}
+
+async fn no_tab_is_left(case: &Case) {
+    let (devtools, site) = (case.devtools().await, case.replica.origin(case.site()));
+    until("every tab to close", async || devtools.tabs_at(&site).await.is_empty().then_some(())).await;
+}
+
+#[tokio::test]
+async fn f12_a_chat_that_is_listed_late_is_found_and_not_taken_for_an_older_one() {
+    let table = [rows("closed", EVERY_SITE, true), rows("reloaded at a transient address", &[ChatGptClassic], false)];
+    each(table.map(unnamed), async |case, closed| {
+        let (mut asking, gate, tab) = ask_and_hold(case, &[]).await;
+        if closed {
+            tab.close().await
+        } else {
+            tab.reload().await
+        }
+        // The list has been read once without the chat.
+        asking.reaches(case.replica.loaded(if closed { 3 } else { 4 })).await;
+        gate.release();
+        asking.finish().await.answers(ANSWER).has("/url", case.latest().url);
+        case.received(&[PROMPT]);
+        no_tab_is_left(case).await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_killed_search_is_taken_up_by_the_next_poll() {
+    each([unnamed(rows("among other new chats", &[Gemini], ()))], async |case, ()| {
+        lose_everything(case).await;
+        case.replica.plant(case.site(), "Is the kettle on?", OTHER_ANSWER);
+        let mut polling = case.start(&["poll", "--json"]);
+        polling.reaches(case.replica.loaded(3)).await;
+        polling.signal("KILL");
+        polling.finish().await;
+        assert_eq!(case.run(&["poll", "--json"]).await.answers(ANSWER).warned("chat-found-by-prompt"), 1);
+        case.received(&[PROMPT]);
+        no_tab_is_left(case).await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn f3_two_new_chats_with_our_prompt_are_both_named_and_neither_is_taken() {
+    each([unnamed(rows("one asked by hand", &[Gemini], ())).timing("commitMs", 500)], async |case, ()| {
+        lose_everything(case).await;
+        let twin = case.replica.plant(case.site(), PROMPT, OTHER_ANSWER);
+        let lost = case.run(&["poll", "--json"]).await;
+        lost.fails_with("tab.lost");
+        assert!([twin, case.latest().url].iter().all(|url| lost.stdout.contains(url)), "{lost}");
+        no_tab_is_left(case).await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn f3_a_prompt_that_never_arrived_gets_no_older_chats_answer() {
+    let table = rows("swallowed", &[GrokB], ()).page(|page| page.composer_fault = Some(ComposerFault::SwallowsSend));
+    each([table.timing("commitMs", 500)], async |case, ()| {
+        let older = case.replica.plant(case.site(), PROMPT, OTHER_ANSWER);
+        let session = case.ask().await.fails_with("provider.commit-not-verified").session();
+        let tab = case.devtools().await.tab_at(&case.replica.origin(case.site())).await;
+        tab.go_to(&older).await;
+        tab.shows(OTHER_ANSWER).await;
+        case.poll(&session, &[]).await.has("/status", "error");
+        tab.close().await;
+        case.poll(&session, &[]).await.fails_with("tab.lost").has("/sent", "unknown");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_search_that_the_network_defeats_does_not_end_the_turn() {
+    each([unnamed(rows("an outage", &[GrokA], ()))], async |case, ()| {
+        lose_everything(case).await;
+        case.replica.go_offline();
+        let session = case.run(&["poll", "--json"]).await.fails_with("provider.load-failed").session();
+        case.replica.come_back();
+        case.poll(&session, &[]).await.answers(ANSWER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_chat_that_no_list_can_show_is_lost_at_once() {
+    let table = [
+        rows("no list", &[ChatGptShell], &[][..]).page(|page| page.lists_no_chats = true),
+        rows("a temporary chat", &[ChatGptShell], &["--temporary"][..]),
+    ];
+    each(table.map(|rows| unnamed(rows).timing("commitMs", 600_000)), async |case, flags| {
+        let (asking, _gate, tab) = ask_and_hold(case, flags).await;
+        tab.close().await;
+        asking.finish().await.fails_with("tab.lost");
+        case.received(&[PROMPT]);
+    })
+    .await;
+}
