@@ -1,7 +1,9 @@
 //! Deep Research ends in its report, and nothing that comes before the report passes for it.
 
+use std::fs;
+
 use lastword_replica::Layout::{self, *};
-use lastword_replica::{Gate, Research, Script};
+use lastword_replica::{Gate, Research, Script, Upload};
 use lastword_tests::{ANSWER, Case, Output, PROMPT, each, rows};
 
 const DEEP: &[&str] = &["--research", "deep"];
@@ -151,6 +153,45 @@ async fn research_outlives_a_killed_lastword_and_a_closed_tab() {
         gate.release();
         is_the_report(&polling.finish().await, TITLE);
         case.received(&[PROMPT]);
+        started(case, 1);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn research_takes_a_file_with_it() {
+    each([rows("a file", BOTH_SITES, ()).script(researches(job(TITLE)))], async |case, ()| {
+        let upload = Upload { name: "tastings.txt".to_owned(), bytes: b"Two minutes won.".to_vec() };
+        case.write(&upload.name, &upload.bytes);
+        is_the_report(&case.ask_with(&[DEEP, &["--file", &upload.name]].concat()).await, TITLE);
+        case.received(&[PROMPT]);
+        assert_eq!(case.latest().tools, ["research"]);
+        assert!(case.latest().files == [upload], "the file differs");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_research_row_outlives_a_killed_batch_and_leaves_the_next_row_plain() {
+    each([rows("a batch", BOTH_SITES, ())], async |case, ()| {
+        let gate = Gate::new();
+        case.replica.answer(PROMPT, researches(job(TITLE).hold(&gate)));
+        case.write("rows.csv", format!("id,prompt,research\ndeep,{PROMPT},deep\nplain,And black?,\n"));
+        let batch = ["batch", "rows.csv", "--output-dir", "out", "--vendor", case.site().name()];
+        let start = || case.start_with(&[("LASTWORD_CHATS_AT_ONCE", "1")], &batch);
+        let mut killed = start();
+        killed.reaches(gate.reached()).await;
+        killed.signal("KILL");
+        killed.finish().await;
+        gate.release();
+        start().finish().await.exits(0);
+
+        let [report, plain] = ["out/deep.md", "out/plain.md"].map(|name| fs::read_to_string(case.path(name)).unwrap());
+        assert!(report.starts_with(&format!("# {TITLE}\n\n{FINDING}")) && report.contains(SOURCES[1]), "{report}");
+        assert_eq!(plain.trim_end(), ANSWER);
+        case.received(&[PROMPT, "And black?"]);
+        let tools: Vec<_> = case.replica.received().into_iter().map(|it| it.tools).collect();
+        assert_eq!(tools, [&["research"][..], &[]]);
         started(case, 1);
     })
     .await;
