@@ -1,0 +1,190 @@
+//! The selectors of the rules, and a quick test that spares most elements a full match.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use scraper::{ElementRef, Selector};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::attr;
+
+/// A list of CSS selectors, parsed once.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Css {
+    source: String,
+    selector: Selector,
+    /// One for each selector in the list. Nearly every element fails them all, far quicker than a full match.
+    clues: Vec<Clue>,
+    /// Those that an element with no attributes can fit, which most elements of an answer are.
+    bare_clues: Vec<Clue>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is not a CSS selector that lastword can use")]
+pub struct BadCss(String);
+
+impl std::str::FromStr for Css {
+    type Err = BadCss;
+
+    fn from_str(source: &str) -> Result<Self, BadCss> {
+        let selector = Selector::parse(source).map_err(|_| BadCss(source.to_owned()))?;
+        let clues = clues(source);
+        let bare_clues = clues.iter().filter(|clue| matches!(clue, Clue::Unknown | Clue::Tag(_))).cloned().collect();
+        Ok(Self { source: source.to_owned(), selector, clues, bare_clues })
+    }
+}
+
+impl Css {
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    pub fn matches(&self, element: ElementRef) -> bool {
+        let clues = if element.value().attrs.is_empty() { &self.bare_clues } else { &self.clues };
+        clues.iter().any(|clue| clue.fits(element)) && self.selector.matches(&element)
+    }
+
+    /// The matching descendants of `root`, in document order. `root` itself is not among them.
+    pub fn select<'a>(&self, root: ElementRef<'a>) -> impl Iterator<Item = ElementRef<'a>> {
+        root.descendent_elements().skip(1).filter(|element| self.matches(*element))
+    }
+}
+
+impl<'de> Deserialize<'de> for Css {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+impl Serialize for Css {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl JsonSchema for Css {
+    fn schema_name() -> Cow<'static, str> {
+        "Css".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "minLength": 1, "description": "A list of CSS selectors."})
+    }
+}
+
+/// Something that every element matched by a selector has.
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Clue {
+    Unknown,
+    Tag(String),
+    Attribute(String),
+    InClass(String),
+}
+
+impl Clue {
+    fn fits(&self, element: ElementRef) -> bool {
+        match self {
+            Self::Unknown => true,
+            Self::Tag(name) => element.value().name().eq_ignore_ascii_case(name),
+            Self::Attribute(name) => element.value().attrs().any(|(key, _)| key.eq_ignore_ascii_case(name)),
+            Self::InClass(name) => attr(element, "class").is_some_and(|classes| classes.contains(name.as_str())),
+        }
+    }
+}
+
+/// Takes a clue from the last compound of each selector in a valid list.
+fn clues(source: &str) -> Vec<Clue> {
+    // Comments, namespaces and numeric escapes are too rare to be worth following.
+    let numeric_escape = source.split('\\').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_hexdigit()));
+    if numeric_escape || source.contains("/*") || source.contains('|') {
+        return vec![Clue::Unknown];
+    }
+    let name_at = |at: usize| {
+        let rest = &source[at..];
+        let end = rest.find(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && !"-_".contains(c));
+        let (name, after) = rest.split_at(end.unwrap_or(rest.len()));
+        (!name.is_empty() && !after.starts_with('\\')).then(|| name.to_owned())
+    };
+    let mut clues = Vec::new();
+    let (mut clue, mut starts_compound, mut depth, mut quote) = (Clue::Unknown, true, 0, None);
+    let mut chars = source.char_indices();
+    while let Some((at, c)) = chars.next() {
+        if depth == 0 {
+            if c == ',' {
+                clues.push(std::mem::replace(&mut clue, Clue::Unknown));
+            }
+            if c.is_ascii_whitespace() || ",>+~".contains(c) {
+                starts_compound = true;
+                continue;
+            }
+            if std::mem::take(&mut starts_compound) {
+                clue = name_at(at).map_or(Clue::Unknown, Clue::Tag);
+            }
+            match c {
+                '.' => clue = name_at(at + 1).map_or(clue, Clue::InClass),
+                '#' => clue = Clue::Attribute("id".to_owned()),
+                '[' => clue = name_at(at + 1).map_or(clue, Clue::Attribute),
+                _ => {}
+            }
+        }
+        match (c, quote) {
+            ('\\', _) => _ = chars.next(),
+            (_, Some(open)) if c == open => quote = None,
+            ('"' | '\'', None) => quote = Some(c),
+            ('(' | '[', None) => depth += 1,
+            (')' | ']', None) => depth -= 1,
+            _ => {}
+        }
+    }
+    clues.push(clue);
+    clues
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dom::parse;
+
+    #[test]
+    fn clues_never_change_what_a_selector_matches() {
+        let page = parse(
+            r#"<div id=a class="x group/y !m 1st" data-k="p, q]"><p class=z><b>1</b></p><p hidden></p></div>
+               <svg viewBox="0 0 1 1"><foreignObject></foreignObject></svg>"#,
+        )
+        .unwrap();
+        let selectors = [
+            "*",
+            "DIV",
+            "#a",
+            ".x > .z",
+            ".x b , p ",
+            ".z + *",
+            ".x :not(p)",
+            ":is(b, .z)",
+            "div:has(> p.z b)",
+            "p:not([hidden])",
+            r".group\/y",
+            r".\31 st",
+            "[class~='!m']",
+            "[data-k='p, q]'] b",
+            "[ DATA-K ]",
+            "[id|=a]",
+            "[viewBox]",
+            "foreignObject",
+            "p:nth-child(2n + 1)",
+            ".x /* , i */ b",
+        ];
+        for source in selectors {
+            let css: Css = source.parse().unwrap();
+            let expected: Vec<_> = page.root_element().select(&css.selector).collect();
+            assert!(!expected.is_empty(), "{source}");
+            assert_eq!(css.select(page.root_element()).collect::<Vec<_>>(), expected, "{source}");
+        }
+    }
+
+    #[test]
+    fn a_bad_selector_is_named() {
+        let error = serde_json::from_str::<Css>(r#""p >""#).unwrap_err();
+        assert!(error.to_string().starts_with("`p >` is not a CSS selector"), "{error}");
+    }
+}
