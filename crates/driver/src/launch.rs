@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::process::{Child, Command};
 
 use crate::devtools::DevTools;
-use crate::{Config, find};
+use crate::{Config, find, lock};
 
 const START_LIMIT: Duration = Duration::from_secs(45);
 const STOP_LIMIT: Duration = Duration::from_secs(20);
@@ -99,19 +99,10 @@ impl Launcher<'_> {
 
     /// Held while the browser starts or stops, and for the whole of a sign-in.
     async fn lock(&self) -> Result<File, Problem> {
-        let open = || File::options().create(true).truncate(false).write(true).open(self.path("launch.lock"));
-        let file = private_dir(&self.config.folder).and_then(|()| open()).map_err(|error| self.unwritable(error))?;
-        let started = Instant::now();
-        while file.try_lock().is_err() {
-            if started.elapsed() > START_LIMIT {
-                return Err(Problem::new(
-                    Code::BrowserBusy,
-                    "another lastword command, probably `login`, has the browser",
-                ));
-            }
-            tokio::time::sleep(TICK).await;
-        }
-        Ok(file)
+        private_dir(&self.config.folder).map_err(|error| self.unwritable(error))?;
+        let lock = lock::take(&self.path("launch.lock"), START_LIMIT).await.map_err(|error| self.unwritable(error))?;
+        let busy = "another lastword command, probably `login`, has the browser";
+        lock.ok_or_else(|| Problem::new(Code::BrowserBusy, busy))
     }
 
     fn command(&self, visible: bool) -> Result<Command, Problem> {
