@@ -162,18 +162,20 @@ impl Remote {
         let (address, mut any) = (endpoint.to_string(), false);
         for ticket in Ticket::abandoned(&self.leases.folder, &address) {
             let mut lease = self.leases.at(&address).into_iter().find(|lease| lease.ticket == ticket.name);
+            // Its browser may still be starting.
+            let mut kept_for = START_LIMIT;
             if lease.is_none() {
-                let status = endpoint.get("status", CLOSE_LIMIT).await.ok().filter(|status| status["nodes"].is_array());
-                let listing = match status {
-                    Some(status) => status,
-                    None => endpoint.get("sessions", CALL_LIMIT).await.unwrap_or_default(),
-                };
-                lease = ticket.session_in(&listing).and_then(|session| Lease::new(session, endpoint, &ticket));
+                match listing(endpoint).await {
+                    Ok(listing) => {
+                        lease = ticket.session_in(&listing).and_then(|session| Lease::new(session, endpoint, &ticket));
+                    }
+                    // Nothing else leads to its session, which may well be there.
+                    Err(_) => kept_for = SWEEP_FOR,
+                }
             }
             match lease {
                 Some(lease) => any |= self.release(lease).await,
-                // Its browser may still be starting.
-                None if ticket.age() < START_LIMIT => continue,
+                None if ticket.age() < kept_for => continue,
                 None => {}
             }
             ticket.finish();
@@ -302,6 +304,14 @@ impl Remote {
     }
 }
 
+/// A Grid's status, or chromedriver's list of sessions.
+async fn listing(endpoint: &Endpoint) -> std::result::Result<Value, Failure> {
+    match endpoint.get("status", CLOSE_LIMIT).await {
+        Ok(status) if status["nodes"].is_array() => Ok(status),
+        _ => endpoint.get("sessions", CALL_LIMIT).await,
+    }
+}
+
 async fn cdp(endpoint: &Endpoint, lease: &Lease, method: &str, params: Value) -> std::result::Result<Value, Failure> {
     let path = format!("session/{}/goog/cdp/execute", lease.session);
     endpoint.post(&path, json!({"cmd": method, "params": params}), CALL_LIMIT).await
@@ -335,4 +345,51 @@ async fn probe(endpoint: &Endpoint, lease: &Lease) -> std::result::Result<(), Fa
 fn is_gone(failure: &Failure) -> bool {
     ["invalid session id", "no such window"].iter().any(|name| failure.is(name))
         || ["crash", "disconnected", "not reachable", LOST_NODE].iter().any(|words| failure.says(words))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::time::SystemTime;
+
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    /// A remote end that gives every request this status, and an empty list.
+    async fn answering(status: u16) -> Endpoint {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                let mut stream = BufReader::new(stream);
+                while stream.read_line(&mut String::new()).await.unwrap() > 2 {}
+                let reply = format!("HTTP/1.1 {status} \r\nConnection: close\r\n\r\n{}", json!({"value": []}));
+                stream.write_all(reply.as_bytes()).await.unwrap();
+            }
+        });
+        endpoint
+    }
+
+    #[tokio::test]
+    async fn a_dead_process_keeps_its_ticket_until_its_session_is_known_not_to_exist() {
+        let cases = [
+            ("it may still be starting", 200, Duration::ZERO, 1),
+            ("there is none", 200, START_LIMIT * 2, 0),
+            ("the password is wrong", 401, START_LIMIT * 2, 1),
+            ("the remote end is down", 502, START_LIMIT * 2, 1),
+            ("it has been down for days", 502, SWEEP_FOR * 2, 0),
+        ];
+        for (name, status, age, kept) in cases {
+            let (home, endpoint) = (tempfile::tempdir().unwrap(), answering(status).await);
+            let remote = Remote::new(Config { folder: home.path().into(), ..Config::default() });
+            let (folder, address) = (&remote.leases.folder, endpoint.to_string());
+            private_dir(folder).unwrap();
+            let path = folder.join(format!("{}.ticket", Ticket::new(folder, &address).unwrap().name));
+            File::options().write(true).open(path).unwrap().set_modified(SystemTime::now() - age).unwrap();
+            remote.reclaim(&endpoint).await;
+            assert_eq!(Ticket::abandoned(folder, &address).len(), kept, "{name}");
+        }
+    }
 }
