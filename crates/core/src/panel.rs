@@ -15,8 +15,8 @@ pub const MOST_SEATS: usize = 12;
 /// One member of a panel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seat {
-    pub vendor: String,
-    pub wish: Wish,
+    pub(crate) vendor: String,
+    pub(crate) wish: Wish,
 }
 
 /// Whether a `--vendor` value is more than a vendor's name.

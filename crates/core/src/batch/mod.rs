@@ -35,15 +35,15 @@ pub struct Batch {
 pub struct Row {
     /// Where a spreadsheet or an editor shows it, counted from 1.
     #[serde(skip)]
-    pub number: usize,
+    number: usize,
     /// The file's own id for it, or else one made from what it asks.
     pub id: String,
-    pub vendor: String,
+    vendor: String,
     #[serde(flatten)]
-    pub wish: Wish,
+    wish: Wish,
     /// As the batch file names them.
-    pub files: Vec<String>,
-    pub research: bool,
+    files: Vec<String>,
+    research: bool,
     pub prompt: String,
     #[serde(skip)]
     has_own_id: bool,
@@ -94,10 +94,10 @@ impl Row {
 /// One thing wrong with a batch file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Mistake {
-    pub row: usize,
+    row: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub column: Option<String>,
-    pub message: String,
+    column: Option<String>,
+    message: String,
 }
 
 impl Mistake {

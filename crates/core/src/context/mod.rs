@@ -21,7 +21,7 @@ use crate::Problem;
 use packer::Packer;
 use paths::Base;
 use pattern::Patterns;
-pub use secrets::secret_in;
+pub(crate) use secrets::secret_in;
 
 /// Which files to pack, and within what limits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,11 +131,11 @@ impl Serialize for Reason {
 }
 
 /// Packs the selection, or says what is wrong with it. Blocks on the disk.
-pub fn pack(selection: &Selection) -> Result<Pack, Problem> {
+pub(crate) fn pack(selection: &Selection) -> Result<Pack, Problem> {
     pack_under(selection, document::NOTICE, document::heading)
 }
 
-/// The same, with the caller's text at the top of the document and above each file.
+/// Packs the selection with the caller's text at the top of the document and above each file. Blocks on the disk.
 pub fn pack_under(selection: &Selection, opening: &str, heading: fn(&Packed) -> String) -> Result<Pack, Problem> {
     let base = Base::new(selection)?;
     let patterns = Patterns::parse(&base, &selection.patterns)?;
