@@ -7,6 +7,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Gate, Research, Script, Upload};
 use lastword_tests::webdriver::{Server, free_port};
 use lastword_tests::{ANSWER, Case, PROMPT, each, processes, rows, until};
+use serde_json::Value;
 
 const PASSWORD: &str = "hunter2";
 
@@ -15,6 +16,11 @@ fn holds_password(path: &Path) -> bool {
         Ok(entries) => entries.flatten().any(|entry| holds_password(&entry.path())),
         Err(_) => String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).contains(PASSWORD),
     }
+}
+
+fn stored_turn(case: &Case, session: &str) -> Value {
+    let record = fs::read(case.home().join("sessions").join(session).join("session.json")).expect("its record");
+    serde_json::from_slice::<Value>(&record).expect("JSON")["turns"][0].take()
 }
 
 #[tokio::test]
@@ -106,16 +112,41 @@ async fn turns_queue_for_the_one_browser_that_a_data_folder_allows() {
     let gate = case.hold_midway();
     let session = case.start_prompt("send", PROMPT, &remote).finish().await.exits(0).session();
     assert_eq!(node.sessions().await.len(), 1);
+    let mut patient = case.start_prompt("send", "Patient?", &remote);
+    // Its look at the turn in its way leaves a warning there.
+    let has_looked = async || stored_turn(&case, &session)["warnings"][0].as_str().map(drop);
+    patient.reaches(until("a look at the first turn", has_looked)).await;
+    let queued = case.run(&["sessions", "list", "--json"]).await.json()["sessions"][2]["sessionId"].take();
+    let queued = queued.as_str().expect("the third session");
+    let deadline = stored_turn(&case, queued)["deadline"].take();
     let hasty = case.start_prompt("ask", "Hasty?", &["--webdriver", &url, "--timeout", "0"]).finish().await;
     hasty.has("/error/errorCode", "browser.full").has("/sent", "no").exits(4);
     gate.release();
     // It makes room by storing the answer that nobody waits for.
-    case.start_prompt("send", "Patient?", &remote).finish().await.exits(0);
+    patient.finish().await.exits(0).has("/sessionId", queued);
+    assert_ne!(stored_turn(&case, queued)["deadline"], deadline, "the wait was taken from the answer's time");
     case.poll(&session, &remote).await.answers(ANSWER);
     case.received(&[PROMPT, "Patient?"]);
 
     case.run(&["browser", "status", "--json", "--webdriver", &url]).await.has("/running", true).has("/tabs", 1);
     case.run(&["browser", "stop", "--force", "--webdriver", &url]).await.exits(0);
+    assert_eq!(node.sessions().await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_row_that_is_sent_again_gives_back_the_session_of_its_first_try() {
+    let (case, node) = (Case::headless(ChatGptShell).await, Server::chromedriver().await);
+    let url = node.url();
+    let batch = ["batch", "rows.csv", "--output-dir", "out", "--webdriver", &url];
+    case.write("rows.csv", format!("prompt,research\n{PROMPT},deep\n"));
+    case.replica.answer_by_default(Script::says("Before I start: do you mean green tea?"));
+    case.run(&batch).await.exits(4);
+    assert_eq!(node.sessions().await.len(), 1);
+
+    let report = Research::new("Steeping", &"Growers agree on two minutes, well below the boil. ".repeat(5));
+    case.replica.answer_by_default(Script::says("It has started.").research(report));
+    case.run(&[&batch[..], &["--retry-failed"]].concat()).await.exits(0);
+    case.received(&[PROMPT; 2]);
     assert_eq!(node.sessions().await, [""; 0]);
 }
 

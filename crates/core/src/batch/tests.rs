@@ -100,6 +100,8 @@ impl Desk for Site {
         })
     }
 
+    async fn abandon(&self, _: &str) {}
+
     fn times(&self, _: &Report) -> Times {
         Times::default()
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::time::Instant;
@@ -43,6 +44,71 @@ fn describe(vendor: &str, pause: &Pause) -> String {
     let until = pause.until.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %d %b %T %Z").to_string();
     let only = pause.only.as_ref().map_or_else(String::new, |only| format!(" for {only}"));
     format!("{vendor} is paused{only} until {until}, after: {}", pause.problem)
+}
+
+/// One wait in phase `queued`, for a place in the line or for a remote browser.
+pub(super) struct Queued<'a> {
+    engine: &'a Engine,
+    /// The turn that waits, if it is yet to be sent.
+    unsent: Option<&'a TurnId>,
+    call: Call<'a>,
+    began: Instant,
+    limit: Timestamp,
+    /// The reason that the user was last given.
+    told: Option<String>,
+    next_look: Instant,
+    between_looks: Duration,
+}
+
+impl<'a> Queued<'a> {
+    /// It may last until the command's timeout, and with none until `latest`.
+    pub fn new(engine: &'a Engine, unsent: Option<&'a TurnId>, call: Call<'a>, latest: Timestamp) -> Self {
+        let left = call.wait.timeout.map(|timeout| timeout.saturating_sub(call.started.elapsed()));
+        let (began, limit) = (Instant::now(), left.map_or(latest, |left| after(Timestamp::now(), left)));
+        Self { engine, unsent, call, began, limit, told: None, next_look: began, between_looks: LOOKS.0 }
+    }
+
+    pub fn is_late(&self) -> bool {
+        Timestamp::now() >= self.limit
+    }
+
+    /// Now and then, stores an answer of these vendors that nobody waits for. Says whether that has ended a turn.
+    pub async fn make_room(&mut self, vendors: &[String]) -> bool {
+        // A look at a turn can wait for a browser itself, and must not look at others in its turn.
+        if self.unsent.is_none() || Instant::now() < self.next_look {
+            return false;
+        }
+        for vendor in vendors {
+            if self.engine.look_at_unattended(vendor).await {
+                return true;
+            }
+        }
+        self.next_look = Instant::now() + self.between_looks;
+        self.between_looks = (self.between_looks * 3 / 2).min(LOOKS.1);
+        false
+    }
+
+    /// Says why it waits, and lets `time` pass. It fails if the turn has been stopped.
+    pub async fn sleep(&mut self, why: String, time: Duration) -> Result<(), Problem> {
+        if let Some(id) = self.unsent
+            && let Some(stopped) = self.engine.store.load_turn(id)?.turn(id).problem()
+        {
+            return Err(stopped.clone());
+        }
+        if self.told.as_ref() != Some(&why) {
+            (self.call.events)(Event::Queued(self.told.insert(why).clone()));
+        }
+        (self.call.events)(Event::Progress { phase: Phase::Queued, chars: 0 });
+        tokio::time::sleep(time).await;
+        Ok(())
+    }
+
+    /// Moves the turn's deadline back by the time that it has waited, which was meant for its answer.
+    pub fn finish(self) -> Result<(), Problem> {
+        let Some(id) = self.unsent.filter(|_| self.told.is_some()) else { return Ok(()) };
+        let postpone = |turn: &mut Turn| turn.deadline = after(turn.deadline, self.began.elapsed());
+        self.engine.store.update(id, |session| postpone(session.turn_mut(id))).map(drop)
+    }
 }
 
 impl Engine {
@@ -93,77 +159,63 @@ impl Engine {
 
     /// Returns once the turn holds a place. The caller holds its send lock, and an error means that nothing was sent.
     pub(super) async fn await_place(&self, session: &Session, id: &TurnId, call: Call<'_>) -> Result<(), Problem> {
-        let (vendor, turn, began) = (&session.vendor, session.turn(id), Instant::now());
+        let (vendor, turn) = (&session.vendor, session.turn(id));
         let (pacing, wants) = (self.pacing(vendor), wants(turn));
-        let limit = call
-            .wait
-            .timeout
-            .map_or(turn.deadline, |timeout| after(Timestamp::now(), timeout.saturating_sub(call.started.elapsed())));
-        let (mut told, mut next_look, mut between_looks) = (None, began, LOOKS.0);
+        let mut queued = Queued::new(self, Some(id), call, turn.deadline);
         let ask = |now| self.store.update_line(vendor, |line| line.admit(id, &wants, pacing, &self.store, now));
         while let Err(hold) = ask(Timestamp::now())? {
-            if matches!(hold, Hold::Full(_)) && Instant::now() >= next_look {
-                let freed = Box::pin(self.look_at_unattended(vendor)).await;
-                (next_look, between_looks) = (Instant::now() + between_looks, (between_looks * 3 / 2).min(LOOKS.1));
-                if freed {
-                    continue;
-                }
+            if matches!(hold, Hold::Full(_)) && queued.make_room(std::slice::from_ref(vendor)).await {
+                continue;
             }
-            let why = match &hold {
-                Hold::Paused(pause) => describe(vendor, pause),
-                Hold::Behind(ahead) => format!("{ahead} earlier prompt(s) are in line for {vendor}"),
-                Hold::Full(running) => format!("{vendor} has {running} chat(s) running, its limit"),
-                Hold::Gap(_) => format!("sends to {vendor} are {:?} apart", pacing.send_gap),
+            let (why, time) = match &hold {
+                Hold::Paused(pause) => (describe(vendor, pause), TICK * 5),
+                Hold::Behind(ahead) => {
+                    let time = if *ahead == 1 { TICK } else { TICK * 5 };
+                    (format!("{ahead} earlier prompt(s) are in line for {vendor}"), time)
+                }
+                Hold::Full(running) => (format!("{vendor} has {running} chat(s) running, its limit"), TICK),
+                Hold::Gap(left) => {
+                    (format!("sends to {vendor} are {:?} apart", pacing.send_gap), (TICK * 5).min(*left))
+                }
             };
-            let now = Timestamp::now();
-            let refusal = match &hold {
-                Hold::Paused(pause) if pause.until > limit => {
+            let waited = match hold {
+                Hold::Paused(pause) if pause.until > queued.limit => {
                     let message = format!("{why}; `lastword limits --resume {vendor}` ends the pause");
-                    Some(Problem { reset_at: Some(pause.until), ..Problem::new(pause.problem.code, message) })
+                    Err(Problem { reset_at: Some(pause.until), ..Problem::new(pause.problem.code, message) })
                 }
                 // A moment's spacing is part of getting ready to send.
-                Hold::Gap(left) if after(now, *left) <= after(limit, OVERTIME) => None,
-                _ if now > limit => Some(Problem::new(Code::QueueTimeout, format!("the time ran out while {why}"))),
-                _ => self.store.load_turn(id)?.turn(id).problem().cloned(),
+                Hold::Gap(left) if after(Timestamp::now(), left) <= after(queued.limit, OVERTIME) => {
+                    queued.sleep(why, time).await
+                }
+                _ if queued.is_late() => Err(Problem::new(Code::QueueTimeout, format!("the time ran out while {why}"))),
+                _ => queued.sleep(why, time).await,
             };
-            if let Some(problem) = refusal {
+            if waited.is_err() {
                 self.store.update_line(vendor, |line| line.leave(id))?;
-                return Err(problem);
+                return waited;
             }
-            if told.as_ref() != Some(&why) {
-                (call.events)(Event::Queued(told.insert(why).clone()));
-            }
-            (call.events)(Event::Progress { phase: Phase::Queued, chars: 0 });
-            tokio::time::sleep(match hold {
-                Hold::Gap(left) => left.min(TICK * 5),
-                Hold::Full(_) | Hold::Behind(1) => TICK,
-                Hold::Behind(_) | Hold::Paused(_) => TICK * 5,
-            })
-            .await;
         }
-        if told.is_some() {
-            let deadline = after(turn.deadline, began.elapsed());
-            self.store.update(id, |session| session.turn_mut(id).deadline = deadline)?;
-        }
-        Ok(())
+        queued.finish()
     }
 
     /// Looks once at each turn that holds a place with nobody waiting for it, and says whether any has ended.
-    /// An answer found this way is stored, and stays uncollected.
-    pub(super) async fn look_at_unattended(&self, vendor: &str) -> bool {
-        let once = Wait { timeout: Some(Duration::ZERO), skip_files: true, ..Wait::default() };
-        for id in self.store.line(vendor).places {
-            if self.store.is_running(&id)
-                && self.store.is_unattended(&id.session)
-                && let Ok(session) = self.store.load_turn(&id)
-            {
-                let call = Call::new(&once, &|_| {});
-                Waiter::run(self, session, id.clone(), Handover::default(), Goal::Answer, call).await;
-                if !self.store.is_running(&id) {
-                    return true;
+    /// An answer found this way is stored, and stays uncollected. It is boxed because a look can lead back here.
+    fn look_at_unattended<'a>(&'a self, vendor: &'a str) -> BoxFuture<'a, bool> {
+        Box::pin(async move {
+            let once = Wait { timeout: Some(Duration::ZERO), skip_files: true, ..Wait::default() };
+            for id in self.store.line(vendor).places {
+                if self.store.is_running(&id)
+                    && self.store.is_unattended(&id.session)
+                    && let Ok(session) = self.store.load_turn(&id)
+                {
+                    let call = Call::new(&once, &|_| {});
+                    Waiter::run(self, session, id.clone(), Handover::default(), Goal::Answer, call).await;
+                    if !self.store.is_running(&id) {
+                        return true;
+                    }
                 }
             }
-        }
-        false
+            false
+        })
     }
 }

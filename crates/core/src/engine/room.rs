@@ -2,43 +2,23 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
+use jiff::Timestamp;
 
+use super::queue::Queued;
 use super::send::DEADLINE;
-use super::{Call, Engine, Event};
+use super::{Call, Engine};
+use crate::Code;
 use crate::browser::{self, BrowserError, Tab, Taps};
-use crate::session::{Session, TurnId};
-use crate::{Code, Phase, Problem};
+use crate::line::after;
+use crate::session::{Session, Turn, TurnId};
+use crate::store::Keyed;
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
-
-const LOOK_EVERY: Duration = Duration::from_secs(10);
-
-/// Waits before the next try, unless the command's time is up.
-async fn pause(full: Problem, call: Call<'_>, told: &mut bool) -> Result<(), Problem> {
-    if call.started.elapsed() >= call.wait.timeout.unwrap_or(DEADLINE) {
-        return Err(full);
-    }
-    if !std::mem::replace(told, true) {
-        (call.events)(Event::Queued(full.message));
-    }
-    (call.events)(Event::Progress { phase: Phase::Queued, chars: 0 });
-    tokio::time::sleep(ASK_EVERY).await;
-    Ok(())
-}
 
 impl Engine {
     /// Opens a tab once there is room for one.
     pub(super) async fn open_tab(&self, taps: &Taps, call: Call<'_>) -> browser::Result<Box<dyn Tab>> {
-        let mut told = false;
-        loop {
-            match self.browser.open(taps).await {
-                Err(BrowserError::Failed(full)) if full.code == Code::BrowserFull => {
-                    pause(full, call, &mut told).await?
-                }
-                opened => return opened,
-            }
-        }
+        self.await_room(None, taps, call).await
     }
 
     /// The same for a turn that is yet to be sent. It makes room by storing the answers that nobody waits for.
@@ -48,26 +28,27 @@ impl Engine {
         taps: &Taps,
         call: Call<'_>,
     ) -> browser::Result<Box<dyn Tab>> {
-        let (mut told, mut next_look) = (false, Instant::now());
+        self.await_room(Some(id), taps, call).await
+    }
+
+    async fn await_room(&self, unsent: Option<&TurnId>, taps: &Taps, call: Call<'_>) -> browser::Result<Box<dyn Tab>> {
+        let mut queued = Queued::new(self, unsent, call, after(Timestamp::now(), DEADLINE));
         loop {
             let full = match self.browser.open(taps).await {
                 Err(BrowserError::Failed(full)) if full.code == Code::BrowserFull => full,
-                opened => return opened,
+                opened => {
+                    // A deadline that stays as it was only ends a wait sooner, and is no reason to lose the tab.
+                    let _ = queued.finish();
+                    return opened;
+                }
             };
-            if let Some(stopped) = self.store.load_turn(id)?.turn(id).problem() {
-                return Err(stopped.clone().into());
+            if queued.make_room(&self.sites.vendors()).await {
+                continue;
             }
-            if Instant::now() >= next_look {
-                let mut freed = false;
-                for vendor in self.sites.vendors() {
-                    freed = freed || Box::pin(self.look_at_unattended(&vendor)).await;
-                }
-                if freed {
-                    continue;
-                }
-                next_look = Instant::now() + LOOK_EVERY;
+            if queued.is_late() {
+                return Err(full.into());
             }
-            pause(full, call, &mut told).await?;
+            queued.sleep(full.message, ASK_EVERY).await?;
         }
     }
 
@@ -80,10 +61,25 @@ impl Engine {
         }
         // Another waiter that is still fetching the turn's files gives the tab back itself.
         let Ok(Some(_alone)) = self.store.try_lock(&format!("after-{}", id.session)) else { return };
+        self.close_after(id, tab, Turn::is_finished).await;
+    }
+
+    /// Closes the remote tab of the failed turn under an idempotency key, which will not be polled again.
+    pub(crate) async fn abandon_key(&self, key: &str) {
+        if let Ok(Some(Keyed { turn: id, .. })) = self.store.key(key)
+            && let Ok(Session { tab: Some(tab), .. }) = self.store.load_turn(&id)
+            && self.browser.is_remote(&tab)
+        {
+            self.close_after(&id, &tab, |turn| turn.problem().is_some()).await;
+        }
+    }
+
+    /// Takes the tab out of the session and closes it, unless a follow-up or another try has taken it over.
+    pub(super) async fn close_after(&self, id: &TurnId, tab: &str, is_over: fn(&Turn) -> bool) {
         let mut released = false;
-        // If this fails, the next command on the session comes here again.
+        // If this fails the record keeps the tab, for a later command to close.
         let _ = self.store.update(id, |session| {
-            let over = session.latest() == *id && session.turn(id).is_finished();
+            let over = session.latest() == *id && is_over(session.turn(id));
             released = over && session.tab.take_if(|ours| ours == tab).is_some();
         });
         if released {

@@ -16,6 +16,9 @@ pub(in crate::batch) trait Desk: Sync {
     /// The same, with no browser and no waiting.
     fn stored(&self, key: &str) -> Option<Report>;
 
+    /// Frees what the failed turn under a key holds for another look, since it will get none.
+    async fn abandon(&self, key: &str);
+
     fn times(&self, report: &Report) -> Times;
 
     fn mark_collected(&self, report: &Report);
@@ -37,6 +40,10 @@ impl Desk for Engine {
 
     fn stored(&self, key: &str) -> Option<Report> {
         self.stored_key(key)
+    }
+
+    async fn abandon(&self, key: &str) {
+        self.abandon_key(key).await;
     }
 
     fn times(&self, report: &Report) -> Times {

@@ -57,6 +57,7 @@ impl Job<'_> {
         match looked.or_else(|| forgotten(&record, row)).filter(|report| report.sent != Sent::No) {
             None => {}
             Some(report) if leave.send && leave.send_again && record.answer().is_none() && may_send_again(&report) => {
+                self.desk.abandon(&record.key()).await;
                 record.retries += 1;
             }
             Some(report) => return Ok(Tried { report: self.keep(at, record, report)?, asked: false }),

@@ -73,14 +73,7 @@ impl Waiter<'_> {
         let unsent = session.tab.clone().filter(|_| turn.sent() == Sent::No);
         let spare = turn.is_finished() && (session.reopen_at().is_some() || came_to_nothing);
         let Some(tab) = in_our_chat.or(unsent).filter(|_| spare) else { return };
-        let mut released = false;
-        // A follow-up may have taken the tab over in the meantime.
-        let _ = self.engine.store.update(&self.id, |session| {
-            released = session.latest() == self.id && session.tab.take_if(|ours| *ours == tab).is_some();
-        });
-        if released {
-            self.engine.browser.close(&tab).await;
-        }
+        self.engine.close_after(&self.id, &tab, Turn::is_finished).await;
     }
 
     fn note(&self, turn: &mut Turn, ending: &Result<Ending, Problem>) {
