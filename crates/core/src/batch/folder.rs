@@ -139,6 +139,11 @@ impl Folder {
         self.replace(&self.record_path(&record.name), |file| Ok(serde_json::to_writer(file, record)?))
     }
 
+    pub fn forget(&self, record: &Record) -> Result<(), Problem> {
+        let path = self.record_path(&record.name);
+        fs::remove_file(&path).map_err(|error| io_problem("remove", &path, &error))
+    }
+
     /// Replaces a file in one step, so that a crash leaves the old content or the new.
     pub fn replace(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Problem> {
         let replace = || {

@@ -49,7 +49,7 @@ impl Setback {
 /// Whether a look at a sent row found it failed, as opposed to finding it running or not getting to see it.
 pub(super) fn may_send_again(report: &Report) -> bool {
     let unseen = |code: Code| {
-        matches!(code, Code::UnknownLayout | Code::TabMoved)
+        matches!(code, Code::UnknownLayout | Code::TabMoved | Code::LoadFailed | Code::PageTooLarge)
             || ["browser.", "store.", "rules."].iter().any(|family| code.as_str().starts_with(family))
     };
     report.error.as_ref().is_some_and(|error| !unseen(error.error_code)) && Setback::of(report) != Some(Setback::Person)

@@ -65,20 +65,24 @@ pub(super) fn resume(desk: &dyn Desk, folder: &Folder, rows: &[Row], retry_faile
     known.sort_by_key(|known| (known.standing == Standing::Unsent, known.standing));
     let matches = pair(rows, &mut known);
 
-    let mut strays = Vec::new();
+    let (mut strays, mut never_sent) = (Vec::new(), Vec::new());
     for Known { record, .. } in known.iter().filter(|known| !known.taken) {
         let result = match folder.load(&record.name)?.and_then(|record| record.result) {
             Some(answer) if answer.status == Status::Complete => Some(answer),
             other => desk.stored(&record.key()).or(other),
         };
         let went = result.as_ref().map_or(record.session.is_some(), |result| result.sent != Sent::No);
-        if went && !(retry_failed && result.as_ref().is_some_and(may_send_again)) {
+        if !went {
+            never_sent.push(record);
+        } else if !(retry_failed && result.as_ref().is_some_and(may_send_again)) {
             strays.push(record);
         }
     }
     let new = rows.iter().zip(&matches).filter(|(_, found)| found.is_none()).map(|(row, _)| row);
     Refusal::of(Code::BatchChanged, changed(new, &strays))?;
     arrange_files(folder, rows, &matches, &known)?;
+    // Such a record would let a corrected row come back in its first form as a known one, past the check above.
+    never_sent.into_iter().try_for_each(|record| folder.forget(record))?;
 
     let place = |found: &Option<usize>| match found {
         Some(at) => (known[*at].record.name.clone(), known[*at].standing),
@@ -87,13 +91,14 @@ pub(super) fn resume(desk: &dyn Desk, folder: &Folder, rows: &[Row], retry_faile
     Ok(Resumed { rows: matches.iter().map(place).collect(), left_out: strays.len() })
 }
 
-/// Finds each row's record: first those under the same id, and then any with the same question.
+/// Finds each row's record: first one that went under the same id, and then any with the same question.
 fn pair(rows: &[Row], known: &mut [Known]) -> Vec<Option<usize>> {
     let (questions, mut matches): (Vec<_>, _) = (rows.iter().map(Row::question).collect(), vec![None; rows.len()]);
     for by_id in [true, false] {
         let key = |question: &str, id: &str| format!("{question}{}", if by_id { id } else { "" });
         let mut free: HashMap<String, VecDeque<usize>> = HashMap::new();
-        for (at, Known { record, .. }) in known.iter().enumerate().filter(|(_, known)| !known.taken) {
+        let is_free = |known: &Known| !known.taken && (!by_id || known.standing != Standing::Unsent);
+        for (at, Known { record, .. }) in known.iter().enumerate().filter(|(_, known)| is_free(known)) {
             free.entry(key(&record.question, &record.id)).or_default().push_back(at);
         }
         for ((row, question), found) in rows.iter().zip(&questions).zip(&mut matches) {

@@ -217,6 +217,39 @@ async fn a_sent_row_that_has_changed_is_refused() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_row_that_was_corrected_and_sent_is_not_sent_again_in_its_first_form() {
+    for (first, corrected) in [("a@two", "a"), ("x=a@two", "x=a")] {
+        let world = World::new();
+        world.site.wall("two", Code::SignedOut, HOUR);
+        world.run(first, false).await;
+        world.run(corrected, false).await;
+        world.site.state().walls.clear();
+        assert_eq!((world.refused(first).await.code, &*world.site.sent()), (Code::BatchChanged, "a"), "{first}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_twin_that_stays_in_the_file_gets_the_answer() {
+    let world = World::new();
+    // The first twin meets the wall, which is gone when the second starts.
+    world.site.wall("one", Code::ModelMismatch, Duration::from_millis(1500));
+    assert_eq!((world.run("1=a b 2=a", false).await.tally.done, &*world.site.sent()), (1, "a"));
+    assert_eq!((world.run("1=a", false).await.tally.done, &*world.site.sent()), (1, "a"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn retry_failed_does_not_send_a_row_whose_chat_it_could_not_see() {
+    for code in [Code::LoadFailed, Code::PageTooLarge, Code::BrowserUnreachable] {
+        let world = World::new();
+        world.kill_after("a", 1500).await;
+        world.site.state().endings.insert("a".into(), code);
+        assert_eq!((world.run("a", RETRY).await.tally.done, &*world.site.sent()), (0, "a"), "{code:?}");
+        world.site.state().endings.clear();
+        assert_eq!((world.run("a", RETRY).await.tally.done, &*world.site.sent()), (1, "a"), "{code:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn only_retry_failed_sends_again_and_only_what_a_look_finds_failed() {
     let world = World::new();
     let endings = [("a", Code::TurnError), ("b", Code::Unproven), ("c", Code::RateLimited), ("d", Code::Unproven)];
