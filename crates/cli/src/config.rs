@@ -9,7 +9,7 @@ use lastword_providers::Catalogue;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::args::seconds;
+use crate::args::values::seconds;
 use crate::profile::Profile;
 
 #[derive(Debug, Default, Deserialize)]

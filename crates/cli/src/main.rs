@@ -3,7 +3,6 @@
 mod args;
 mod commands;
 mod config;
-mod examples;
 mod file;
 mod output;
 mod profile;

@@ -1,20 +1,14 @@
 //! `completions`.
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Command, CommandFactory};
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use lastword_core::provider::Sites;
 use lastword_providers::Catalogue;
 use serde_json::json;
 
-use crate::args::Cli;
+use crate::args::{Cli, Completions};
 use crate::output::Output;
-
-#[derive(Args)]
-pub struct Completions {
-    #[arg(ignore_case = true)]
-    shell: Shell,
-}
 
 pub fn run(Completions { shell }: &Completions, output: Output) -> u8 {
     let script = script(*shell);

@@ -1,21 +1,14 @@
 //! `limits`.
 
-use clap::Args;
 use lastword_core::{Engine, Problem, Usage};
 use serde_json::json;
 
+use crate::args::Limits;
 use crate::output::Output;
-
-#[derive(Args)]
-pub struct Limits {
-    /// End this vendor's pause before its time
-    #[arg(long, value_name = "VENDOR")]
-    resume: Option<String>,
-}
 
 pub fn run(engine: &Engine, Limits { resume }: &Limits, output: Output) -> Result<u8, Problem> {
     if let Some(vendor) = resume {
-        engine.resume(&vendor.trim().to_lowercase())?;
+        engine.resume(vendor)?;
     }
     let usage = engine.usage();
     let text = || usage.iter().map(lines).collect::<Vec<_>>().join("\n");

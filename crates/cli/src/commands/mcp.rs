@@ -10,9 +10,12 @@ use crate::output::note;
 use crate::setup::Setup;
 
 pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
-    let policy = args.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
-    let server =
-        Server::named(args.name.unwrap_or("lastword"), setup.engine(), Limits { policy, roots: roots(&args.root)? })?;
+    let policy = args.bounds.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
+    let server = Server::named(
+        args.name.unwrap_or("lastword"),
+        setup.engine(),
+        Limits { policy, roots: roots(&args.bounds.root)? },
+    )?;
     let serving = async {
         let Some(address) = args.http else { return server.serve_stdio().await };
         let (token, source) = token(&setup.account)?;

@@ -21,9 +21,6 @@ use lastword_core::Problem;
 use crate::args::{Cli, Command};
 use crate::output::Output;
 use crate::setup::Setup;
-pub use completions::Completions;
-pub use limits::Limits;
-pub use rules::Rules;
 
 pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Problem> {
     let engine = || Setup::new(&global).map(|setup| setup.engine());

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Subcommand;
 use lastword_core::Problem;
 use lastword_core::outline::Finding;
 use lastword_core::provider::Sites;
@@ -10,29 +9,9 @@ use lastword_providers::{Catalogue, InForce, read_saved};
 use serde_json::{Value, json};
 
 use super::doctor::lines;
-use crate::args::Vendor;
+use crate::args::Rules;
 use crate::output::{Output, note, ok_with};
 use crate::setup::Setup;
-
-#[derive(Subcommand)]
-pub enum Rules {
-    /// Print a site's rules, with your patch applied
-    Show {
-        #[command(flatten)]
-        vendor: Vendor,
-        /// Print the JSON Schema that explains each field instead
-        #[arg(long)]
-        schema: bool,
-    },
-    /// Check your patches, and try the rules on a saved page
-    Check {
-        /// A saved page or a capture; - is stdin [default: only check the patches]
-        page: Option<PathBuf>,
-        /// The site [default: recognised from the page, or all of them]
-        #[arg(long)]
-        vendor: Option<String>,
-    },
-}
 
 pub fn run(setup: &Setup, command: Rules, output: Output) -> Result<u8, Problem> {
     let (sites, engine) = (setup.catalogue(), setup.engine());
@@ -51,7 +30,7 @@ pub fn run(setup: &Setup, command: Rules, output: Output) -> Result<u8, Problem>
             Ok(output.either(&ok_with(&in_force), text).code)
         }
         Rules::Check { page, vendor } => {
-            let vendor = vendor.map(|name| engine.vendor(Some(&name.trim().to_lowercase()))).transpose()?;
+            let vendor = vendor.map(|name| engine.vendor(Some(&name))).transpose()?;
             // `show` takes a vendor in this place, so people will give one here.
             let as_vendor = |page: &PathBuf| sites.vendors().into_iter().find(|name| page == Path::new(name));
             match (page.as_ref().and_then(as_vendor).filter(|_| vendor.is_none()), page) {

@@ -7,7 +7,8 @@ use clap::{ArgAction, Args, Subcommand, ValueEnum};
 use jiff::Timestamp;
 use lastword_core::ArchiveMode;
 
-use crate::args::{Import, days, seconds, word};
+use crate::args::values::{days, positive, seconds, time, word};
+use crate::args::{Bounds, Import};
 
 #[derive(Subcommand)]
 #[command(args_override_self = true)]
@@ -38,14 +39,7 @@ pub enum Command {
     /// Print a context package
     ContextRender(Preview),
     /// The same as `lastword mcp`, under the name agbrowse
-    McpServer {
-        /// A JSON file of limits, which clients can only tighten
-        #[arg(long, value_name = "FILE")]
-        policy: Option<PathBuf>,
-        /// A folder that files may be sent from; repeatable [default: the working directory]
-        #[arg(long, value_name = "DIR")]
-        root: Vec<PathBuf>,
-    },
+    McpServer(Bounds),
 }
 
 #[derive(Args, Default)]
@@ -375,15 +369,4 @@ pub struct One {
     pub named: Named,
     #[command(flatten)]
     pub target: Target,
-}
-
-fn positive(text: &str) -> Result<u64, &'static str> {
-    text.trim().parse().ok().filter(|count| *count > 0).ok_or("expected a whole number above 0")
-}
-
-/// A time with no offset is local.
-fn time(text: &str) -> Result<Timestamp, &'static str> {
-    let local = || text.trim().parse::<jiff::civil::DateTime>().ok()?.to_zoned(jiff::tz::TimeZone::system()).ok();
-    let parsed = text.trim().parse().ok().or_else(|| Some(local()?.timestamp()));
-    parsed.ok_or("expected an ISO time, such as 2030-01-31T09:00:00Z")
 }

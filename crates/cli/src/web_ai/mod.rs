@@ -44,7 +44,7 @@ impl Layer {
 
 impl Command {
     pub fn serves(&self) -> bool {
-        matches!(self, Self::McpServer { .. })
+        matches!(self, Self::McpServer(_))
     }
 }
 
@@ -68,8 +68,8 @@ async fn dispatch(command: Command, global: &Global) -> Outcome {
         Command::Render(preview) => layer.render(&preview),
         Command::ContextDryRun(preview) => layer.preview_context(&preview, false),
         Command::ContextRender(preview) => layer.preview_context(&preview, true),
-        Command::McpServer { policy, root } => {
-            let args = Mcp { policy, root, name: Some("agbrowse"), ..Mcp::default() };
+        Command::McpServer(bounds) => {
+            let args = Mcp { bounds, name: Some("agbrowse"), ..Mcp::default() };
             Ok(crate::commands::mcp::run(&setup, &args).await?)
         }
     }
