@@ -137,7 +137,8 @@ impl Line {
     }
 }
 
-pub(crate) fn after(start: Timestamp, time: Duration) -> Timestamp {
+/// The moment `time` after `start`, or the last that there is.
+pub fn after(start: Timestamp, time: Duration) -> Timestamp {
     start.saturating_add(time).unwrap_or(Timestamp::MAX)
 }
 

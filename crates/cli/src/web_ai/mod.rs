@@ -2,14 +2,18 @@
 
 mod args;
 mod choice;
+mod collect;
 mod envelope;
 mod environment;
 mod failure;
+mod images;
 mod package;
+mod plan;
 mod policy;
 mod preview;
 mod probes;
 mod results;
+mod send;
 mod sessions;
 mod target;
 mod turn;

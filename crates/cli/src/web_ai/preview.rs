@@ -4,8 +4,7 @@ use serde_json::json;
 
 use super::args::Preview;
 use super::failure::BUDGET;
-use super::package::absolute;
-use super::turn::PACKAGE_FILE;
+use super::package::{PACKAGE_FILE, absolute};
 use super::{Failure, Layer, Outcome, with_any};
 use crate::output::{Output, note};
 

@@ -50,7 +50,7 @@ impl Layer {
                    "sizeBytes": path.metadata().map_or(0, |file| file.len()), "savedAt": saved_at})
         });
         let files = report.files.iter().map(|file| {
-            json!({"kind": if super::turn::is_picture(&file.name) { "image" } else { "file" }, "label": file.name,
+            json!({"kind": if super::images::is_picture(&file.name) { "image" } else { "file" }, "label": file.name,
                    "path": file.path, "sizeBytes": file.size_bytes, "savedAt": saved_at})
         });
         let record = json!({

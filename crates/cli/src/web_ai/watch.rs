@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::args::Watch;
-use super::turn::until;
+use super::collect::until;
 use super::{Failure, Layer, Outcome, iso, results, with, with_any};
 use crate::output::{json_line, line};
 

@@ -1,0 +1,151 @@
+//! `send` and `query`.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use lastword_core::{ArchiveMode, Code, Event, Problem, Report, Request, Sent, Status, Wait, after, private_dir};
+use serde_json::json;
+
+use super::args::{Collect, Query, Question};
+use super::package::PACKAGE_FILE;
+use super::plan::Plan;
+use super::turn::attend;
+use super::{Failure, Layer, Outcome, images, results, with, with_any};
+use crate::file::Destination;
+use crate::output::note;
+
+impl Layer {
+    /// Sends the planned question, and with `answer` waits for that. `archive` is whether the chat may be archived.
+    async fn submit(&self, question: &Question, plan: &Plan, answer: bool, archive: bool) -> Result<Report, Failure> {
+        let staged = plan.composed.upload().map(|text| self.stage(text)).transpose()?;
+        let package = staged.iter().map(|folder| folder.path().join(PACKAGE_FILE));
+        let request = Request {
+            prompt: plan.composed.text.clone(),
+            session: plan.session.clone(),
+            url: question.url.clone(),
+            wish: plan.chosen.wish.clone(),
+            web_search: plan.chosen.web_search,
+            research: plan.chosen.research,
+            files: question.files.file.iter().cloned().chain(package).collect(),
+            // The package's files have been checked one by one.
+            allow_secrets: question.files.allow_secrets || staged.is_some(),
+            upload_timeout: question.attachment_upload_timeout_ms.map(Duration::from_millis),
+            ..Request::default()
+        };
+        self.turn(request, &question.collect, plan, answer, archive).await
+    }
+
+    async fn turn(
+        &self,
+        request: Request,
+        collect: &Collect,
+        plan: &Plan,
+        answer: bool,
+        archive: bool,
+    ) -> Result<Report, Failure> {
+        let archives = archive && plan.vendor == "chatgpt";
+        let archive = if archives { collect.archive.unwrap_or(ArchiveMode::Auto) } else { ArchiveMode::Never };
+        let deadline = collect.deadline().unwrap_or_else(|| after(Timestamp::now(), plan.chosen.allowed));
+        let request =
+            Request { vendor: Some(plan.vendor.clone()), archive: Some(archive), deadline: Some(deadline), ..request };
+        let wait = Wait { timeout: answer.then(|| collect.length(deadline)), archive: None, ..plan.wait.clone() };
+        let session = OnceLock::new();
+        let events = |event| {
+            if let Event::Turn { session_id, .. } = event {
+                session.get_or_init(|| session_id);
+            }
+        };
+        let sending = async {
+            match answer {
+                true => self.engine.ask(&request, wait, &events).await,
+                false => self.engine.send(&request, wait, &events).await,
+            }
+        };
+        let report = attend(&session, sending).await?;
+        match Failure::of(&report).filter(|_| !answer || report.sent != Sent::Yes) {
+            Some(failure) => Err(failure.on(&plan.vendor)),
+            None => Ok(report),
+        }
+    }
+
+    /// The package as a private file, which lasts as long as the folder.
+    fn stage(&self, text: &str) -> Result<tempfile::TempDir, Problem> {
+        let staged = private_dir(&self.home).and_then(|()| {
+            let folder = tempfile::Builder::new().prefix(".package-").tempdir_in(&self.home)?;
+            std::fs::write(folder.path().join(PACKAGE_FILE), text).map(|()| folder)
+        });
+        staged.map_err(|error| Problem::new(Code::StoreIo, format!("cannot write in {}: {error}", self.home.display())))
+    }
+
+    fn report_files(&self, question: &Question, plan: &Plan) {
+        let wanted = question.files.files_report && !self.output.json;
+        plan.composed.inventory().iter().filter(|_| wanted).for_each(|line| note(line));
+    }
+
+    pub(super) async fn send(&self, question: &Question) -> Outcome {
+        let plan = self.plan_to_send(question)?;
+        let report = self.submit(question, &plan, false, true).await?;
+        // A wait that ran out before the prompt showed is no send to rely on.
+        if report.sent != Sent::Yes {
+            let unseen = Problem::new(Code::CommitNotVerified, "the prompt has not appeared on the page");
+            return Err(Failure::of(&report.failed(unseen.clone())).unwrap_or_else(|| unseen.into()));
+        }
+        let result = results::base("sent", &report, &self.details_of(&report)?, &plan.warnings);
+        self.report_files(question, &plan);
+        Ok(self.hand_over(&with_any(result, json!({"contextPack": plan.composed.summary()})), &[]))
+    }
+
+    pub(super) async fn query(&self, Query { question, follow_up, output_image }: &Query) -> Outcome {
+        let plan = self.plan_to_send(question)?;
+        let refuse =
+            |stage, hint, why| Err(Failure::new(["capability.unsupported", stage, hint], why).on(&plan.vendor));
+        if !follow_up.is_empty() && plan.vendor != "chatgpt" {
+            return refuse("multi-turn", "use-chatgpt-or-inline-prompt", "--follow-up is for chatgpt; use --session");
+        }
+        if !follow_up.is_empty() && plan.chosen.research {
+            return refuse("deep-research", "choose-research-or-follow-ups", "--follow-up does not go with research");
+        }
+        if follow_up.iter().any(|prompt| prompt.trim().is_empty()) {
+            return Err(Problem::input("a --follow-up is empty").into());
+        }
+        output_image.as_deref().map(Destination::check).transpose()?;
+
+        let mut reports = vec![self.submit(question, &plan, true, follow_up.is_empty()).await?];
+        let mut result = results::waited(&reports[0], &self.details_of(&reports[0])?, &plan.warnings)?;
+        let (first, mut turns) = (result["answerText"].clone(), Vec::new());
+        for (index, prompt) in follow_up.iter().enumerate() {
+            if result["status"] != "complete" {
+                break;
+            }
+            let request =
+                Request { prompt: prompt.clone(), session: reports[0].session_id.clone(), ..Request::default() };
+            let asked = self.turn(request, &question.collect, &plan, true, index + 1 == follow_up.len()).await;
+            let next = asked.and_then(|report| {
+                let next = results::waited(&report, &self.details_of(&report)?, &plan.warnings);
+                reports.push(report);
+                next
+            });
+            result = match next {
+                Ok(next) => next,
+                // Raising it would lose the answers so far.
+                Err(failure) => failure.after_answers(&result)?,
+            };
+            let answer = Some(&result["answerText"]).filter(|_| result["status"] == "complete");
+            turns.push(json!({"index": index, "prompt": prompt, "answer": answer, "status": result["status"],
+                              "warnings": result["warnings"]}));
+        }
+        if !follow_up.is_empty() {
+            let ending = if result["status"] == "complete" { "complete" } else { "partial" };
+            let first = Some(first).filter(|_| reports[0].status == Status::Complete);
+            let more =
+                json!({"followUpCount": turns.len(), "turns": turns, "finalStatus": ending, "firstAnswer": first});
+            result = with(result, more);
+        }
+        if let Some(path) = output_image.as_deref().filter(|_| result["status"] == "complete") {
+            images::save(&reports, path)?;
+        }
+        self.report_files(question, &plan);
+        Ok(self.hand_over(&with_any(result, json!({"contextPack": plan.composed.summary()})), &reports))
+    }
+}
