@@ -9,6 +9,7 @@ mod profile;
 mod progress;
 mod prompt;
 mod setup;
+mod signal;
 mod web_ai;
 
 use std::process::ExitCode;

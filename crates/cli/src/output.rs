@@ -6,7 +6,7 @@ use std::io::{IsTerminal, Write};
 use lastword_core::context::Excluded;
 use lastword_core::{Report, Sent, Status};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::profile::advice;
 
@@ -42,10 +42,17 @@ pub fn note(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", inert(text));
 }
 
+/// Sets further fields of a JSON object.
+pub fn with(mut object: Value, more: Value) -> Value {
+    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
+        fields.extend(more);
+    }
+    object
+}
+
 /// The JSON of a success: `ok`, then the fields of `value`.
 pub fn ok_with(value: &impl Serialize) -> Value {
-    let fields = if let Value::Object(fields) = json!(value) { fields } else { Map::new() };
-    std::iter::once(("ok".to_owned(), json!(true))).chain(fields).collect()
+    with(json!({"ok": true}), json!(value))
 }
 
 impl Output {

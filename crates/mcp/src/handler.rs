@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lastword_core::{Action, Problem, Subject};
+use lastword_core::Problem;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
@@ -48,20 +48,17 @@ impl Handler {
 
     fn read(&self, input: &inputs::Read, context: &Context) -> Outcome {
         let (engine, session) = (&self.0.engine, &input.session_id);
-        let subject = Subject { session: Some(session.clone()), vendor: input.vendor()?, url: None };
-        engine.permit(&self.0.policies(input.policy.as_ref()), &subject, Action::default())?;
+        self.0.permit_session(input.policy.as_ref(), session, input.vendor()?)?;
         let report = input.turn.map_or_else(|| engine.stored(session), |turn| engine.stored_turn(session, turn));
         Ok(results::turn(engine, report, input.page.unwrap_or(1), context))
     }
 
     fn list(&self, input: &inputs::List) -> Outcome {
-        let (engine, policies) = (&self.0.engine, self.0.policies(input.policy.as_ref()));
-        policies.iter().try_for_each(|policy| policy.validate())?;
-        let mut listing = engine.list(input.vendor()?.as_deref())?;
-        let newest = listing.sessions.into_iter().rev().filter(|session| {
-            let subject = Subject { session: Some(session.session_id.clone()), ..Subject::default() };
-            engine.permit(&policies, &subject, Action::default()).is_ok()
-        });
+        let (shared, policy) = (&self.0, input.policy.as_ref());
+        shared.validate(policy)?;
+        let mut listing = shared.engine.list(input.vendor()?.as_deref())?;
+        let newest = (listing.sessions.into_iter().rev())
+            .filter(|session| shared.permit_session(policy, &session.session_id, None).is_ok());
         listing.sessions = newest.skip(input.offset.unwrap_or(0)).take(input.limit.unwrap_or(20)).collect();
         listing.sessions.reverse();
         listing.warnings.truncate(10);

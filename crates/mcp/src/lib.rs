@@ -21,7 +21,7 @@ mod wait;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lastword_core::{Engine, Policy, Problem, Wait};
+use lastword_core::{Action, Engine, Policy, Problem, Subject, Wait};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio_util::sync::CancellationToken;
@@ -57,6 +57,17 @@ impl Shared {
         std::iter::once(&self.limits.policy).chain(client).collect()
     }
 
+    /// For a call that has no one subject to permit.
+    fn validate(&self, client: Option<&Policy>) -> Result<(), Problem> {
+        self.policies(client).into_iter().try_for_each(Policy::validate)
+    }
+
+    /// Whether the limits let a call look at this session, which must be on `vendor` if that is given.
+    fn permit_session(&self, client: Option<&Policy>, session: &str, vendor: Option<String>) -> Result<(), Problem> {
+        let subject = Subject { session: Some(session.to_owned()), vendor, url: None };
+        self.engine.permit(&self.policies(client), &subject, Action::default()).map(drop)
+    }
+
     /// How to wait within the owner's and the client's limits.
     fn wait(&self, client: Option<&Policy>) -> Wait {
         Wait { skip_files: !self.policies(client).into_iter().all(Policy::allows_downloads), ..Wait::default() }
@@ -64,12 +75,8 @@ impl Shared {
 }
 
 impl Server {
-    pub fn new(engine: Engine, limits: Limits) -> Result<Self, Problem> {
-        Self::named("lastword", engine, limits)
-    }
-
-    /// The same, under another name for its clients.
-    pub fn named(name: &'static str, engine: Engine, limits: Limits) -> Result<Self, Problem> {
+    /// `name` is what its clients know it by.
+    pub fn new(name: &'static str, engine: Engine, limits: Limits) -> Result<Self, Problem> {
         limits.policy.validate()?;
         let catalogue = Catalogue::new(&engine.vendors())?;
         let (tasks, closing) = Default::default();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use lastword_core::{Action, Problem, Report, Sent, Status, Subject, panel};
+use lastword_core::{Problem, Report, Sent, Status, panel};
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -51,7 +51,7 @@ pub async fn submit(shared: &Arc<Shared>, input: &inputs::Submit, list: &[String
             "`panel` names the vendors and their models, so it takes no `provider` or `family`",
         ));
     }
-    shared.policies(input.policy.as_ref()).iter().try_for_each(|policy| policy.validate())?;
+    shared.validate(input.policy.as_ref())?;
     let seats = panel::seats(&list.join(","), &shared.engine.vendors())?;
     let requests = panel::requests(&seats, &submit::request(shared, input, String::new())?)?;
     let members = join_all(requests.into_iter().map(|(label, request)| async move {
@@ -67,15 +67,14 @@ pub async fn submit(shared: &Arc<Shared>, input: &inputs::Submit, list: &[String
 }
 
 pub async fn wait(shared: &Arc<Shared>, input: inputs::AwaitPanel, context: &Context) -> Outcome {
-    let (vendor, policies) = (input.vendor()?, shared.policies(input.policy.as_ref()));
-    policies.iter().try_for_each(|policy| policy.validate())?;
+    let (vendor, policy) = (input.vendor()?, input.policy.as_ref());
+    shared.validate(policy)?;
     let (ended, tally) = Progress::of_many(input.session_ids.len());
-    let (input, vendor, policies, ended) = (&input, &vendor, &policies, &ended);
+    let (vendor, ended) = (&vendor, &ended);
     let members = join_all(input.session_ids.iter().map(|id| async move {
-        let subject = Subject { session: Some(id.clone()), vendor: vendor.clone(), url: None };
         let waited = async {
-            shared.engine.permit(policies, &subject, Action::default())?;
-            let waiting = wait::waiting(shared, input.policy.as_ref(), input.timeout);
+            shared.permit_session(policy, id, vendor.clone())?;
+            let waiting = wait::waiting(shared, policy, input.timeout);
             wait::follow(shared, wait::Work::Poll(id.clone()), waiting, context, false).await
         };
         let unknown = |problem: Problem| Report { session_id: Some(id.clone()), sent: Sent::Unknown, ..problem.into() };

@@ -1,6 +1,6 @@
 //! Proven answers as resources, each whole.
 
-use lastword_core::{Action, Problem, Status, Subject};
+use lastword_core::Status;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 
@@ -26,16 +26,12 @@ pub fn template() -> ResourceTemplate {
     ResourceTemplate::new(TEMPLATE, "answer").with_description("A turn's proven answer").with_mime_type(MARKDOWN)
 }
 
-fn permit(shared: &Shared, session: &str) -> Result<(), Problem> {
-    let subject = Subject { session: Some(session.to_owned()), ..Subject::default() };
-    shared.engine.permit(&shared.policies(None), &subject, Action::default()).map(drop)
-}
-
 /// The latest answers of the newest sessions.
 pub fn list(shared: &Shared) -> Result<Vec<Resource>, ErrorData> {
     let listing = shared.engine.list(None).map_err(|problem| ErrorData::internal_error(problem.message, None))?;
-    let answered = (listing.sessions.into_iter().rev())
-        .filter(|session| session.status == Status::Complete && permit(shared, &session.session_id).is_ok());
+    let answered = (listing.sessions.into_iter().rev()).filter(|session| {
+        session.status == Status::Complete && shared.permit_session(None, &session.session_id, None).is_ok()
+    });
     let resources = answered.take(MOST_LISTED).map(|session| {
         Resource::new(uri(&session.session_id, session.turns), format!("{}-{}.md", session.session_id, session.turns))
             .with_title(session.title)
@@ -49,7 +45,7 @@ pub fn read(shared: &Shared, uri: &str) -> Result<ReadResourceResult, ErrorData>
     let missing =
         |why: &str| ErrorData::resource_not_found(format!("there is no answer at {}: {why}", quoted(uri)), None);
     let (session, turn) = parse(uri).ok_or_else(|| missing(&format!("the form is {TEMPLATE}")))?;
-    permit(shared, session).map_err(|problem| missing(&problem.message))?;
+    shared.permit_session(None, session, None).map_err(|problem| missing(&problem.message))?;
     let report = shared.engine.stored_turn(session, turn);
     shared.engine.mark_collected(&report);
     match (report.answer_text, report.error) {

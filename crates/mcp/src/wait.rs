@@ -27,8 +27,7 @@ pub fn waiting(shared: &Shared, policy: Option<&Policy>, seconds: Option<f64>) -
 }
 
 pub async fn wait(shared: &Arc<Shared>, input: inputs::Await, context: &Context) -> Outcome {
-    let subject = Subject { session: Some(input.session_id.clone()), vendor: input.vendor()?, url: None };
-    shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, Action::default())?;
+    shared.permit_session(input.policy.as_ref(), &input.session_id, input.vendor()?)?;
     let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), input.timeout) };
     let report = run(shared, Work::Poll(input.session_id), wait, context).await?;
     Ok(results::turn(&shared.engine, report, 1, context))
@@ -53,8 +52,7 @@ pub async fn copy(shared: &Arc<Shared>, input: inputs::CopyMarkdown, context: &C
 }
 
 pub async fn stop(shared: &Arc<Shared>, input: inputs::Stop, context: &Context) -> Outcome {
-    let subject = Subject { session: Some(input.session_id.clone()), vendor: input.vendor()?, url: None };
-    shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, Action::default())?;
+    shared.permit_session(input.policy.as_ref(), &input.session_id, input.vendor()?)?;
     let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), None) };
     let report = run(shared, Work::Stop(input.session_id), wait, context).await?;
     Ok(match report.status {

@@ -14,10 +14,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::panel::written;
-use super::turn::INTERRUPTED;
 use crate::args;
 use crate::file::Destination;
-use crate::output::{Output, inert, json_line, line, note};
+use crate::output::{Output, inert, json_line, line, note, with};
+use crate::signal::INTERRUPTED;
 
 /// How often a log gets the tally.
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -168,8 +168,7 @@ fn counts(Tally { done, running, waiting, failed }: Tally) -> String {
 
 /// `type`, then the fields of `value`.
 fn typed(kind: &str, value: &impl Serialize) -> Value {
-    let fields = if let Value::Object(fields) = json!(value) { fields } else { Default::default() };
-    std::iter::once(("type".to_owned(), json!(kind))).chain(fields).collect()
+    with(json!({"type": kind}), json!(value))
 }
 
 fn log(last: &Mutex<Option<Instant>>, text: &str) {

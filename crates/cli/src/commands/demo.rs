@@ -6,11 +6,11 @@ use lastword_core::{Code, Engine, Problem, Report, Request, Wait, private_dir};
 use lastword_replica::{Replica, Script, Site};
 use serde_json::json;
 
-use super::turn::Ended;
+use super::turn::with_progress;
 use crate::args::{Demo, Global};
 use crate::output::{Output, line, note};
-use crate::progress::Progress;
 use crate::setup::Setup;
+use crate::signal::told_to_end;
 
 const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
 
@@ -54,9 +54,7 @@ async fn ask(engine: &Engine, demo: Demo, output: Output) -> u8 {
     note("The page will write a preamble, pause, and show its Copy button too early. lastword waits for the proof.");
     let prompt = demo.prompt.unwrap_or_else(|| "When is an answer really finished?".to_owned());
     let request = Request { vendor: demo.vendor, prompt, ..Request::default() };
-    let progress = Progress::new();
-    let mut ended =
-        Ended::of(engine, &progress, engine.ask(&request, Wait::default(), &|event| progress.show(&event))).await;
+    let mut ended = with_progress(engine, async |events| engine.ask(&request, Wait::default(), events).await).await;
     if ended.interrupted {
         return ended.close(engine, 1, false);
     }
@@ -102,14 +100,6 @@ async fn serve(setup: &Setup, replica: &Replica, output: Output) -> u8 {
     } else {
         line(&variables.iter().map(assign).collect::<Vec<_>>().join("\n"))
     };
-    ended_by_signal().await;
+    told_to_end().await;
     0
-}
-
-async fn ended_by_signal() {
-    #[cfg(unix)]
-    if let Ok(mut terminated) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        tokio::select! { _ = terminated.recv() => return, Ok(()) = tokio::signal::ctrl_c() => return }
-    }
-    let _ = tokio::signal::ctrl_c().await;
 }

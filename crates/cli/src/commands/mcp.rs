@@ -8,10 +8,11 @@ use lastword_mcp::{Http, Limits, Server};
 use crate::args::Mcp;
 use crate::output::note;
 use crate::setup::Setup;
+use crate::signal::told_to_end;
 
 pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
     let policy = args.bounds.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
-    let server = Server::named(
+    let server = Server::new(
         args.name.unwrap_or("lastword"),
         setup.engine(),
         Limits { policy, roots: roots(&args.bounds.root)? },
@@ -37,21 +38,6 @@ pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
         Ok(()) = tokio::signal::ctrl_c() => {}
     }
     served.map(|()| 0)
-}
-
-async fn told_to_end() {
-    #[cfg(unix)]
-    let terminated = async {
-        use tokio::signal::unix::{SignalKind, signal};
-        signal(SignalKind::terminate()).ok()?.recv().await
-    };
-    #[cfg(not(unix))]
-    let terminated = async { None::<()> };
-    tokio::select! {
-        Some(()) = terminated => {}
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        else => std::future::pending().await,
-    }
 }
 
 fn policy(path: &Path) -> Result<Policy, Problem> {

@@ -11,9 +11,9 @@ use lastword_core::panel::{self, Answer, Seat, Until};
 use lastword_core::{Engine, Event, Phase, Problem, Report, Request, Status, Wait};
 use serde_json::json;
 
-use super::turn::INTERRUPTED;
 use crate::file::Destination;
 use crate::output::{Output, explain, inert, note, ok_with};
+use crate::signal::INTERRUPTED;
 
 /// Where the result goes besides stdout.
 #[derive(Default)]

@@ -10,9 +10,7 @@ use crate::file::Destination;
 use crate::output::{Output, note};
 use crate::progress::Progress;
 use crate::prompt;
-
-/// What a shell reports for a command that Ctrl-C ended.
-pub const INTERRUPTED: u8 = 130;
+use crate::signal::INTERRUPTED;
 
 /// How a command on a turn ended.
 pub struct Ended {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::turn::{Ended, destination};
 use crate::args::Poll;
-use crate::output::{Output, json_line, note};
+use crate::output::{Output, json_line, note, with};
 use crate::progress::Progress;
 
 /// The least time between ticks while the answer grows, and the most while it does not.
@@ -22,7 +22,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
     let emit = |kind: &str, fields: Value, text: String| {
         if output.json {
             let running = json!({"sessionId": progress.session(), "status": Status::Polling});
-            progress.aside(|| _ = json_line(&event(kind, false, &[running, fields])));
+            progress.aside(|| _ = json_line(&event(kind, false, with(running, fields))));
         } else {
             progress.aside(|| note(&format!("{} {kind} {text}", jiff::Zoned::now().strftime("%T"))));
         }
@@ -62,11 +62,10 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
         emit(kind, Value::Null, ended.report.status.to_string());
         return Ok(ended.print(engine, output));
     }
-    let delivered = json_line(&event(kind, terminal, &[json!(ended.report)]));
+    let delivered = json_line(&event(kind, terminal, json!(ended.report)));
     Ok(ended.close(engine, ended.report.exit_code(), delivered))
 }
 
-fn event(kind: &str, terminal: bool, parts: &[Value]) -> Value {
-    let head = json!({"type": kind, "terminal": terminal, "capturedAt": jiff::Timestamp::now()});
-    std::iter::once(&head).chain(parts).filter_map(Value::as_object).flat_map(Clone::clone).collect()
+fn event(kind: &str, terminal: bool, fields: Value) -> Value {
+    with(json!({"type": kind, "terminal": terminal, "capturedAt": jiff::Timestamp::now()}), fields)
 }

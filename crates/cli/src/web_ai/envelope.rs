@@ -1,5 +1,7 @@
 //! Lays the prompt out in agbrowse's blocks.
 
+use lastword_core::context::ticks_around;
+
 use super::Failure;
 use super::args::Texts;
 use super::failure::BUDGET;
@@ -39,9 +41,9 @@ impl Texts {
             ("Constraints", given(&self.constraints)),
         ];
         let sections = sections.iter().filter_map(|(name, text)| Some(format!("## {name}\n{}", (*text)?)));
-        // Longer than any run inside, so that the text cannot close its own fence and pose as a block.
+        // Fenced, so that the text cannot pose as a block.
         let fenced = given(&self.context).map(|text| {
-            let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+            let fence = ticks_around(text, 3);
             format!("{fence}\n{text}\n{fence}")
         });
         let data: Vec<&str> = fenced.as_deref().into_iter().chain(package).collect();

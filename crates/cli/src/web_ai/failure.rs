@@ -137,7 +137,7 @@ impl Failure {
         } else {
             note(&format!("[web-ai error] {code}: {}\n[hint] retryHint: {hint}", self.message));
         }
-        if self.kind == INTERRUPTED { 130 } else { 1 }
+        if self.kind == INTERRUPTED { crate::signal::INTERRUPTED } else { 1 }
     }
 }
 

@@ -23,7 +23,7 @@ mod watch;
 use serde_json::Value;
 
 use crate::args::{Global, Mcp};
-use crate::output::Output;
+use crate::output::{Output, with};
 pub use args::Command;
 pub use environment::moved_home;
 use failure::Failure;
@@ -77,14 +77,6 @@ async fn dispatch(command: Command, global: &Global) -> Outcome {
             Ok(crate::commands::mcp::run(&setup, &args).await?)
         }
     }
-}
-
-/// Sets further fields of a JSON object.
-fn with(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
-        fields.extend(more);
-    }
-    object
 }
 
 /// Sets those of the fields that are not null.

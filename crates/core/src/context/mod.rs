@@ -20,6 +20,7 @@ use serde::{Serialize, Serializer};
 use crate::Problem;
 use packer::Packer;
 use paths::Base;
+pub use paths::ticks_around;
 use pattern::Patterns;
 pub use secrets::secret_in;
 

@@ -93,7 +93,7 @@ pub(super) fn quoted(name: &str) -> String {
 }
 
 /// A run of backticks that nothing in `text` can close.
-pub(super) fn ticks_around(text: &str, at_least: usize) -> String {
+pub fn ticks_around(text: &str, at_least: usize) -> String {
     let longest = text.as_bytes().split(|&byte| byte != b'`').map(<[u8]>::len).max().unwrap_or(0);
     "`".repeat(at_least.max(longest + 1))
 }
