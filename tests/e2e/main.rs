@@ -11,6 +11,7 @@ mod bench;
 mod captures;
 mod commands;
 mod concurrency;
+mod doctor;
 mod failures;
 mod finality;
 mod first_moments;
