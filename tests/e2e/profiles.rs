@@ -3,7 +3,9 @@
 use std::fs;
 
 use lastword_replica::Layout::*;
-use lastword_tests::{ANSWER, Case, PROMPT, processes};
+use lastword_tests::mcp::Client;
+use lastword_tests::{ANSWER, Case, PROMPT, each, processes, rows};
+use serde_json::json;
 
 #[tokio::test]
 async fn a_profile_has_its_own_browser_and_sessions_under_the_users_config_and_rules() {
@@ -33,4 +35,40 @@ async fn a_profile_has_its_own_browser_and_sessions_under_the_users_config_and_r
     }
     case.received(&[PROMPT]);
     assert!(!case.home().join("sessions").exists());
+}
+
+#[tokio::test]
+async fn every_front_end_names_the_profile_in_the_commands_that_it_suggests() {
+    each([rows("a guest", &[ChatGptShell], ()).page(|page| page.signed_out = true)], async |case, ()| {
+        let mut client = Client::stdio(case, &["--profile", "work"]).await;
+        let session = client.call("submit_prompt", json!({"prompt": PROMPT, "timeout": 0})).await.text("sessionId");
+        let mut said = vec![
+            ("an MCP wait".to_owned(), client.outcome(&session).await.value.to_string()),
+            ("the MCP doctor".to_owned(), client.call("doctor", json!({})).await.value.to_string()),
+        ];
+        client.close().await;
+
+        case.write("prompts.txt", PROMPT);
+        let lines = [
+            "poll ID",
+            "poll ID --json",
+            "watch ID --json",
+            "sessions show ID --json",
+            "doctor --json",
+            "ask --prompt Hi --vendor chatgpt,chatgpt:pro",
+            "ask --prompt Hi --vendor chatgpt,chatgpt:pro --json",
+            "batch prompts.txt --output-dir answers --json",
+            "web-ai poll --session ID",
+            "web-ai sessions doctor ID",
+            "web-ai status --json",
+        ];
+        for line in lines {
+            let words = format!("--profile work {}", line.replace("ID", &session));
+            let output = case.run(&words.split(' ').collect::<Vec<_>>()).await;
+            said.push((line.to_owned(), output.stdout + &output.stderr));
+        }
+        said.retain(|(_, text)| text.contains("`lastword login") || !text.contains("`lastword --profile work login"));
+        assert_eq!(said, []);
+    })
+    .await;
 }

@@ -219,6 +219,19 @@ async fn web_ai_refuses_by_name_before_any_browser() {
 }
 
 #[tokio::test]
+async fn web_ai_recommends_cdp_port_only_where_it_chose_the_browser() {
+    let case = Case::headless(ChatGptShell).await;
+    let origin = case.replica.origin(Site::ChatGpt);
+    let port = origin.rsplit(':').next().expect("a port");
+    for (flags, recommended) in [(&[][..], true), (&["--profile", "work"], false)] {
+        let args = [&["web-ai", "sessions", "show", "NOPE"], flags].concat();
+        let refused = case.start_with(&[("CDP_PORT", port)], &args).finish().await;
+        let advice = format!("(with LASTWORD_ATTACH=127.0.0.1:{port})");
+        assert_eq!(refused.exits(1).stderr.contains(&advice), recommended, "{refused}");
+    }
+}
+
+#[tokio::test]
 async fn web_ai_renders_envelopes_and_packages_without_agbrowses_traps() {
     let case = Case::headless(ChatGptShell).await;
     let line =

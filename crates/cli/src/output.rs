@@ -8,7 +8,7 @@ use lastword_core::{Report, Sent, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::profile::advice;
+use crate::profile::{advice, advised, command};
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -65,20 +65,14 @@ impl Output {
 
     /// Without JSON, stdout gets the proven answer or the id of a send, and nothing else.
     pub fn report(self, report: &Report) -> Printed {
-        let mut report = Cow::Borrowed(report);
-        if report.error.is_some() {
-            report.to_mut().error.iter_mut().for_each(|error| error.retry_hint = advice(&error.retry_hint));
-        }
-        let report = &*report;
-        let printed = self.either(report, || {
+        let printed = self.either(&advised(report), || {
             explain(report, &note);
             let id = report.session_id.clone().filter(|_| report.status == Status::Sent);
             report.answer_text.clone().or(id).unwrap_or_default()
         });
         if let Some(id) = report.session_id.as_ref().filter(|_| !printed.delivered) {
-            note(&advice(&format!(
-                "lastword: stdout could not be written; `lastword poll {id}` prints the result again"
-            )));
+            let poll = command(&format!("poll {id}"));
+            note(&format!("lastword: stdout could not be written; `{poll}` prints the result again"));
         }
         Printed { code: report.exit_code().max(printed.code), ..printed }
     }
@@ -98,7 +92,7 @@ pub fn explain(report: &Report, note: &dyn Fn(&str)) {
         note(&format!("{} ({})", if archive.archived { "archived" } else { "not archived" }, archive.reason));
     }
     if let Some(error) = &report.error {
-        note(&format!("{}: {} [{}]", report.status, error.message, error.error_code.as_str()));
+        note(&format!("{}: {} [{}]", report.status, advice(&error.message), error.error_code.as_str()));
         if let Some(at) = error.reset_at {
             note(&format!("resets: {}", at.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %d %b %H:%M %Z")));
         }
@@ -110,8 +104,8 @@ pub fn explain(report: &Report, note: &dyn Fn(&str)) {
             });
         }
         error.capture.iter().for_each(|path| note(&format!("redacted capture: {path}")));
-        note(&format!("next: {}", error.retry_hint));
+        note(&format!("next: {}", advice(&error.retry_hint)));
     } else if let (Some(phase), Some(id)) = (report.phase, &report.session_id) {
-        note(&advice(&format!("still running ({phase}); collect the answer with: lastword poll {id}")));
+        note(&format!("still running ({phase}); collect the answer with: {}", command(&format!("poll {id}"))));
     }
 }

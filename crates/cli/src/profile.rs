@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use lastword_core::Problem;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 const DEFAULT: &str = "default";
 
@@ -66,12 +68,25 @@ impl Profile {
     }
 }
 
-/// Makes the commands that `text` suggests run in this process's profile.
+/// The command line that runs `words` in this process's profile.
+pub fn command(words: &str) -> String {
+    NAMED.get().map_or_else(|| format!("lastword {words}"), |name| format!("lastword --profile {name} {words}"))
+}
+
+/// Makes the commands that `text` suggests, in backticks, run in this process's profile.
 pub fn advice(text: &str) -> String {
-    let Some(name) = NAMED.get() else { return text.to_owned() };
-    ["`lastword ", ": lastword "]
-        .iter()
-        .fold(text.to_owned(), |text, command| text.replace(command, &format!("{command}--profile {name} ")))
+    text.replace("`lastword ", &format!("`{}", command("")))
+}
+
+/// A result's JSON, with [`advice`] applied to its error and never to an answer.
+pub fn advised(result: &impl Serialize) -> Value {
+    let mut result = json!(result);
+    for pointer in ["/error/message", "/error/retryHint"] {
+        if let Some(Value::String(text)) = result.pointer_mut(pointer) {
+            *text = advice(text);
+        }
+    }
+    result
 }
 
 #[cfg(test)]

@@ -116,14 +116,18 @@ pub fn exit_code(answers: &[Answer]) -> u8 {
 }
 
 /// Each answer under a heading with its seat and status. Text that is not proven is left out.
-pub fn markdown(answers: &[Answer]) -> String {
+///
+/// `advice` rewords a next step.
+pub fn markdown(answers: &[Answer], advice: impl Fn(&str) -> String) -> String {
     let section = |Answer { label, report, .. }: &Answer| {
         let body = match (&report.answer_text, &report.error, &report.session_id) {
             (Some(answer), ..) => answer.trim_end().to_owned(),
             (None, Some(error), _) => {
-                format!("No answer (`{}`). Next: {}.", error.error_code.as_str(), error.retry_hint)
+                format!("No answer (`{}`). Next: {}.", error.error_code.as_str(), advice(&error.retry_hint))
             }
-            (None, None, id) => format!("No answer yet. Next: run `lastword poll {}`.", id.as_deref().unwrap_or("ID")),
+            (None, None, id) => {
+                advice(&format!("No answer yet. Next: run `lastword poll {}`.", id.as_deref().unwrap_or("ID")))
+            }
         };
         format!("# {label} ({})\n\n{body}", report.status)
     };
@@ -230,7 +234,7 @@ mod tests {
         let running = Report { partial_text: Some("Thr".into()), ..Report::new(Status::Polling, Sent::Yes) };
         let (running, refused) = (answer("b", running), answer("c", Problem::input("no").into()));
         assert_eq!(
-            markdown(&[done.clone(), running.clone()]),
+            markdown(&[done.clone(), running.clone()], str::to_owned),
             "# a (complete)\n\nTwo.\n\n# b (polling)\n\nNo answer yet. Next: run `lastword poll ID`."
         );
         let panels: [&[_]; 4] = [&[&done], &[&done, &refused], &[&refused], &[&refused, &running]];

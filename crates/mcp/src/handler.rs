@@ -50,7 +50,7 @@ impl Handler {
         let (engine, session) = (&self.0.engine, &input.session_id);
         self.0.permit_session(input.policy.as_ref(), session, input.vendor()?)?;
         let report = input.turn.map_or_else(|| engine.stored(session), |turn| engine.stored_turn(session, turn));
-        Ok(results::turn(engine, report, input.page.unwrap_or(1), context))
+        Ok(results::turn(&self.0, report, input.page.unwrap_or(1), context))
     }
 
     fn list(&self, input: &inputs::List) -> Outcome {
@@ -69,7 +69,7 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new(self.0.name, env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new(self.0.program.name, env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
 
@@ -88,7 +88,7 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params(message, None));
         };
         let outcome = self.run(entry, call.arguments.unwrap_or_default(), &context).await;
-        Ok(outcome.unwrap_or_else(|problem| results::refusal(problem, entry.kind)).into())
+        Ok(outcome.unwrap_or_else(|problem| results::refusal(&self.0, problem, entry.kind)).into())
     }
 
     async fn list_resources(

@@ -39,10 +39,19 @@ pub struct Limits {
     pub roots: Vec<PathBuf>,
 }
 
+/// What the server takes from the program that runs it.
+#[derive(Clone, Copy, Debug)]
+pub struct Program {
+    /// What clients know the server by.
+    pub name: &'static str,
+    /// Rewords the commands that a text suggests, so that in the user's shell they reach this server's account.
+    pub advice: fn(&str) -> String,
+}
+
 pub struct Server(Arc<Shared>);
 
 struct Shared {
-    name: &'static str,
+    program: Program,
     engine: Engine,
     limits: Limits,
     catalogue: Catalogue,
@@ -75,12 +84,11 @@ impl Shared {
 }
 
 impl Server {
-    /// `name` is what its clients know it by.
-    pub fn new(name: &'static str, engine: Engine, limits: Limits) -> Result<Self, Problem> {
+    pub fn new(program: Program, engine: Engine, limits: Limits) -> Result<Self, Problem> {
         limits.policy.validate()?;
         let catalogue = Catalogue::new(&engine.vendors())?;
         let (tasks, closing) = Default::default();
-        Ok(Self(Arc::new(Shared { name, engine, limits, catalogue, tasks, closing })))
+        Ok(Self(Arc::new(Shared { program, engine, limits, catalogue, tasks, closing })))
     }
 
     /// Serves one client on stdin and stdout, until it goes away.

@@ -44,7 +44,7 @@ pub async fn doctor(shared: &Arc<Shared>, input: inputs::Doctor) -> Outcome {
         diagnosis.checks.retain(|check| input.full || check.finding != Finding::Skipped);
         diagnosis.outline.take_if(|_| input.snapshot == Some(false));
         for step in diagnosis.checks.iter_mut().filter_map(|check| check.next_step.as_mut()) {
-            *step = results::in_tool_terms(step);
+            *step = results::in_tool_terms(&task, step);
         }
         Ok(results::success(&diagnosis))
     })

@@ -108,7 +108,7 @@ fn shape(shared: &Shared, members: Vec<(String, Report)>, context: &Context) -> 
     let status = panel::overall(reports().filter(waits).map(|report| report.status));
     let mut room = ROOM;
     let member = |(label, report): (String, Report)| {
-        let result = results::member(&shared.engine, panel::for_seat(&label, report), &mut room, context);
+        let result = results::member(shared, panel::for_seat(&label, report), &mut room, context);
         Member { label, result }
     };
     let panel: Vec<_> = members.into_iter().map(member).collect();

@@ -1,6 +1,6 @@
 //! Results as a client gets them. The text form is the structured form as JSON, so each is enough alone.
 
-use lastword_core::{Code, Engine, ErrorReport, Problem, Report, Sent, Status};
+use lastword_core::{Code, ErrorReport, Problem, Report, Sent, Status};
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::catalogue::Kind;
 use crate::handler::Context;
-use crate::{pages, resources};
+use crate::{Shared, pages, resources};
 
 /// How many characters of a running answer are shown. An agent may wait a hundred times, and pays for each.
 const GLIMPSE: usize = 300;
@@ -48,13 +48,13 @@ pub struct Failure {
 }
 
 impl TurnResult {
-    fn new(mut report: Report) -> Self {
+    fn new(shared: &Shared, mut report: Report) -> Self {
         if let Some(error) = &mut report.error {
             error.retry_hint = match error.error_code {
                 Code::InvalidInput => "correct the arguments and call again".into(),
-                _ => in_tool_terms(&error.retry_hint),
+                _ => in_tool_terms(shared, &error.retry_hint),
             };
-            error.message = in_tool_terms(&error.message);
+            error.message = in_tool_terms(shared, &error.message);
         }
         let next = match (&report.error, &report.session_id, report.status) {
             (Some(error), ..) => Some(error.retry_hint.clone()),
@@ -106,8 +106,8 @@ fn shorten<T: Serialize>(list: &mut Vec<T>) -> usize {
     before - list.len()
 }
 
-/// The engine words its hints for the command line.
-pub fn in_tool_terms(hint: &str) -> String {
+/// The engine words its hints for the command line. A command that no tool stands for is left to the user.
+pub fn in_tool_terms(shared: &Shared, hint: &str) -> String {
     let terms = [
         ("run `lastword poll ", "call `web_ai_wait_response with sessionId "),
         ("`lastword poll ", "`web_ai_wait_response with sessionId "),
@@ -121,26 +121,28 @@ pub fn in_tool_terms(hint: &str) -> String {
         ("run `lastword login ", "have the user run `lastword login "),
         ("run the command again", "repeat the call"),
     ];
-    terms.into_iter().fold(hint.to_owned(), |hint, (command, tool)| hint.replace(command, tool))
+    (shared.program.advice)(
+        &terms.into_iter().fold(hint.to_owned(), |hint, (command, tool)| hint.replace(command, tool)),
+    )
 }
 
 /// A turn's result with one page of its answer. Handing over the last page collects the turn.
-pub fn turn(engine: &Engine, mut report: Report, page: usize, context: &Context) -> CallToolResult {
+pub fn turn(shared: &Shared, mut report: Report, page: usize, context: &Context) -> CallToolResult {
     let (Some(answer), Some(id), Some(turn)) = (report.answer_text.clone(), report.session_id.clone(), report.turn)
     else {
         let is_error = !report.ok;
-        return TurnResult::new(report).finish(is_error);
+        return TurnResult::new(shared, report).finish(is_error);
     };
     let pages = pages::split(&answer);
     let Some(part) = page.checked_sub(1).and_then(|at| pages.get(at)) else {
         let problem = Problem::input(format!("there is no page {page}; the last is {}", pages.len()));
-        return TurnResult::new(report.failed(problem)).finish(true);
+        return TurnResult::new(shared, report.failed(problem)).finish(true);
     };
     let is_last = page == pages.len();
     if is_last && !context.ct.is_cancelled() {
-        engine.mark_collected(&report);
+        shared.engine.mark_collected(&report);
     }
-    let answer_path = engine.answer_path(&report).map(|path| path.display().to_string());
+    let answer_path = shared.engine.answer_path(&report).map(|path| path.display().to_string());
     let answer_part = report.answer_text.take_if(|_| pages.len() > 1).map(|_| (*part).to_owned());
     if !is_last {
         report.sources.clear();
@@ -163,9 +165,9 @@ pub fn turn(engine: &Engine, mut report: Report, page: usize, context: &Context)
 }
 
 /// One result among several, which share `room` bytes. Texts and lists that do not fit are left to be read alone.
-pub fn member(engine: &Engine, report: Report, room: &mut usize, context: &Context) -> TurnResult {
-    let answer_path = engine.answer_path(&report).map(|path| path.display().to_string());
-    let mut result = TurnResult { answer_path, ..TurnResult::new(report) }.shortened();
+pub fn member(shared: &Shared, report: Report, room: &mut usize, context: &Context) -> TurnResult {
+    let answer_path = shared.engine.answer_path(&report).map(|path| path.display().to_string());
+    let mut result = TurnResult { answer_path, ..TurnResult::new(shared, report) }.shortened();
     if matches!(result.report.status, Status::Sent | Status::Polling) {
         result.next = None;
     }
@@ -175,7 +177,7 @@ pub fn member(engine: &Engine, report: Report, room: &mut usize, context: &Conte
     if let Some(left) = room.checked_sub(bulk.to_string().len()) {
         *room = left;
         if !context.ct.is_cancelled() {
-            engine.mark_collected(report);
+            shared.engine.mark_collected(report);
         }
         return result;
     }
@@ -188,8 +190,8 @@ pub fn member(engine: &Engine, report: Report, room: &mut usize, context: &Conte
 }
 
 /// The result of a stop that did what it was asked to, which is no error of the call's.
-pub fn stopped(report: Report) -> CallToolResult {
-    TurnResult::new(report).finish(false)
+pub fn stopped(shared: &Shared, report: Report) -> CallToolResult {
+    TurnResult::new(shared, report).finish(false)
 }
 
 /// `ok`, then the fields of `value`.
@@ -198,8 +200,8 @@ pub fn success(value: &impl Serialize) -> CallToolResult {
     CallToolResult::structured(std::iter::once(("ok".to_owned(), json!(true))).chain(fields).collect())
 }
 
-pub fn refusal(problem: Problem, kind: Kind) -> CallToolResult {
-    let mut result = TurnResult::new(problem.into());
+pub fn refusal(shared: &Shared, problem: Problem, kind: Kind) -> CallToolResult {
+    let mut result = TurnResult::new(shared, problem.into());
     match kind {
         Kind::Submit => result.finish(true),
         // `no` would invite a second send of a prompt that this call knows nothing about.

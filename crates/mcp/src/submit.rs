@@ -22,7 +22,7 @@ pub async fn submit(shared: &Arc<Shared>, input: Submit, context: &Context) -> O
         return panel::submit(shared, &input, list, context).await;
     }
     let request = request(shared, &input, permit(shared, &input, input.vendor()?)?)?;
-    Ok(results::turn(&shared.engine, send(shared, &input, request, context, true).await?, 1, context))
+    Ok(results::turn(shared, send(shared, &input, request, context, true).await?, 1, context))
 }
 
 /// Begins the send, and reports how far it has got after a glance.

@@ -30,7 +30,7 @@ pub async fn wait(shared: &Arc<Shared>, input: inputs::Await, context: &Context)
     shared.permit_session(input.policy.as_ref(), &input.session_id, input.vendor()?)?;
     let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), input.timeout) };
     let report = run(shared, Work::Poll(input.session_id), wait, context).await?;
-    Ok(results::turn(&shared.engine, report, 1, context))
+    Ok(results::turn(shared, report, 1, context))
 }
 
 pub async fn copy(shared: &Arc<Shared>, input: inputs::CopyMarkdown, context: &Context) -> Outcome {
@@ -48,7 +48,7 @@ pub async fn copy(shared: &Arc<Shared>, input: inputs::CopyMarkdown, context: &C
     let report =
         run(shared, work, Wait { copy: true, ..waiting(shared, input.policy.as_ref(), input.timeout) }, context)
             .await?;
-    Ok(results::turn(&shared.engine, report, 1, context))
+    Ok(results::turn(shared, report, 1, context))
 }
 
 pub async fn stop(shared: &Arc<Shared>, input: inputs::Stop, context: &Context) -> Outcome {
@@ -56,8 +56,8 @@ pub async fn stop(shared: &Arc<Shared>, input: inputs::Stop, context: &Context) 
     let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), None) };
     let report = run(shared, Work::Stop(input.session_id), wait, context).await?;
     Ok(match report.status {
-        Status::Stopped => results::stopped(report),
-        _ => results::turn(&shared.engine, report, 1, context),
+        Status::Stopped => results::stopped(shared, report),
+        _ => results::turn(shared, report, 1, context),
     })
 }
 

@@ -138,9 +138,6 @@ pub struct Mcp {
     pub allow_host: Vec<String>,
     #[command(flatten)]
     pub bounds: Bounds,
-    /// The name that the server gives its clients, if not lastword
-    #[arg(skip)]
-    pub name: Option<&'static str>,
 }
 
 #[derive(Args, Default)]

@@ -17,6 +17,7 @@ use super::panel::written;
 use crate::args;
 use crate::file::Destination;
 use crate::output::{Output, inert, json_line, line, note, with};
+use crate::profile::{advice, advised};
 use crate::signal::INTERRUPTED;
 
 /// How often a log gets the tally.
@@ -168,7 +169,7 @@ fn counts(Tally { done, running, waiting, failed }: Tally) -> String {
 
 /// `type`, then the fields of `value`.
 fn typed(kind: &str, value: &impl Serialize) -> Value {
-    with(json!({"type": kind}), json!(value))
+    with(json!({"type": kind}), advised(value))
 }
 
 fn log(last: &Mutex<Option<Instant>>, text: &str) {
@@ -217,17 +218,21 @@ impl<'a> Screen<'a> {
                     line(&self.folder.join(file).display().to_string());
                 } else if let Some(error) = result.report.error.as_ref().filter(|_| now) {
                     let (RowResult { row, id, .. }, code) = (result, error.error_code.as_str());
-                    note(&format!("row {row} ({id}): {} [{code}]; sent: {}", error.message, result.report.sent));
+                    note(&format!(
+                        "row {row} ({id}): {} [{code}]; sent: {}",
+                        advice(&error.message),
+                        result.report.sent
+                    ));
                 }
             }),
             News::Paused { vendor, error, until } => self.bar.suspend(|| {
                 if self.output.json {
                     json_line(&typed("batch.paused", &json!({"vendor": vendor, "error": error, "until": until})));
                 }
-                note(&format!("{vendor} is paused: {} [{}]", error.message, error.error_code.as_str()));
+                note(&format!("{vendor} is paused: {} [{}]", advice(&error.message), error.error_code.as_str()));
                 note(&match until.map(|at| at.to_zoned(jiff::tz::TimeZone::system())) {
                     Some(at) => format!("{vendor} is tried again from {}", at.strftime("%a %H:%M:%S")),
-                    None => format!("next: {}", error.retry_hint),
+                    None => format!("next: {}", advice(&error.retry_hint)),
                 });
             }),
         }

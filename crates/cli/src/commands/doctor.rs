@@ -8,7 +8,11 @@ use crate::output::Output;
 use crate::profile::advice;
 
 pub async fn run(engine: &Engine, Doctor { vendor, session }: Doctor, output: Output) -> Result<u8, Problem> {
-    let diagnosis = engine.doctor(&Subject { session, vendor: vendor.named().map(str::to_owned), url: None }).await?;
+    let mut diagnosis =
+        engine.doctor(&Subject { session, vendor: vendor.named().map(str::to_owned), url: None }).await?;
+    for step in diagnosis.checks.iter_mut().filter_map(|check| check.next_step.as_mut()) {
+        *step = advice(step);
+    }
     let printed = output.either(&diagnosis, || diagnosis.checks.iter().map(lines).collect::<Vec<_>>().join("\n"));
     Ok(printed.code.max(u8::from(!diagnosis.ok)))
 }
@@ -21,7 +25,7 @@ pub fn lines(check: &Check) -> String {
         Finding::Skipped => "skipped",
     };
     let candidates = check.candidates.iter().map(|candidate| ("candidate", candidate.clone()));
-    let more = candidates.chain(check.next_step.iter().map(|step| ("next", advice(step))));
+    let more = candidates.chain(check.next_step.iter().map(|step| ("next", step.clone())));
     let more: String = more.map(|(label, text)| format!("\n{:26}{label}: {text}", "")).collect();
     format!("{finding:8}{:17} {}{more}", check.name, check.detail)
 }

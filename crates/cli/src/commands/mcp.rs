@@ -3,20 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use lastword_core::{Code, Policy, Problem, private_dir, write_atomically};
-use lastword_mcp::{Http, Limits, Server};
+use lastword_mcp::{Http, Limits, Program, Server};
 
 use crate::args::Mcp;
 use crate::output::note;
 use crate::setup::Setup;
 use crate::signal::told_to_end;
 
-pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
+pub async fn run(setup: &Setup, args: &Mcp, program: Program) -> Result<u8, Problem> {
     let policy = args.bounds.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
-    let server = Server::new(
-        args.name.unwrap_or("lastword"),
-        setup.engine(),
-        Limits { policy, roots: roots(&args.bounds.root)? },
-    )?;
+    let server = Server::new(program, setup.engine(), Limits { policy, roots: roots(&args.bounds.root)? })?;
     let serving = async {
         let Some(address) = args.http else { return server.serve_stdio().await };
         let (token, source) = token(&setup.account)?;

@@ -17,9 +17,11 @@ mod turn;
 mod watch;
 
 use lastword_core::Problem;
+use lastword_mcp::Program;
 
 use crate::args::{Cli, Command};
 use crate::output::Output;
+use crate::profile::advice;
 use crate::setup::Setup;
 
 pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Problem> {
@@ -42,7 +44,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Doctor(doctor) => doctor::run(&engine()?, doctor, output).await,
         Command::Rules(command) => rules::run(&Setup::new(&global)?, command, output),
         Command::Completions(shell) => Ok(completions::run(&shell, output)),
-        Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp).await,
+        Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp, Program { name: "lastword", advice }).await,
         Command::WebAi(command) => Ok(crate::web_ai::run(*command, &global).await),
     }
 }

@@ -13,6 +13,7 @@ use serde_json::json;
 
 use crate::file::Destination;
 use crate::output::{Output, explain, inert, note, ok_with};
+use crate::profile::{advice, advised};
 use crate::signal::INTERRUPTED;
 
 /// Where the result goes besides stdout.
@@ -37,7 +38,7 @@ pub async fn dry_run(engine: &Engine, seats: &[Seat], request: &Request, output:
     let (mut runs, mut code, mut prompt) = (Vec::new(), 0, String::new());
     for (label, request) in panel::requests(seats, request)? {
         let run = engine.dry_run(&request).await.map_err(Report::from);
-        let mut shown = run.as_ref().map_or_else(|refusal| json!(refusal), ok_with);
+        let mut shown = run.as_ref().map_or_else(advised, ok_with);
         shown["label"] = json!(label);
         runs.push(shown);
         match run {
@@ -75,16 +76,17 @@ pub async fn run(
 
     let status = panel::overall(answers.iter().map(|answer| answer.report.status));
     answers.iter().for_each(|Answer { label, report, .. }| tell(label, report, output));
-    let whole = json!({"ok": answers.iter().all(|answer| answer.report.ok), "status": status, "panel": answers});
+    let members: Vec<_> = answers.iter().map(advised).collect();
+    let whole = json!({"ok": answers.iter().all(|answer| answer.report.ok), "status": status, "panel": members});
     let printed = output.either(&whole, || match until {
-        Until::Answered => panel::markdown(&answers),
+        Until::Answered => panel::markdown(&answers, advice),
         Until::Sent => {
             let went = answers.iter().filter(|answer| answer.report.ok);
             went.filter_map(|answer| answer.report.session_id.as_deref()).collect::<Vec<_>>().join("\n")
         }
     });
     let any = answers.iter().any(|answer| answer.report.status == Status::Complete);
-    let saved = files.markdown.filter(|_| any).is_none_or(|file| written(&file, &panel::markdown(&answers)));
+    let saved = files.markdown.filter(|_| any).is_none_or(|file| written(&file, &panel::markdown(&answers, advice)));
     let saved = saved & files.report.is_none_or(|file| write_report(&file, &request.prompt, &answers));
     if printed.delivered && saved && until == Until::Answered {
         answers.iter().for_each(|answer| engine.mark_collected(&answer.report));

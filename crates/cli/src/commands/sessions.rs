@@ -8,6 +8,7 @@ use serde_json::json;
 use super::turn::with_progress;
 use crate::args::Sessions;
 use crate::output::{Output, inert, note};
+use crate::profile::advised;
 
 pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u8, Problem> {
     let warn = |warnings: &[String]| warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
@@ -26,7 +27,7 @@ pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u
         Sessions::Show { id } => {
             let transcript = engine.transcript(&id)?;
             let turns = transcript.turns.iter().map(|(prompt, report)| {
-                let mut turn = json!(report);
+                let mut turn = advised(report);
                 turn["prompt"] = json!(prompt);
                 turn
             });

@@ -9,8 +9,8 @@ use crate::args::{Ask, Poll, Question, Saving, Stop};
 use crate::file::Destination;
 use crate::output::{Output, note};
 use crate::progress::Progress;
-use crate::prompt;
 use crate::signal::INTERRUPTED;
+use crate::{profile, prompt};
 
 /// How a command on a turn ended.
 pub struct Ended {
@@ -53,7 +53,7 @@ impl Ended {
 
     pub fn print(&self, engine: &Engine, output: Output) -> u8 {
         if let (true, true, Some(id)) = (self.interrupted, output.json, &self.report.session_id) {
-            note(&crate::profile::advice(&format!("interrupted; collect the answer with: lastword poll {id}")));
+            note(&format!("interrupted; collect the answer with: {}", profile::command(&format!("poll {id}"))));
         }
         let printed = output.report(&self.report);
         self.close(engine, printed.code, printed.delivered)

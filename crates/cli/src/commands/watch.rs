@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::turn::{Ended, destination};
 use crate::args::Poll;
 use crate::output::{Output, json_line, note, with};
+use crate::profile::advised;
 use crate::progress::Progress;
 
 /// The least time between ticks while the answer grows, and the most while it does not.
@@ -62,7 +63,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
         emit(kind, Value::Null, ended.report.status.to_string());
         return Ok(ended.print(engine, output));
     }
-    let delivered = json_line(&event(kind, terminal, json!(ended.report)));
+    let delivered = json_line(&event(kind, terminal, advised(&ended.report)));
     Ok(ended.close(engine, ended.report.exit_code(), delivered))
 }
 

@@ -1,15 +1,20 @@
 //! agbrowse's environment variables. lastword's own, and its flags, beat them.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use lastword_core::Problem;
 
 use super::Failure;
 use crate::args::Global;
+use crate::profile::advice;
 use crate::setup::{Setup, path_from};
 
 const VENDOR_MAX: &str = "AGBROWSE_PROVIDER_ACTIVE_MAX_PER_KEY";
 const GLOBAL_MAX: &str = "AGBROWSE_PROVIDER_ACTIVE_GLOBAL_MAX";
+
+/// The address that `CDP_PORT` stands for, if it is what chose the browser.
+static ATTACHED: OnceLock<String> = OnceLock::new();
 
 fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
@@ -20,15 +25,15 @@ pub fn moved_home() -> Option<PathBuf> {
     Some(path_from("BROWSER_AGENT_HOME").filter(|_| path_from("LASTWORD_HOME").is_none())?.join("lastword"))
 }
 
-/// Adds what the other commands that `message` recommends need, to reach the same home and browser.
+/// Adds what the other commands that `message` recommends need, to reach the same home, profile and browser.
 pub fn completed(message: &str) -> String {
     let home = moved_home().map(|home| format!("LASTWORD_HOME={}", home.display()));
-    let port = variable("CDP_PORT").filter(|_| variable("LASTWORD_ATTACH").is_none());
-    let needed: Vec<_> = home.into_iter().chain(port.map(|port| format!("LASTWORD_ATTACH=127.0.0.1:{port}"))).collect();
+    let attach = ATTACHED.get().map(|address| format!("LASTWORD_ATTACH={address}"));
+    let needed: Vec<_> = home.into_iter().chain(attach).collect();
     if needed.is_empty() || !message.contains("`lastword ") {
-        return message.to_owned();
+        return advice(message);
     }
-    format!("{message} (with {})", needed.join(" and "))
+    format!("{} (with {})", advice(message), needed.join(" and "))
 }
 
 pub fn setup(global: &Global) -> Result<Setup, Problem> {
@@ -39,7 +44,7 @@ pub fn setup(global: &Global) -> Result<Setup, Problem> {
     if let Some(port) = variable("CDP_PORT").filter(|_| unnamed) {
         let number = port.parse::<std::num::NonZeroU16>();
         let number = number.map_err(|_| Problem::input(format!("CDP_PORT must be a port number, not {port:?}")))?;
-        global.attach = Some(format!("127.0.0.1:{number}"));
+        global.attach = Some(ATTACHED.get_or_init(|| format!("127.0.0.1:{number}")).clone());
     }
     let mut setup = match moved_home() {
         Some(home) => Setup::in_home(home, &global)?,

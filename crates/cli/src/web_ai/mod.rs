@@ -20,6 +20,7 @@ mod turn;
 mod usage;
 mod watch;
 
+use lastword_mcp::Program;
 use serde_json::Value;
 
 use crate::args::{Global, Mcp};
@@ -73,8 +74,8 @@ async fn dispatch(command: Command, global: &Global) -> Outcome {
         Command::ContextDryRun(preview) => layer.preview_context(&preview, false),
         Command::ContextRender(preview) => layer.preview_context(&preview, true),
         Command::McpServer(bounds) => {
-            let args = Mcp { bounds, name: Some("agbrowse"), ..Mcp::default() };
-            Ok(crate::commands::mcp::run(&setup, &args).await?)
+            let program = Program { name: "agbrowse", advice: environment::completed };
+            Ok(crate::commands::mcp::run(&setup, &Mcp { bounds, ..Mcp::default() }, program).await?)
         }
     }
 }

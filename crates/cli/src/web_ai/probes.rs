@@ -93,7 +93,7 @@ impl Layer {
                 }
             };
             let evidence: Value = checks.iter().map(|check| (check.name.clone(), check.detail.clone())).collect();
-            json!({"capabilityId": id, "state": state, "evidence": evidence, "next": next})
+            json!({"capabilityId": id, "state": state, "evidence": evidence, "next": completed(next)})
         });
         let rows: Vec<Value> = rows.collect();
         let state = worst(rows.iter().filter_map(|row| row["state"].as_str()));

@@ -7,10 +7,12 @@ use lastword_core::{Action, Code, Details, Report, Status, Wait};
 use serde_json::{Value, json};
 
 use super::args::{Collect, One, Sessions};
+use super::environment::completed;
 use super::failure::{explained, kind_of};
 use super::target::Aim;
 use super::{Failure, Layer, Outcome, iso, results, with, with_any};
 use crate::output::{inert, note};
+use crate::profile::advice;
 
 pub const STATUSES: [&str; 10] =
     ["sent", "polling", "complete", "completed", "timeout", "error", "crashed", "blocked", "failed", "partial"];
@@ -183,8 +185,8 @@ impl Layer {
         let watched = self.engine.claim_watch(id)?.is_none();
         let late = report.status == Status::Polling && details.deadline < Timestamp::now();
         let summary = format!("{}{}", status(&details, &report), if late { ", past its deadline" } else { "" });
-        let poll = details.owed.then(|| format!("run `lastword web-ai poll --session {id} --navigate`"));
-        let next = Vec::from_iter(report.error.map(|error| error.retry_hint).or(poll));
+        let poll = details.owed.then(|| advice(&format!("run `lastword web-ai poll --session {id} --navigate`")));
+        let next = Vec::from_iter(report.error.map(|error| completed(&error.retry_hint)).or(poll));
         let result = json!({
             "ok": true, "status": "session-doctor", "sessionId": id, "vendor": aim.vendor, "summary": summary,
             "session": session, "target": {"targetId": details.tab, "url": bare(results::url(&details))},
