@@ -21,9 +21,29 @@ fn check(name: &str, matches: bool, absent: Finding, what: &str) -> Check {
     }
 }
 
-/// A saved page has no `url`.
-pub(crate) fn check_rules(document: &Html, site: &Site, url: Option<&str>) -> Checkup {
-    let mut checkup = Checkup { checks: main_rules(document, &site.rules, url), ..Checkup::default() };
+/// Where the markup came from, which decides what it ought to show.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    /// A tab at this URL.
+    Live(&'a str),
+    SavedPage,
+    /// A piece that was cut out of a page.
+    Fragment,
+}
+
+impl Origin<'_> {
+    pub fn of_saved(html: &str) -> Self {
+        let html = html.to_ascii_lowercase();
+        if ["<!doctype", "<html", "<body"].iter().any(|tag| html.contains(tag)) {
+            Self::SavedPage
+        } else {
+            Self::Fragment
+        }
+    }
+}
+
+pub(crate) fn check_rules(document: &Html, site: &Site, origin: Origin) -> Checkup {
+    let mut checkup = Checkup { checks: main_rules(document, &site.rules, origin), ..Checkup::default() };
     for (path, signal) in each_rule(&site.source.merged) {
         let Ok(signal) = serde_json::from_value::<Signal>(signal) else { continue };
         let count = signal.css.select(document.root_element()).filter(|found| signal.fits(*found, &|_| false)).count();
@@ -41,9 +61,9 @@ pub(crate) fn check_rules(document: &Html, site: &Site, url: Option<&str>) -> Ch
 }
 
 /// The rules that asking depends on, each judged by what this page ought to show.
-fn main_rules(document: &Html, rules: &Rules, url: Option<&str>) -> Vec<Check> {
+fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     let (page, start) = (Page::new(document, rules), rules.urls.start_url());
-    let url = url.unwrap_or(&start);
+    let url = if let Origin::Live(url) = origin { url } else { &start };
     let (view, around) = (page.view(url), &page.around);
     let expected = |due: bool, finding| if due { finding } else { Finding::Skipped };
     let like = |check: Check, css: &str, in_last_row: bool| {
@@ -58,31 +78,38 @@ fn main_rules(document: &Html, rules: &Rules, url: Option<&str>) -> Vec<Check> {
         Check { candidates: candidates(found, rules), ..check }
     };
 
+    // A fragment need not hold what is around the turns, but some rule must know it as the site's.
+    let is_whole = !matches!(origin, Origin::Fragment);
+    let is_known_piece = !is_whole && rules.fragments.select(document.root_element()).next().is_some();
+    let (needs_layout, needs_editor) =
+        (expected(!is_known_piece, Finding::Failed), expected(is_whole, Finding::Failed));
+    let needs_picker = expected(is_whole, Finding::Warning);
+
     let composer = view.composer.as_ref();
     let has_draft = composer.is_some_and(|composer| !composer.text.trim().is_empty()) && view.in_flight.is_empty();
     let has_send = around.present(&rules.composer.send).next().is_some();
     let has_picker = rules.picker.buttons.values().any(|css| around.visible(css).next().is_some());
     let has_input = around.present(&rules.uploads.input).next().is_some();
-    let needs_input = expected(rules.uploads.row.is_none(), Finding::Warning);
-    let needs_menu = expected(!rules.tools.menu.is_empty(), Finding::Warning);
+    let needs_input = expected(is_whole && rules.uploads.row.is_none(), Finding::Warning);
+    let needs_menu = expected(is_whole && !rules.tools.menu.is_empty(), Finding::Warning);
 
     let last = view.exchanges.last();
     let reply = last.map(|last| &last.reply);
     let in_chat = expected(matches!(rules.urls.locate(url), Location::Conversation { .. }), Finding::Failed);
-    let with_turn = expected(last.is_some(), Finding::Failed);
     let at_rest = view.in_flight.is_empty() && reply.is_some_and(|it| it.in_flight.is_empty() && it.problem.is_none());
     let (has_id, has_prompt) = last.map_or((false, false), |last| (last.id.is_some(), last.prompt.is_some()));
+    let with_turn = expected(last.is_some() && (is_whole || has_prompt), Finding::Failed);
     let has_body = reply.is_some_and(|reply| !reply.answer.markdown.is_empty());
     let is_done = reply.is_some_and(|reply| !reply.done_marks.is_empty());
     let has_copy = reply.is_some_and(|reply| reply.copy.is_some());
 
     let (editors, menus) = ("[contenteditable=true], textarea", "button[aria-haspopup]");
     vec![
-        like(check("layouts", page.layout.is_some(), Finding::Failed, "a known layout"), "main, form", false),
-        like(check("composer.editors", composer.is_some(), Finding::Failed, "the one editor"), editors, false),
+        like(check("layouts", page.layout.is_some(), needs_layout, "a known layout"), "main, form", false),
+        like(check("composer.editors", composer.is_some(), needs_editor, "the one editor"), editors, false),
         like(check("composer.send", has_send, expected(has_draft, Finding::Failed), "Send"), "form button", false),
         check("composer.stop", !view.in_flight.is_empty(), Finding::Skipped, "Stop"),
-        like(check("picker.buttons", has_picker, Finding::Warning, "the model picker"), menus, false),
+        like(check("picker.buttons", has_picker, needs_picker, "the model picker"), menus, false),
         like(check("tools.menu", page.shows(&rules.tools.menu), needs_menu, "the menu of tools"), menus, false),
         check("uploads.input", has_input, needs_input, "the file input"),
         like(check("turns.rows", last.is_some(), in_chat, "the chat's turns"), "article, [data-message-id]", false),
@@ -111,4 +138,27 @@ fn candidates(found: Vec<ElementRef>, rules: &Rules) -> Vec<String> {
     let mut selectors: Vec<String> = found.into_iter().filter(is_public).map(describe).collect();
     selectors.dedup();
     selectors.split_off(selectors.len().saturating_sub(MOST_CANDIDATES))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Catalogue;
+
+    #[test]
+    fn a_fragment_is_judged_only_by_what_it_holds() {
+        let answer = r#"<div class="markdown"><p>Two minutes.</p></div>"#;
+        let around = ["layouts", "composer.editors", "picker.buttons", "tools.menu", "uploads.input"];
+        let cases: [(&str, String, &[&str]); 4] = [
+            ("a piece of an answer", answer.into(), &[]),
+            ("a piece of something else", "<p>Two minutes.</p>".into(), &["layouts"]),
+            ("a page in a new layout", format!("<!DOCTYPE html>{answer}"), &around),
+            ("the same with no doctype", format!("<HTML><body>{answer}</body></HTML>"), &around),
+        ];
+        for (name, html, expected) in cases {
+            let checks = Catalogue::new(None).try_rules("chatgpt", &html).unwrap().checks;
+            let amiss = checks.iter().filter(|check| matches!(check.finding, Finding::Failed | Finding::Warning));
+            assert_eq!(amiss.map(|check| &*check.name).collect::<Vec<_>>(), expected, "{name}");
+        }
+    }
 }

@@ -31,9 +31,9 @@ impl Catalogue {
         Ok(InForce { vendor: vendor.to_owned(), name: site.name.clone(), patch, rules: site.source.merged.clone() })
     }
 
-    /// Tries a site's rules on a saved page.
+    /// Tries a site's rules on a saved page, or a fragment of one.
     pub fn try_rules(&self, vendor: &str, html: &str) -> Result<Checkup, Problem> {
         let document = read::parse(html).map_err(|problem| Problem::input(problem.message))?;
-        Ok(checkup::check_rules(&document, &*self.site(vendor)?, None))
+        Ok(checkup::check_rules(&document, &*self.site(vendor)?, checkup::Origin::of_saved(html)))
     }
 }

@@ -215,7 +215,7 @@ impl Provider for Site {
     }
 
     fn check_rules(&self, html: &str, url: &str) -> Result<Checkup, Problem> {
-        Ok(checkup::check_rules(&read::parse(html)?, self, Some(url)))
+        Ok(checkup::check_rules(&read::parse(html)?, self, checkup::Origin::Live(url)))
     }
 
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness> {

@@ -169,7 +169,7 @@ pub enum Rules {
     },
     /// Check your patches, and try the rules on a saved page
     Check {
-        /// A saved page or a capture; - is stdin [default: only check the patches]
+        /// A saved page, a fragment or a capture; - is stdin [default: only check the patches]
         page: Option<PathBuf>,
         /// The site [default: recognised from the page, or all of them]
         #[arg(long, value_parser = word)]
