@@ -132,7 +132,7 @@ async fn v3_v4_a_client_can_only_tighten_the_owners_limits() {
         assert_eq!(case.replica.page_loads(), 0);
         client.close().await;
 
-        case.write("policy.json", r#"{"allowUpload": false}"#);
+        case.write("policy.json", format!("\u{feff}{}", json!({"allowUpload": false})));
         let refused = case.run(&["mcp", "--json", "--policy", "policy.json"]).await;
         assert!(refused.exits(2).stdout.is_empty() && refused.stderr.contains("`allowUpload`"), "{refused}");
     })

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lastword_core::{Code, Policy, Problem, private_dir, write_atomically};
+use lastword_core::{Code, Policy, Problem, decode, private_dir, write_atomically};
 use lastword_mcp::{Http, Limits, Program, Server};
 
 use crate::args::Mcp;
@@ -38,9 +38,9 @@ pub async fn run(setup: &Setup, args: &Mcp, program: Program) -> Result<u8, Prob
 
 fn policy(path: &Path) -> Result<Policy, Problem> {
     let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("the policy file {}: {why}", path.display()));
-    let bytes = std::fs::read(path).map_err(|error| refuse(&error))?;
+    let text = decode::read_file(path, "the policy file", 1 << 20)?.text;
     // Serde would also take an array, as the fields in their order.
-    let fields: serde_json::Map<_, _> = serde_json::from_slice(&bytes).map_err(|error| refuse(&error))?;
+    let fields: serde_json::Map<_, _> = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
     serde_path_to_error::deserialize(serde_json::Value::Object(fields)).map_err(|error| refuse(&error))
 }
 
