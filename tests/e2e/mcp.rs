@@ -3,7 +3,7 @@
 use lastword_replica::Layout::*;
 use lastword_replica::{Gate, Research, Script, picture};
 use lastword_tests::mcp::{Client, HttpServer, Reply};
-use lastword_tests::{ANSWER, Case, PROMPT, each, rows, soon};
+use lastword_tests::{ANSWER, Case, PROMPT, Run, each, rows, soon};
 use serde_json::{Value, json};
 
 use crate::OPENING;
@@ -312,20 +312,25 @@ async fn http_conforms_and_checks_token_host_and_origin() {
     .await;
 }
 
+/// Has a server on stdio begin a send as request 2, with no client around it.
+async fn type_submit(server: &mut Run) {
+    let client =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}});
+    let submit = json!({"name": "web_ai_submit_prompt", "arguments": {"prompt": PROMPT, "timeout": 40}});
+    for message in [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": submit}),
+    ] {
+        server.type_in(format!("{message}\n")).await;
+    }
+}
+
 #[tokio::test]
 async fn a_send_outlives_its_client_and_the_command_line_collects_it() {
     each([rows("a slow page", &[ChatGptShell], ()).page(|page| page.editor_after_ms = 1000)], async |case, ()| {
         let mut server = case.start(&["mcp"]);
-        let client =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}});
-        let submit = json!({"name": "web_ai_submit_prompt", "arguments": {"prompt": PROMPT, "timeout": 40}});
-        for message in [
-            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
-            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": submit}),
-        ] {
-            server.type_in(format!("{message}\n")).await;
-        }
+        type_submit(&mut server).await;
         server.reaches(case.replica.loaded(1)).await;
         let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 2}});
         server.type_in(format!("{cancel}\n")).await;
@@ -334,6 +339,20 @@ async fn a_send_outlives_its_client_and_the_command_line_collects_it() {
         assert!(ended.exits(0).lines().iter().all(|line| line["jsonrpc"] == "2.0"), "{ended}");
         case.received(&[PROMPT]);
         case.run(&["poll", "--json"]).await.answers(ANSWER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn agbrowses_server_takes_no_default_from_the_config() {
+    on_chatgpt(async |case| {
+        std::fs::write(case.home().join("config.toml"), "vendor = 'grok'\narchive = 'always'").unwrap();
+        let mut server = case.start(&["web-ai", "mcp-server"]);
+        type_submit(&mut server).await;
+        server.reaches(case.replica.ended(PROMPT)).await;
+        server.finish().await.exits(0);
+        case.run(&["poll", "--json"]).await.answers(ANSWER).has("/vendor", "chatgpt");
+        assert_eq!(case.replica.archived(), [""; 0]);
     })
     .await;
 }

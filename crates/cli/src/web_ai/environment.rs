@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use lastword_core::Problem;
+use lastword_core::{ArchiveMode, Problem};
 
 use super::Failure;
 use crate::args::Global;
@@ -56,6 +56,7 @@ pub fn setup(global: &Global) -> Result<Setup, Problem> {
     // A script that names no vendor means ChatGPT, and one that names no model leaves the picker alone.
     setup.defaults.vendor = None;
     setup.defaults.wishes.clear();
+    setup.defaults.archive = ArchiveMode::default();
     if let Some(most) = variable(VENDOR_MAX).filter(|_| variable("LASTWORD_CHATS_AT_ONCE").is_none()) {
         let count = most.parse::<std::num::NonZeroUsize>();
         let count = count.map_err(|_| Problem::input(format!("{VENDOR_MAX} must be above 0, not {most:?}")))?;
