@@ -8,12 +8,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::TcpStream;
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 
-use crate::{Case, soon};
-
-fn lastword() -> PathBuf {
-    let test = std::env::current_exe().expect("the test's own path");
-    test.ancestors().nth(2).expect("target/<profile>").join("lastword")
-}
+use crate::{Case, binary, soon};
 
 fn script(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("mcp-client");
@@ -43,7 +38,7 @@ pub struct HttpServer {
 
 impl HttpServer {
     pub async fn start(case: &Case) -> Self {
-        let mut command = command(case, lastword()).await;
+        let mut command = command(case, binary()).await;
         let mut process =
             command.args(["mcp", "--http", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().expect("lastword starts");
         let mut stderr = BufReader::new(process.stderr.take().expect("piped")).lines();
@@ -94,7 +89,7 @@ pub struct Client {
 impl Client {
     /// The client starts its own `lastword mcp`, with these flags.
     pub async fn stdio(case: &Case, flags: &[&str]) -> Self {
-        Self::start(case, &[&["stdio", &lastword().to_string_lossy(), "mcp"], flags].concat()).await
+        Self::start(case, &[&["stdio", &binary().to_string_lossy(), "mcp"], flags].concat()).await
     }
 
     pub async fn http(case: &Case, server: &HttpServer) -> Self {
