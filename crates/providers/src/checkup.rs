@@ -99,7 +99,8 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     let at_rest = view.in_flight.is_empty() && reply.is_some_and(|it| it.in_flight.is_empty() && it.problem.is_none());
     let (has_id, has_prompt) = last.map_or((false, false), |last| (last.id.is_some(), last.prompt.is_some()));
     let with_turn = expected(last.is_some() && (is_whole || has_prompt), Finding::Failed);
-    let has_body = reply.is_some_and(|reply| !reply.answer.markdown.is_empty());
+    // An image with no address leaves only a warning.
+    let has_body = reply.is_some_and(|reply| !reply.answer.markdown.is_empty() || !reply.answer.warnings.is_empty());
     let is_done = reply.is_some_and(|reply| !reply.done_marks.is_empty());
     let has_copy = reply.is_some_and(|reply| reply.copy.is_some());
 
@@ -159,6 +160,16 @@ mod tests {
             let checks = Catalogue::new(None).try_rules("chatgpt", &html).unwrap().checks;
             let amiss = checks.iter().filter(|check| matches!(check.finding, Finding::Failed | Finding::Warning));
             assert_eq!(amiss.map(|check| &*check.name).collect::<Vec<_>>(), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn an_image_alone_is_an_answer() {
+        for (shown, expected) in [(r#"<img alt="Generated image">"#, Finding::Ok), ("", Finding::Failed)] {
+            let html = format!(r#"<article data-testid="conversation-turn-2" data-turn="assistant">{shown}</article>"#);
+            let checks = Catalogue::new(None).try_rules("chatgpt", &html).unwrap().checks;
+            let body = checks.iter().find(|check| check.name == "turns.body");
+            assert_eq!(body.map(|check| check.finding), Some(expected), "{shown}");
         }
     }
 }
