@@ -1,12 +1,13 @@
-//! The MCP server, through the official TypeScript client with its default settings, and `doctor`.
+//! The MCP server, through the official TypeScript client with its default settings.
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Gate, Renamed, Research, Script, picture};
+use lastword_replica::{Gate, Research, Script, picture};
 use lastword_tests::mcp::{Client, HttpServer, Reply};
-use lastword_tests::{ANSWER, Case, PROMPT, each, rows, soon};
+use lastword_tests::{ANSWER, Case, PROMPT, Run, each, rows, soon};
 use serde_json::{Value, json};
 
-use crate::{EVERY_SITE, OPENING};
+use crate::OPENING;
+use crate::doctor::failed;
 
 async fn on_chatgpt(check: impl AsyncFn(&Case)) {
     each([rows("mcp", &[ChatGptShell], ())], async |case, ()| check(case).await).await;
@@ -131,7 +132,7 @@ async fn v3_v4_a_client_can_only_tighten_the_owners_limits() {
         assert_eq!(case.replica.page_loads(), 0);
         client.close().await;
 
-        case.write("policy.json", r#"{"allowUpload": false}"#);
+        case.write("policy.json", format!("\u{feff}{}", json!({"allowUpload": false})));
         let refused = case.run(&["mcp", "--json", "--policy", "policy.json"]).await;
         assert!(refused.exits(2).stdout.is_empty() && refused.stderr.contains("`allowUpload`"), "{refused}");
     })
@@ -311,20 +312,25 @@ async fn http_conforms_and_checks_token_host_and_origin() {
     .await;
 }
 
+/// Has a server on stdio begin a send as request 2, with no client around it.
+async fn type_submit(server: &mut Run) {
+    let client =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}});
+    let submit = json!({"name": "web_ai_submit_prompt", "arguments": {"prompt": PROMPT, "timeout": 40}});
+    for message in [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": submit}),
+    ] {
+        server.type_in(format!("{message}\n")).await;
+    }
+}
+
 #[tokio::test]
 async fn a_send_outlives_its_client_and_the_command_line_collects_it() {
     each([rows("a slow page", &[ChatGptShell], ()).page(|page| page.editor_after_ms = 1000)], async |case, ()| {
         let mut server = case.start(&["mcp"]);
-        let client =
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}});
-        let submit = json!({"name": "web_ai_submit_prompt", "arguments": {"prompt": PROMPT, "timeout": 40}});
-        for message in [
-            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
-            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": submit}),
-        ] {
-            server.type_in(format!("{message}\n")).await;
-        }
+        type_submit(&mut server).await;
         server.reaches(case.replica.loaded(1)).await;
         let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 2}});
         server.type_in(format!("{cancel}\n")).await;
@@ -333,6 +339,20 @@ async fn a_send_outlives_its_client_and_the_command_line_collects_it() {
         assert!(ended.exits(0).lines().iter().all(|line| line["jsonrpc"] == "2.0"), "{ended}");
         case.received(&[PROMPT]);
         case.run(&["poll", "--json"]).await.answers(ANSWER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn agbrowses_server_takes_no_default_from_the_config() {
+    on_chatgpt(async |case| {
+        std::fs::write(case.home().join("config.toml"), "vendor = 'grok'\narchive = 'always'").unwrap();
+        let mut server = case.start(&["web-ai", "mcp-server"]);
+        type_submit(&mut server).await;
+        server.reaches(case.replica.ended(PROMPT)).await;
+        server.finish().await.exits(0);
+        case.run(&["poll", "--json"]).await.answers(ANSWER).has("/vendor", "chatgpt");
+        assert_eq!(case.replica.archived(), [""; 0]);
     })
     .await;
 }
@@ -442,47 +462,6 @@ async fn a_click_takes_only_a_fresh_ref_to_a_harmless_control() {
         assert_eq!(devtools.tabs_at("http").await.len(), 1, "tabs pile up");
         case.received(&[PROMPT]);
         client.close().await;
-    })
-    .await;
-}
-
-fn failed(diagnosis: &Value) -> Vec<&str> {
-    let failures = list(&diagnosis["checks"]).iter().filter(|check| check["finding"] == "failed");
-    failures
-        .inspect(|check| assert!(check["nextStep"].is_string()))
-        .filter_map(|check| check["name"].as_str())
-        .collect()
-}
-
-#[tokio::test]
-async fn doctor_names_the_rule_that_stopped_matching_and_sends_nothing() {
-    let table = [
-        rows("healthy", EVERY_SITE, None),
-        rows("a new composer", &[ChatGptShell], Some("composer.editors"))
-            .page(|page| page.renamed = Some(Renamed::Composer))
-            .timing("readyMs", 12_000),
-    ];
-    each(table, async |case, broken| {
-        let checked = case.run(&["doctor", "--json", "--vendor", case.site().name()]).await;
-        assert_eq!(failed(&checked.exits(broken.map_or(0, |_| 1)).json()), broken.as_slice(), "{checked}");
-        assert_eq!(checked.stdout.contains("contenteditable"), broken.is_some(), "the candidates\n{checked}");
-        assert!(checked.text("outline").contains("button"), "{checked}");
-        case.received(&[]);
-        case.pressed_nothing();
-    })
-    .await;
-}
-
-#[tokio::test]
-async fn doctor_tries_the_rules_for_turns_on_a_sessions_page() {
-    let table = rows("a new done mark", &[ChatGptShell], ()).page(|page| page.renamed = Some(Renamed::DoneMark));
-    each([table], async |case, ()| {
-        let session = case.send().await;
-        let tab = case.tab().await;
-        tab.until("Boolean(document.querySelector('[data-replica=copy]'))").await;
-        let checked = case.run(&["doctor", "--json", "--session", &session]).await;
-        assert_eq!(failed(&checked.exits(1).json()), ["turns.done"], "{checked}");
-        assert!(tab.is_open().await, "the session's tab was closed");
     })
     .await;
 }

@@ -3,13 +3,13 @@
 mod args;
 mod commands;
 mod config;
-mod examples;
 mod file;
 mod output;
 mod profile;
 mod progress;
 mod prompt;
 mod setup;
+mod signal;
 mod web_ai;
 
 use std::process::ExitCode;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lastword_core::{Action, Problem, Subject};
+use lastword_core::Problem;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
@@ -48,20 +48,17 @@ impl Handler {
 
     fn read(&self, input: &inputs::Read, context: &Context) -> Outcome {
         let (engine, session) = (&self.0.engine, &input.session_id);
-        let subject = Subject { session: Some(session.clone()), vendor: input.vendor()?, url: None };
-        engine.permit(&self.0.policies(input.policy.as_ref()), &subject, Action::default())?;
+        self.0.permit_session(input.policy.as_ref(), session, input.vendor()?)?;
         let report = input.turn.map_or_else(|| engine.stored(session), |turn| engine.stored_turn(session, turn));
-        Ok(results::turn(engine, report, input.page.unwrap_or(1), context))
+        Ok(results::turn(&self.0, report, input.page.unwrap_or(1), context))
     }
 
     fn list(&self, input: &inputs::List) -> Outcome {
-        let (engine, policies) = (&self.0.engine, self.0.policies(input.policy.as_ref()));
-        policies.iter().try_for_each(|policy| policy.validate())?;
-        let mut listing = engine.list(input.vendor()?.as_deref())?;
-        let newest = listing.sessions.into_iter().rev().filter(|session| {
-            let subject = Subject { session: Some(session.session_id.clone()), ..Subject::default() };
-            engine.permit(&policies, &subject, Action::default()).is_ok()
-        });
+        let (shared, policy) = (&self.0, input.policy.as_ref());
+        shared.validate(policy)?;
+        let mut listing = shared.engine.list(input.vendor()?.as_deref())?;
+        let newest = (listing.sessions.into_iter().rev())
+            .filter(|session| shared.permit_session(policy, &session.session_id, None).is_ok());
         listing.sessions = newest.skip(input.offset.unwrap_or(0)).take(input.limit.unwrap_or(20)).collect();
         listing.sessions.reverse();
         listing.warnings.truncate(10);
@@ -72,7 +69,7 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new(self.0.name, env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new(self.0.program.name, env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
 
@@ -91,7 +88,7 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params(message, None));
         };
         let outcome = self.run(entry, call.arguments.unwrap_or_default(), &context).await;
-        Ok(outcome.unwrap_or_else(|problem| results::refusal(problem, entry.kind)).into())
+        Ok(outcome.unwrap_or_else(|problem| results::refusal(&self.0, problem, entry.kind)).into())
     }
 
     async fn list_resources(

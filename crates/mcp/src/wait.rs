@@ -27,11 +27,10 @@ pub fn waiting(shared: &Shared, policy: Option<&Policy>, seconds: Option<f64>) -
 }
 
 pub async fn wait(shared: &Arc<Shared>, input: inputs::Await, context: &Context) -> Outcome {
-    let subject = Subject { session: Some(input.session_id.clone()), vendor: input.vendor()?, url: None };
-    shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, Action::default())?;
+    shared.permit_session(input.policy.as_ref(), &input.session_id, input.vendor()?)?;
     let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), input.timeout) };
     let report = run(shared, Work::Poll(input.session_id), wait, context).await?;
-    Ok(results::turn(&shared.engine, report, 1, context))
+    Ok(results::turn(shared, report, 1, context))
 }
 
 pub async fn copy(shared: &Arc<Shared>, input: inputs::CopyMarkdown, context: &Context) -> Outcome {
@@ -49,17 +48,16 @@ pub async fn copy(shared: &Arc<Shared>, input: inputs::CopyMarkdown, context: &C
     let report =
         run(shared, work, Wait { copy: true, ..waiting(shared, input.policy.as_ref(), input.timeout) }, context)
             .await?;
-    Ok(results::turn(&shared.engine, report, 1, context))
+    Ok(results::turn(shared, report, 1, context))
 }
 
 pub async fn stop(shared: &Arc<Shared>, input: inputs::Stop, context: &Context) -> Outcome {
-    let subject = Subject { session: Some(input.session_id.clone()), vendor: input.vendor()?, url: None };
-    shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, Action::default())?;
+    shared.permit_session(input.policy.as_ref(), &input.session_id, input.vendor()?)?;
     let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), None) };
     let report = run(shared, Work::Stop(input.session_id), wait, context).await?;
     Ok(match report.status {
-        Status::Stopped => results::stopped(report),
-        _ => results::turn(&shared.engine, report, 1, context),
+        Status::Stopped => results::stopped(shared, report),
+        _ => results::turn(shared, report, 1, context),
     })
 }
 

@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use lastword_core::{Code, Policy, Problem, private_dir, write_atomically};
-use lastword_mcp::{Http, Limits, Server};
+use lastword_core::{Code, Policy, Problem, decode, private_dir, write_atomically};
+use lastword_mcp::{Http, Limits, Program, Server};
 
 use crate::args::Mcp;
 use crate::output::note;
 use crate::setup::Setup;
+use crate::signal::told_to_end;
 
-pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
-    let policy = args.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
-    let server =
-        Server::named(args.name.unwrap_or("lastword"), setup.engine(), Limits { policy, roots: roots(&args.root)? })?;
+pub async fn run(setup: &Setup, args: &Mcp, program: Program) -> Result<u8, Problem> {
+    let policy = args.bounds.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
+    let server = Server::new(program, setup.engine(), Limits { policy, roots: roots(&args.bounds.root)? })?;
     let serving = async {
         let Some(address) = args.http else { return server.serve_stdio().await };
         let (token, source) = token(&setup.account)?;
@@ -36,26 +36,11 @@ pub async fn run(setup: &Setup, args: &Mcp) -> Result<u8, Problem> {
     served.map(|()| 0)
 }
 
-async fn told_to_end() {
-    #[cfg(unix)]
-    let terminated = async {
-        use tokio::signal::unix::{SignalKind, signal};
-        signal(SignalKind::terminate()).ok()?.recv().await
-    };
-    #[cfg(not(unix))]
-    let terminated = async { None::<()> };
-    tokio::select! {
-        Some(()) = terminated => {}
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        else => std::future::pending().await,
-    }
-}
-
 fn policy(path: &Path) -> Result<Policy, Problem> {
     let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("the policy file {}: {why}", path.display()));
-    let bytes = std::fs::read(path).map_err(|error| refuse(&error))?;
+    let text = decode::read_file(path, "the policy file", 1 << 20)?.text;
     // Serde would also take an array, as the fields in their order.
-    let fields: serde_json::Map<_, _> = serde_json::from_slice(&bytes).map_err(|error| refuse(&error))?;
+    let fields: serde_json::Map<_, _> = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
     serde_path_to_error::deserialize(serde_json::Value::Object(fields)).map_err(|error| refuse(&error))
 }
 

@@ -2,24 +2,29 @@
 
 mod args;
 mod choice;
+mod collect;
 mod envelope;
 mod environment;
 mod failure;
+mod images;
 mod package;
+mod plan;
 mod policy;
 mod preview;
 mod probes;
 mod results;
+mod send;
 mod sessions;
 mod target;
 mod turn;
 mod usage;
 mod watch;
 
+use lastword_mcp::Program;
 use serde_json::Value;
 
 use crate::args::{Global, Mcp};
-use crate::output::Output;
+use crate::output::{Output, with};
 pub use args::Command;
 pub use environment::moved_home;
 use failure::Failure;
@@ -44,7 +49,7 @@ impl Layer {
 
 impl Command {
     pub fn serves(&self) -> bool {
-        matches!(self, Self::McpServer { .. })
+        matches!(self, Self::McpServer(_))
     }
 }
 
@@ -68,19 +73,11 @@ async fn dispatch(command: Command, global: &Global) -> Outcome {
         Command::Render(preview) => layer.render(&preview),
         Command::ContextDryRun(preview) => layer.preview_context(&preview, false),
         Command::ContextRender(preview) => layer.preview_context(&preview, true),
-        Command::McpServer { policy, root } => {
-            let args = Mcp { policy, root, name: Some("agbrowse"), ..Mcp::default() };
-            Ok(crate::commands::mcp::run(&setup, &args).await?)
+        Command::McpServer(bounds) => {
+            let program = Program { name: "agbrowse", advice: environment::completed };
+            Ok(crate::commands::mcp::run(&setup, &Mcp { bounds, ..Mcp::default() }, program).await?)
         }
     }
-}
-
-/// Sets further fields of a JSON object.
-fn with(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
-        fields.extend(more);
-    }
-    object
 }
 
 /// Sets those of the fields that are not null.
