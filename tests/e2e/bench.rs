@@ -14,6 +14,13 @@ const QUIET: Duration = Duration::from_secs(20);
 /// A step takes the replica about a third of a second.
 const STREAM_STEPS: usize = 60;
 
+/// Resolves once the page has painted the answer's end, which the replica's does late for a long one.
+const PAINTED: &str = "new Promise((painted) => {
+    const check = () => document.querySelector('[data-replica=stop]') || painted();
+    new MutationObserver(check).observe(document.body, { subtree: true, childList: true, attributes: true });
+    check();
+})";
+
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
@@ -104,13 +111,16 @@ async fn a_long_wait_and_a_long_stream() {
         let since = (Instant::now(), meter.cpu());
         tokio::time::sleep(QUIET).await;
         let (quiet, since) = (share(since), (Instant::now(), meter.cpu()));
+        let tab = case.tab().await;
         thinking.release();
         run.reaches(case.replica.ended(PROMPT)).await;
         let (streaming, ended) = (share(since), Instant::now());
+        tab.evaluate(PAINTED).await;
+        let painting = ended.elapsed().as_secs_f64();
         let output = run.finish().await;
         let (lag, (alone, both)) = (ended.elapsed().as_secs_f64(), meter.megabytes());
         output.answers(paragraph.repeat(STREAM_STEPS).trim_end());
-        println!("one look {look:.0} ms, quiet {quiet:.2}% of a core, streaming {streaming:.1}%, lag {lag:.2} s, memory {both:.0} MB (lastword {alone:.0} MB)");
+        println!("one look {look:.0} ms, quiet {quiet:.2}% of a core, streaming {streaming:.1}%, lag {lag:.2} s (the page {painting:.2} s), memory {both:.0} MB (lastword {alone:.0} MB)");
     })
     .await;
 }

@@ -156,6 +156,9 @@ async fn v3_what_is_accepted_reaches_the_site_once() {
         assert_eq!(client.submit(arguments.clone()).await, session);
         let answered = client.outcome(&session).await;
         assert_eq!(std::fs::read_to_string(answered.answers(ANSWER).text("answerPath")).unwrap().trim_end(), ANSWER);
+        let mut refused = arguments.clone();
+        refused["inlineOnly"] = json!(true);
+        client.call("submit_prompt", refused).await.has("/error/errorCode", "input.invalid").has("/sent", "unknown");
         client.call("submit_prompt", arguments).await.has("/sessionId", &*session).answers(ANSWER);
         let received = case.latest();
         assert_eq!((case.replica.received().len(), received.files.len()), (1, 2));

@@ -102,6 +102,8 @@ async fn an_idempotency_key_joins_the_first_turn() {
         let session = case.start_prompt("ask", PROMPT, KEY).finish().await.answers(ANSWER).session();
         case.start_prompt("ask", PROMPT, KEY).finish().await.answers(ANSWER).has("/sessionId", session);
         case.start_prompt("ask", "Another question", KEY).finish().await.fails_with("input.key-conflict");
+        let unwritable = [KEY, &["--output", "no/such/folder/answer.md"]].concat();
+        case.start_prompt("ask", PROMPT, &unwritable).finish().await.exits(2).has("/sent", "unknown");
         case.received(&[PROMPT]);
     })
     .await;

@@ -20,7 +20,7 @@ pub struct Progress {
 #[derive(Default)]
 struct State {
     bar: Option<ProgressBar>,
-    session: Option<String>,
+    turn: Option<(String, usize)>,
     told: Vec<Phase>,
     told_at: Duration,
     step: String,
@@ -35,9 +35,9 @@ impl Progress {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The session that the command has got as far as.
-    pub fn session(&self) -> Option<String> {
-        self.state().session.clone()
+    /// The session and turn that the command has got as far as.
+    pub fn turn(&self) -> Option<(String, usize)> {
+        self.state().turn.clone()
     }
 
     pub fn show(&self, event: &Event) {
@@ -45,7 +45,7 @@ impl Progress {
         match event {
             Event::Turn { session_id, turn, vendor } => {
                 state.say(&format!("session {session_id} ({vendor}, turn {turn})"));
-                state.session = Some(session_id.clone());
+                state.turn = Some((session_id.clone(), *turn));
                 if std::io::stderr().is_terminal() && state.bar.is_none() {
                     let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
                     let bar = ProgressBar::new_spinner()

@@ -7,7 +7,7 @@ use futures_util::stream::FuturesUnordered;
 use serde::Serialize;
 
 use crate::provider::Wish;
-use crate::{Code, Engine, Event, Problem, Report, Request, Sent, Status, Times, Wait};
+use crate::{Engine, Event, Problem, Report, Request, Sent, Status, Times, Wait};
 
 /// The most seats that a panel can have.
 pub const MOST_SEATS: usize = 12;
@@ -155,8 +155,8 @@ pub async fn ask(
         let (request, session, wait) = (&requests[at].1, &sessions[at], wait.clone());
         async move {
             let events = |event| {
-                if let Event::Turn { session_id, .. } = &event {
-                    session.get_or_init(|| session_id.clone());
+                if let Event::Turn { session_id, turn, .. } = &event {
+                    session.get_or_init(|| (session_id.clone(), *turn));
                 }
                 events(at, event);
             };
@@ -173,8 +173,8 @@ pub async fn ask(
     tokio::select! { biased; () = stop => {}, () = all => {} }
 
     let answers = requests.iter().zip(reports).zip(&sessions).map(|(((label, request), report), session)| {
-        let report = report.or_else(|| Some(engine.stored(session.get()?)));
-        let report = report.unwrap_or_else(|| Problem::new(Code::NotSent, "interrupted before it was sent").into());
+        let report =
+            report.unwrap_or_else(|| engine.interrupted(session.get().cloned(), request.idempotency_key.as_deref()));
         let report = for_seat(label, Report { vendor: request.vendor.clone(), ..report });
         Answer { label: label.clone(), times: engine.times(&report), report }
     });

@@ -55,12 +55,12 @@ pub async fn submit(shared: &Arc<Shared>, input: &inputs::Submit, list: &[String
     let seats = panel::seats(&list.join(","), &shared.engine.vendors())?;
     let requests = panel::requests(&seats, &submit::request(shared, input, String::new())?)?;
     let members = join_all(requests.into_iter().map(|(label, request)| async move {
-        let vendor = request.vendor.clone();
+        let (vendor, key) = (request.vendor.clone(), request.idempotency_key.clone());
         let sent = async {
             submit::permit(shared, input, vendor.clone())?;
             submit::send(shared, input, request, context, false).await
         };
-        let report = sent.await.unwrap_or_else(|problem| Report::on(vendor.as_deref().unwrap_or_default(), problem));
+        let report = sent.await.unwrap_or_else(|problem| shared.engine.refused(key.as_deref(), problem));
         (label, Report { vendor, ..report })
     }));
     Ok(shape(shared, members.await, context))

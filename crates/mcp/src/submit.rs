@@ -21,8 +21,12 @@ pub async fn submit(shared: &Arc<Shared>, input: Submit, context: &Context) -> O
     if let Some(list) = &input.panel {
         return panel::submit(shared, &input, list, context).await;
     }
-    let request = request(shared, &input, permit(shared, &input, input.vendor()?)?)?;
-    Ok(results::turn(shared, send(shared, &input, request, context, true).await?, 1, context))
+    let sent = async {
+        let request = request(shared, &input, permit(shared, &input, input.vendor()?)?)?;
+        send(shared, &input, request, context, true).await
+    };
+    let report = sent.await.unwrap_or_else(|problem| shared.engine.refused(input.idempotency_key.as_deref(), problem));
+    Ok(results::turn(shared, report, 1, context))
 }
 
 /// Begins the send, and reports how far it has got after a glance.

@@ -54,7 +54,8 @@ async fn ask(engine: &Engine, demo: Demo, output: Output) -> u8 {
     note("The page will write a preamble, pause, and show its Copy button too early. lastword waits for the proof.");
     let prompt = demo.prompt.unwrap_or_else(|| "When is an answer really finished?".to_owned());
     let request = Request { vendor: demo.vendor, prompt, ..Request::default() };
-    let mut ended = with_progress(engine, async |events| engine.ask(&request, Wait::default(), events).await).await;
+    let mut ended =
+        with_progress(engine, None, async |events| engine.ask(&request, Wait::default(), events).await).await;
     if ended.interrupted {
         return ended.close(engine, 1, false);
     }

@@ -27,8 +27,14 @@ use crate::setup::Setup;
 pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Problem> {
     let engine = || Setup::new(&global).map(|setup| setup.engine());
     match command {
-        Command::Ask(ask) => turn::ask(&engine()?, &ask, output).await,
-        Command::Send(question) => turn::send(&engine()?, &question, output).await,
+        Command::Ask(ask) => {
+            let engine = engine()?;
+            Ok(turn::or_refused(&engine, &ask.question, turn::ask(&engine, &ask, output).await, output))
+        }
+        Command::Send(question) => {
+            let engine = engine()?;
+            Ok(turn::or_refused(&engine, &question, turn::send(&engine, &question, output).await, output))
+        }
         Command::Poll(poll) => turn::poll(&engine()?, &poll, output).await,
         Command::Watch(poll) => watch::run(&engine()?, &poll, output).await,
         Command::Stop(stop) => Ok(turn::stop(&engine()?, &stop, output).await),

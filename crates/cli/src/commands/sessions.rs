@@ -37,7 +37,7 @@ pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u
             printed
         }
         Sessions::Adopt { url, waiting } => {
-            return Ok(with_progress(engine, async |events| engine.adopt(&url, (&waiting).into(), events).await)
+            return Ok(with_progress(engine, None, async |events| engine.adopt(&url, (&waiting).into(), events).await)
                 .await
                 .print(engine, output));
         }

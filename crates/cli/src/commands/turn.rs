@@ -2,7 +2,7 @@
 
 use lastword_core::panel::{Answer, Seat, Until};
 use lastword_core::provider::Wish;
-use lastword_core::{Code, Engine, Event, Problem, Report, Request, Status};
+use lastword_core::{Engine, Event, Problem, Report, Request, Status};
 
 use super::panel::{self, Files};
 use crate::args::{Ask, Poll, Question, Saving, Stop};
@@ -20,7 +20,12 @@ pub struct Ended {
 
 impl Ended {
     /// Runs `work` until it ends or Ctrl-C is pressed, which leaves the answer running.
-    pub async fn of(engine: &Engine, progress: &Progress, work: impl Future<Output = Report>) -> Self {
+    pub async fn of(
+        engine: &Engine,
+        progress: &Progress,
+        key: Option<&str>,
+        work: impl Future<Output = Report>,
+    ) -> Self {
         let finished = tokio::select! {
             biased;
             Ok(()) = tokio::signal::ctrl_c() => None,
@@ -28,10 +33,7 @@ impl Ended {
         };
         progress.finish();
         let interrupted = finished.is_none();
-        let report = finished.unwrap_or_else(|| match progress.session() {
-            Some(session) => engine.stored(&session),
-            None => Problem::new(Code::NotSent, "interrupted before anything was sent").into(),
-        });
+        let report = finished.unwrap_or_else(|| engine.interrupted(progress.turn(), key));
         Self { report, interrupted }
     }
 
@@ -86,9 +88,13 @@ async fn request(question: &Question) -> Result<Request, Problem> {
     })
 }
 
-pub async fn with_progress(engine: &Engine, work: impl AsyncFnOnce(&(dyn Fn(Event) + Send + Sync)) -> Report) -> Ended {
+pub async fn with_progress(
+    engine: &Engine,
+    key: Option<&str>,
+    work: impl AsyncFnOnce(&(dyn Fn(Event) + Send + Sync)) -> Report,
+) -> Ended {
     let progress = Progress::new();
-    Ended::of(engine, &progress, work(&|event| progress.show(&event))).await
+    Ended::of(engine, &progress, key, work(&|event| progress.show(&event))).await
 }
 
 pub async fn ask(engine: &Engine, Ask { question, saving, report }: &Ask, output: Output) -> Result<u8, Problem> {
@@ -102,14 +108,21 @@ pub async fn ask(engine: &Engine, Ask { question, saving, report }: &Ask, output
         let waiting = (Until::Answered, (&question.waiting).into());
         return panel::run(engine, (&seats, &request), waiting, Files { markdown: file, report }, output).await;
     }
-    let ended =
-        with_progress(engine, async |events| engine.ask(&request, (&question.waiting).into(), events).await).await;
+    let ended = with_progress(engine, request.idempotency_key.as_deref(), async |events| {
+        engine.ask(&request, (&question.waiting).into(), events).await
+    })
+    .await;
     let reported = report.is_none_or(|file| {
         let (report, times) = (ended.report.clone(), engine.times(&ended.report));
         let label = report.vendor.clone().unwrap_or_else(|| "lastword".to_owned());
         panel::write_report(&file, &request.prompt, &[Answer { label, report, times }])
     });
     Ok(ended.saved_to(file).print(engine, output).max(u8::from(!reported)))
+}
+
+/// Prints a refusal, whose `sent` depends on what its idempotency key has already sent.
+pub fn or_refused(engine: &Engine, question: &Question, outcome: Result<u8, Problem>, output: Output) -> u8 {
+    outcome.unwrap_or_else(|problem| output.report(&engine.refused(question.idempotency_key.as_deref(), problem)).code)
 }
 
 async fn dry_run(engine: &Engine, seats: Option<&[Seat]>, request: &Request, output: Output) -> Result<u8, Problem> {
@@ -129,8 +142,10 @@ pub async fn send(engine: &Engine, question: &Question, output: Output) -> Resul
         let waiting = (Until::Sent, (&question.waiting).into());
         return panel::run(engine, (&seats, &request), waiting, Files::default(), output).await;
     }
-    let mut ended =
-        with_progress(engine, async |events| engine.send(&request, (&question.waiting).into(), events).await).await;
+    let mut ended = with_progress(engine, request.idempotency_key.as_deref(), async |events| {
+        engine.send(&request, (&question.waiting).into(), events).await
+    })
+    .await;
     // Scripts take stdout for the id, also when the answer is already there.
     if !output.json && ended.report.status == Status::Complete {
         ended.report = Report { status: Status::Sent, answer_text: None, ..ended.report };
@@ -140,13 +155,14 @@ pub async fn send(engine: &Engine, question: &Question, output: Output) -> Resul
 
 pub async fn poll(engine: &Engine, Poll { target, waiting, saving }: &Poll, output: Output) -> Result<u8, Problem> {
     let (file, session, vendor) = (destination(saving)?, target.session(), target.vendor.as_deref());
-    let ended = with_progress(engine, async |events| engine.poll(session, vendor, waiting.into(), events).await).await;
+    let ended =
+        with_progress(engine, None, async |events| engine.poll(session, vendor, waiting.into(), events).await).await;
     Ok(ended.saved_to(file).print(engine, output))
 }
 
 pub async fn stop(engine: &Engine, Stop { target, navigate }: &Stop, output: Output) -> u8 {
     let (session, vendor) = (target.session(), target.vendor.as_deref());
-    with_progress(engine, async |events| engine.stop(session, vendor, *navigate, events).await)
+    with_progress(engine, None, async |events| engine.stop(session, vendor, *navigate, events).await)
         .await
         .print(engine, output)
 }

@@ -22,7 +22,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
     let last_tick: Mutex<Option<(Phase, usize, Instant)>> = Mutex::default();
     let emit = |kind: &str, fields: Value, text: String| {
         if output.json {
-            let running = json!({"sessionId": progress.session(), "status": Status::Polling});
+            let running = json!({"sessionId": progress.turn().map(|(session, _)| session), "status": Status::Polling});
             progress.aside(|| _ = json_line(&event(kind, false, with(running, fields))));
         } else {
             progress.aside(|| note(&format!("{} {kind} {text}", jiff::Zoned::now().strftime("%T"))));
@@ -50,9 +50,10 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
         Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
     };
     let wait = Wait { recheck: true, ..waiting.into() };
-    let ended = Ended::of(engine, &progress, engine.poll(target.session(), target.vendor.as_deref(), wait, &events))
-        .await
-        .saved_to(file);
+    let ended =
+        Ended::of(engine, &progress, None, engine.poll(target.session(), target.vendor.as_deref(), wait, &events))
+            .await
+            .saved_to(file);
 
     let (kind, terminal) = match ended.report.status {
         Status::Complete => ("watch.complete", true),

@@ -1,4 +1,4 @@
-//! Turns as a batch or a panel finds them again. Nothing here sends.
+//! Turns as a caller finds them again, by their keys or after an interruption. Nothing here sends.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use super::compose::Handover;
 use super::wait::{Goal, Waiter};
 use super::{Call, Engine, Events, Wait, lost_track};
 use crate::session::{Outcome, Session, TurnId};
-use crate::{Problem, Report};
+use crate::{Code, Problem, Report, Sent};
 
 /// When a turn was sent, and when it ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,11 +44,33 @@ impl Engine {
 
     /// What the store knows of that turn.
     pub(crate) fn stored_key(&self, key: &str) -> Option<Report> {
-        let settled = self.keyed(key).transpose()?.and_then(|(session, id)| {
-            let session = self.settle_unsent(&id)?.unwrap_or(session);
-            Ok(self.store.report(&session, &id))
-        });
-        Some(settled.unwrap_or_else(lost_track))
+        Some(self.store.key(key).transpose()?.map_or_else(lost_track, |keyed| self.settled(&keyed.turn)))
+    }
+
+    /// The result of a request that made no turn. An earlier one with the same key may have sent the prompt.
+    pub fn refused(&self, key: Option<&str>, problem: Problem) -> Report {
+        let unsent =
+            |key| self.keyed(key).is_ok_and(|it| it.is_none_or(|(session, id)| session.turn(&id).sent() == Sent::No));
+        let never_went = problem.code == Code::KeyConflict || key.is_none_or(unsent);
+        Report { sent: if never_went { Sent::No } else { Sent::Unknown }, ..problem.into() }
+    }
+
+    /// The result of a call that was dropped, given the session and turn that it had announced, and its key.
+    pub fn interrupted(&self, turn: Option<(String, usize)>, key: Option<&str>) -> Report {
+        if let Some((session, number)) = turn {
+            return self.settled(&TurnId { session, number });
+        }
+        let mut report = self.refused(key, Problem::new(Code::NotSent, "interrupted before anything was sent"));
+        if let Some(error) = report.error.as_mut().filter(|_| report.sent != Sent::No) {
+            error.retry_hint =
+                "run the command again with the same key, which joins the turn that it stands for".into();
+        }
+        report
+    }
+
+    pub(super) fn settled(&self, id: &TurnId) -> Report {
+        let settled = self.store.load_turn(id).and_then(|session| Ok(self.settle_unsent(id)?.unwrap_or(session)));
+        settled.map_or_else(lost_track, |session| self.store.report(&session, id))
     }
 
     pub fn times(&self, report: &Report) -> Times {

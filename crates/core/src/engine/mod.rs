@@ -130,27 +130,14 @@ impl Engine {
     pub async fn ask(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
         self.submit(request, Goal::Answer, Call::new(&wait, events))
             .await
-            .unwrap_or_else(|why| self.refused(request, why))
+            .unwrap_or_else(|why| self.refused(request.idempotency_key.as_deref(), why))
     }
 
     /// Sends the prompt and returns once it is on the page.
     pub async fn send(&self, request: &Request, wait: Wait, events: Events<'_>) -> Report {
         self.submit(request, Goal::Sent, Call::new(&wait, events))
             .await
-            .unwrap_or_else(|why| self.refused(request, why))
-    }
-
-    /// This call made no turn, but an earlier one with the same key may have sent the prompt.
-    fn refused(&self, request: &Request, problem: Problem) -> Report {
-        let unsent = |key: &str| match self.store.key(key) {
-            Ok(Some(keyed)) => self
-                .store
-                .load_turn(&keyed.turn)
-                .is_ok_and(|session| session.turn(&keyed.turn).sent() == crate::Sent::No),
-            unused => unused.is_ok(),
-        };
-        let never_went = problem.code == Code::KeyConflict || request.idempotency_key.as_deref().is_none_or(unsent);
-        Report { sent: if never_went { crate::Sent::No } else { crate::Sent::Unknown }, ..problem.into() }
+            .unwrap_or_else(|why| self.refused(request.idempotency_key.as_deref(), why))
     }
 
     /// Waits for the latest turn of a session, or of the only active one. It never sends.
@@ -183,11 +170,7 @@ impl Engine {
 
     /// What the store knows of a session's latest turn. It needs no browser.
     pub fn stored(&self, session: &str) -> Report {
-        let settled = self.store.find(session).and_then(|session| {
-            let id = session.latest();
-            Ok(self.settle_unsent(&id)?.unwrap_or(session))
-        });
-        settled.map_or_else(lost_track, |session| self.store.report(&session, &session.latest()))
+        self.store.find(session).map_or_else(lost_track, |session| self.settled(&session.latest()))
     }
 
     /// Fails a turn whose sender died before its intent, and so sent nothing. `None` while a sender is at work.

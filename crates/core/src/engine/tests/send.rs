@@ -150,3 +150,14 @@ async fn a_turn_has_two_hours_and_a_research_four() {
         assert_eq!(turn.deadline.duration_since(turn.created_at).as_secs(), hours * 3600);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_interrupted_call_reports_its_own_turn_and_what_its_key_has_sent() {
+    let rig = Rig::new();
+    rig.ask(&Request { idempotency_key: Some("tea".into()), ..tea() }).await;
+    rig.ask(&rig.follow_up()).await;
+    let joined = rig.engine.interrupted(Some((rig.session().id, 1)), Some("tea"));
+    assert_eq!(joined.answer_text.as_deref(), Some("On Tea?"));
+    let sent = [Some("tea"), Some("milk"), None].map(|key| rig.engine.interrupted(None, key).sent);
+    assert_eq!(sent, [Sent::Unknown, Sent::No, Sent::No]);
+}
