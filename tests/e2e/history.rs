@@ -1,7 +1,7 @@
 //! A new chat whose page is lost before it has an address is looked for in the site's list of chats.
 
 use lastword_replica::Layout::*;
-use lastword_replica::{ComposerFault, Gate, Script, Wire};
+use lastword_replica::{ComposerFault, Gate, ListFault, Page, Script, Wire};
 use lastword_tests::{ANSWER, Case, PROMPT, Rows, Run, Tab, each, rows, soon, until};
 
 use crate::EVERY_SITE;
@@ -104,6 +104,18 @@ async fn f3_a_prompt_that_never_arrived_gets_no_older_chats_answer() {
 }
 
 #[tokio::test]
+async fn f3_an_older_chat_does_not_pass_for_new_because_the_list_had_failed_to_load() {
+    let table = unnamed(rows("at the click", &[Gemini], ())).page(|page| page.chat_list = Some(ListFault::Partial));
+    each([table], async |case, ()| {
+        let (asking, _gate, tab) = ask_and_hold(case, &[]).await;
+        case.replica.serve(Page::new(case.layout));
+        tab.close().await;
+        asking.finish().await.fails_with("tab.lost");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_search_that_the_network_defeats_does_not_end_the_turn() {
     each([unnamed(rows("an outage", &[GrokA], ()))], async |case, ()| {
         lose_everything(case).await;
@@ -118,7 +130,7 @@ async fn a_search_that_the_network_defeats_does_not_end_the_turn() {
 #[tokio::test]
 async fn a_chat_that_no_list_can_show_is_lost_at_once() {
     let table = [
-        rows("no list", &[ChatGptShell], &[][..]).page(|page| page.lists_no_chats = true),
+        rows("no list", &[ChatGptShell], &[][..]).page(|page| page.chat_list = Some(ListFault::Absent)),
         rows("a temporary chat", &[ChatGptShell], &["--temporary"][..]),
     ];
     each(table.map(|rows| unnamed(rows).timing("commitMs", 600_000)), async |case, flags| {

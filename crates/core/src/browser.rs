@@ -115,6 +115,8 @@ pub struct Snapshot {
     pub loaded: bool,
     /// None of the page's own requests is under way, streams aside.
     pub idle: bool,
+    /// One of its requests to the site has failed.
+    pub faulted: bool,
     /// A request that carries a file is under way.
     pub uploading: bool,
     pub online: bool,

@@ -51,6 +51,9 @@ pub trait Provider: Send + Sync {
     /// ordinary chat. `None` if no chat is there or can begin there.
     fn home_of(&self, url: &str) -> Option<String>;
 
+    /// Whether a prompt that is shown with this id keeps it, however new the prompt is.
+    fn is_lasting(&self, id: &str) -> bool;
+
     /// Whether the address itself asks for a temporary chat.
     fn is_temporary(&self, url: &str) -> bool;
 

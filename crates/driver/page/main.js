@@ -43,6 +43,7 @@ async function look(probe, before, atLeastMs, atMostMs) {
     any: changes.any,
     loaded: document.readyState === 'complete',
     idle: isIdle(),
+    faulted: traffic.faulted,
     uploading: isUploading(),
     online: navigator.onLine || LOADED_OFFLINE,
     heardAll: HEARD_ALL,

@@ -22,6 +22,8 @@ const traffic = {
   lastEnd: 0,
   size: 0,
   channels: 0,
+  /** A request to the page's own origin has failed, so the page may lack what it asked for. */
+  faulted: false,
   /** @type {Set<{since: number, carriesFile: boolean}>} */
   pending: new Set(),
 };
@@ -67,14 +69,20 @@ function isUploading() {
 }
 
 /**
+ * @param {unknown} url
  * @param {unknown} body
- * @returns {() => void} What to call when the request is over.
+ * @returns {(status?: number) => void} What to call when the request is over: with 0 if it broke, and with nothing if
+ *   the page abandoned it.
  */
-function notePending(body) {
+function notePending(url, body) {
+  const isOwn = addressOf(url).origin === location.origin;
   const isBytes = body instanceof Blob || body instanceof FormData || body instanceof ArrayBuffer || ArrayBuffer.isView(body);
   const request = { since: performance.now(), carriesFile: isBytes || (typeof body === 'string' && body.length > 50_000) };
   traffic.pending.add(request);
-  return () => void traffic.pending.delete(request);
+  return (status = 200) => {
+    traffic.pending.delete(request);
+    traffic.faulted ||= isOwn && (status === 0 || status === 429 || status >= 500);
+  };
 }
 
 /**
@@ -196,8 +204,11 @@ function tapTraffic(patterns) {
     if (tapped(url)) {
       hearFetch(openChannel(url), pending);
     } else {
-      const over = notePending(options?.body);
-      pending.then(over, over);
+      const over = notePending(url, options?.body);
+      /** @type {Promise<Response>} */ (pending).then(
+        (response) => over(response.status),
+        (error) => over(error instanceof TypeError ? 0 : undefined),
+      );
     }
   });
   /** @type {WeakMap<XMLHttpRequest, unknown>} */
@@ -205,8 +216,12 @@ function tapTraffic(patterns) {
   afterCall(XMLHttpRequest.prototype, 'open', (request, [, url]) => addresses.set(request, url));
   afterCall(XMLHttpRequest.prototype, 'send', (request, [body]) => {
     if (request.readyState === XMLHttpRequest.DONE) return;
-    if (tapped(addresses.get(request))) hearRequest(openChannel(addresses.get(request)), request);
-    else request.addEventListener('loadend', notePending(body), { once: true });
+    const url = addresses.get(request);
+    if (tapped(url)) return hearRequest(openChannel(url), request);
+    const over = notePending(url, body);
+    let abandoned = false;
+    request.addEventListener('abort', () => (abandoned = true), { once: true });
+    request.addEventListener('loadend', () => over(abandoned ? undefined : request.status), { once: true });
   });
   tapSockets(tapped);
 }

@@ -61,6 +61,8 @@ struct Seen {
     any: u64,
     loaded: bool,
     idle: bool,
+    #[serde(default)]
+    faulted: bool,
     uploading: bool,
     online: bool,
     #[serde(rename = "heardAll")]
@@ -185,7 +187,7 @@ impl Tab for ChromeTab {
             dom: seen.dom,
             any: seen.any,
         });
-        let Seen { url, document, loaded, idle, uploading, online, heard_all, traffic, .. } = seen;
+        let Seen { url, document, loaded, idle, faulted, uploading, online, heard_all, traffic, .. } = seen;
         Ok(Snapshot {
             unreachable: url.starts_with("chrome-error:"),
             url,
@@ -193,6 +195,7 @@ impl Tab for ChromeTab {
             html,
             loaded,
             idle,
+            faulted,
             uploading,
             online,
             heard_all,

@@ -108,6 +108,10 @@ impl Provider for Site {
         self.rules.urls.home_of(url)
     }
 
+    fn is_lasting(&self, id: &str) -> bool {
+        self.rules.turns.lasting_id.as_ref().is_some_and(|lasting| lasting.0.is_match(id))
+    }
+
     fn is_temporary(&self, url: &str) -> bool {
         self.rules.urls.is_temporary(url)
     }

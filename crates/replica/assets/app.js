@@ -104,9 +104,9 @@ class App {
   }
 
   async #listChats() {
-    if (page.signedOut || page.listsNoChats) return;
-    const chats = await (await fetch(`/replica/chats/${config.load}`)).json();
-    this.#set({ chats });
+    if (page.signedOut) return;
+    const response = await fetch(`/replica/chats/${config.load}`);
+    if (response.ok) this.#set({ chats: await response.json() });
   }
 
   /** A page whose request for the chat fails stays empty. */

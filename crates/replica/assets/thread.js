@@ -36,7 +36,7 @@ export function earlierTurn(site, n) {
  * @returns {[path: string, title: string][]}
  */
 export const listed = ({ chats, config }, older) =>
-  config.page.listsNoChats ? [] : [...chats.map((path) => [path, 'A recent chat']), ...older];
+  config.page.chatList === 'Absent' ? [] : [...chats.map((path) => [path, 'A recent chat']), ...older];
 
 export class Thread {
   /** @type {Turn[]} */

@@ -39,8 +39,8 @@ use tokio::net::TcpListener;
 pub use account::Upload;
 pub use gate::Gate;
 pub use page::{
-    Choice, ComposerFault, CopyFault, Language, Obstacle, Page, PickerQuirk, Renamed, ToolsFault, UploadFault, When,
-    Wire,
+    Choice, ComposerFault, CopyFault, Language, ListFault, Obstacle, Page, PickerQuirk, Renamed, ToolsFault,
+    UploadFault, When, Wire,
 };
 pub use png::picture;
 pub use research::Research;

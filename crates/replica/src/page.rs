@@ -38,8 +38,7 @@ pub struct Page {
     pub wire: Wire,
     /// The request that loads a reopened chat is made where it cannot be overheard.
     pub loads_unseen: bool,
-    /// The sidebar has no links to chats.
-    pub lists_no_chats: bool,
+    pub chat_list: Option<ListFault>,
     /// Where the picker stands. The account remembers each change, for later pages too.
     pub choice: Choice,
     pub picker: Option<PickerQuirk>,
@@ -75,7 +74,7 @@ impl Page {
             renamed: None,
             wire: Wire::Known,
             loads_unseen: false,
-            lists_no_chats: false,
+            chat_list: None,
             choice: Choice::usual(layout),
             picker: None,
             tools: None,
@@ -86,6 +85,14 @@ impl Page {
             real_editors: None,
         }
     }
+}
+
+/// What is wrong with the sidebar's list of chats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum ListFault {
+    Absent,
+    /// The request for the recent chats fails, which leaves only the oldest.
+    Partial,
 }
 
 /// The language of the site's controls.

@@ -8,9 +8,9 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use crate::Ending;
 use crate::chat::{Turn, View};
 use crate::world::World;
+use crate::{Ending, ListFault};
 
 pub(crate) fn routes() -> Router<Arc<World>> {
     Router::new()
@@ -21,7 +21,11 @@ pub(crate) fn routes() -> Router<Arc<World>> {
 
 /// The paths of the site's chats, newest first. A chat is listed once it has been accepted.
 async fn list(State(world): State<Arc<World>>, Path(load): Path<usize>) -> Result<Json<Vec<String>>, StatusCode> {
-    let site = world.load(load).ok_or(StatusCode::NOT_FOUND)?.chat.site;
+    let load = world.load(load).ok_or(StatusCode::NOT_FOUND)?;
+    if load.page.chat_list == Some(ListFault::Partial) {
+        return Err(StatusCode::SERVICE_UNAVAILABLE);
+    }
+    let site = load.chat.site;
     let archived = world.record.borrow().archived.clone();
     let is_kept = |first: &Turn| first.view.accepted && !first.view.setup.temporary;
     let mut chats = world.chats();

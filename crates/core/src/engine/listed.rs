@@ -97,13 +97,16 @@ pub(super) struct Wanted<'a> {
     turn: &'a Turn,
     intent: &'a Intent,
     prompt: &'a str,
+    /// The prompt has an id that its chat must show.
+    named: bool,
 }
 
 impl<'a> Wanted<'a> {
     /// `None` if nothing could show a chat to be this turn's.
-    pub fn new(session: &'a Session, id: &TurnId, prompt: &'a str) -> Option<Self> {
+    pub fn new(session: &'a Session, id: &TurnId, prompt: &'a str, is_lasting: impl Fn(&str) -> bool) -> Option<Self> {
         let turn = session.turn(id);
-        let wanted = Self { session, turn, intent: turn.intent.as_ref()?, prompt };
+        let named = turn.binding.as_ref().is_some_and(|it| it.firm || it.id.as_deref().is_some_and(is_lasting));
+        let wanted = Self { session, turn, intent: turn.intent.as_ref()?, prompt, named };
         (!session.listed.is_empty() || !wanted.ids().is_empty()).then_some(wanted)
     }
 
@@ -145,11 +148,11 @@ impl<'a> Wanted<'a> {
             let shows = |exchange: &Exchange| exchange.prompt.as_deref().is_some_and(|it| test(it, self.prompt));
             free().filter(|opened| opened.exchanges.iter().any(shows)).collect::<Vec<_>>()
         };
-        // A firm id would have named the chat. After the deadline, a person may well have asked again by hand.
+        // After the deadline, a person may well have asked again by hand.
         let may_go_by_text = candidates.new
             && candidates.chats.len() <= MOST_OPENED
             && self.intent.earlier.is_empty()
-            && self.turn.binding.as_ref().is_none_or(|binding| !binding.firm)
+            && !self.named
             && Timestamp::now() <= self.turn.deadline;
         Ok(match showing(is_prompt)[..] {
             [only]

@@ -175,6 +175,8 @@ pub(crate) struct TurnRules {
     pub one_reply: Option<Css>,
     /// Where a prompt's id is. The first that is there counts.
     pub ids: Named<IdRule>,
+    /// The ids that are never provisional. A chat that lacks such an id of ours is not ours, whatever its prompt.
+    pub lasting_id: Option<Pattern>,
     /// The elements that make up the answer. Matches inside a match do not count.
     pub body: Css,
     /// The same, for a saved piece that has no rows.

@@ -14,7 +14,7 @@ use super::listed::{ChatList, chats_on};
 use super::page::{Lasting, Page, Sight};
 use super::prepare::Prepared;
 use super::{Call, Engine, Event};
-use crate::browser::{self, BrowserError, Click, Pace};
+use crate::browser::{self, BrowserError, Click, Pace, Snapshot};
 use crate::page::Composer;
 use crate::provider::{Feature, Location};
 use crate::session::{Intent, TurnId};
@@ -253,8 +253,14 @@ impl Sender<'_> {
         let observed = progress.verified.as_ref().map(|(model, _)| model.clone()).or(on_button);
         let model = Model { requested: self.asked.wish.describe(), observed };
         let begins = sight.location == Location::Site && !self.asked.features.contains(&Feature::Temporary);
-        // Without the list, a chat that loses its page can be found again only by its prompt's id.
-        let listed = if begins { chats_on(page).await.unwrap_or_default() } else { Vec::new() };
+        // Without the list, a chat that loses its page can be found again only by its prompt's id. A list that is
+        // only partly there is worse, since old chats would later pass for new ones.
+        let Snapshot { loaded, idle, faulted, heard_all, .. } = sight.snapshot;
+        let listed = if begins && loaded && idle && heard_all && !faulted {
+            chats_on(page).await.unwrap_or_default()
+        } else {
+            Vec::new()
+        };
         self.engine.store.try_update(self.id, |session| {
             if intent.earlier.is_empty() && !session.temporary {
                 session.listed = ChatList::of(&listed);

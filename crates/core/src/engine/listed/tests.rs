@@ -27,7 +27,9 @@ fn search(session: &Session, list: &str, other: Option<(Session, &str)>) -> Stri
         store.create(&other, prompt).unwrap();
     }
     let list: Vec<_> = list.split(' ').map(chat).collect();
-    let Some(wanted) = Wanted::new(session, &session.latest(), PROMPT) else { return "hopeless".into() };
+    let Some(wanted) = Wanted::new(session, &session.latest(), PROMPT, |id| id == "lasting") else {
+        return "hopeless".into();
+    };
     let candidates = wanted.candidates(&list, &store).unwrap();
     let open = |chat: &Conversation| {
         let prompts: &[&str] = match chat.id.as_str() {
@@ -77,11 +79,12 @@ fn f3_what_the_turn_knows_outweighs_a_prompts_text() {
         session.turns[0].binding = Some(Binding { id: Some(id.into()), firm });
     }
     type Change = fn(&mut Session);
-    let cases: [(&str, Change, &str, &str); 8] = [
+    let cases: [(&str, Change, &str, &str); 9] = [
         ("its id", |session| bind(session, "ours", false), "twin ours x", "ours by id"),
         ("its id, with no list to compare", |session| bind(session, "long", false), "twin long", "long by id"),
         ("a provisional id", |session| bind(session, "local", false), "ours x", "ours by prompt"),
         ("a firm id that is elsewhere", |session| bind(session, "gone", true), "twin x", "missing twin"),
+        ("a lasting id that is elsewhere", |session| bind(session, "lasting", false), "twin x", "missing twin"),
         ("no id and no list", |session| session.listed = ChatList::default(), "ours x", "hopeless"),
         ("past the deadline", |session| session.turns[0].deadline = Timestamp::UNIX_EPOCH, "twin x", "missing twin"),
         (

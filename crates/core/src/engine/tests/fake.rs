@@ -90,7 +90,19 @@ pub fn empty_page() -> PageView {
 pub fn snapshot(url: &str) -> Snapshot {
     let (url, document, html, traffic) = (url.into(), String::new(), "".into(), Vec::new());
     let (loaded, idle, online, heard_all) = (true, true, true, true);
-    Snapshot { url, document, html, loaded, idle, uploading: false, online, unreachable: false, heard_all, traffic }
+    Snapshot {
+        url,
+        document,
+        html,
+        loaded,
+        idle,
+        faulted: false,
+        uploading: false,
+        online,
+        unreachable: false,
+        heard_all,
+        traffic,
+    }
 }
 
 impl World {
@@ -368,6 +380,7 @@ fake! {
         fn start_url(&self) -> String { START.into() }
         fn conversation_url(&self, _: &str, _: &str) -> Option<String> { None }
         fn home_of(&self, _: &str) -> Option<String> { Some(String::new()) }
+        fn is_lasting(&self, _: &str) -> bool { false }
         fn is_temporary(&self, _: &str) -> bool { false }
         fn temporary_url(&self, url: &str) -> String { url.into() }
         fn check_wish(&self, _: &Wish) -> Checked<CheckedWish> { Ok(CheckedWish::default()) }

@@ -27,7 +27,11 @@ impl Waiter<'_> {
             matches!(problem.code, Code::TabLost | Code::Unproven | Code::CommitNotVerified | Code::ConnectionLost)
                 || (problem.code == Code::TabMoved && self.call.wait.navigate);
         let unnamed = self.session.reopen_at().is_none() && !self.session.temporary;
-        cut_off && unnamed && Wanted::new(&self.session, &self.id, &self.prompt).is_some()
+        cut_off && unnamed && self.wanted().is_some()
+    }
+
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Wanted::new(&self.session, &self.id, &self.prompt, |id| self.provider.is_lasting(id))
     }
 
     /// `None` means that the chat now has its address. `lost` is the result if it is not to be found.
@@ -114,7 +118,7 @@ impl Waiter<'_> {
     }
 
     async fn read_history(&self, page: &mut Page, opened: &mut Vec<Opened>) -> browser::Result<Finding> {
-        let Some(wanted) = Wanted::new(&self.session, &self.id, &self.prompt) else { return Ok(Finding::Unlisted) };
+        let Some(wanted) = self.wanted() else { return Ok(Finding::Unlisted) };
         let list = self.read_list(page).await?;
         if list.is_empty() {
             return Ok(Finding::Unlisted);
