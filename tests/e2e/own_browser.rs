@@ -46,13 +46,30 @@ fi
 exec "$real" "$@"
 "#;
 
+fn set_browser(case: &Case, name: &str, script: &str) {
+    let browser = case.path(name);
+    case.write(name, script);
+    std::fs::set_permissions(&browser, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::write(case.home().join("config.toml"), format!("browser = {browser:?}")).unwrap();
+}
+
+#[tokio::test]
+async fn a_browser_that_starts_long_after_its_launcher_has_ended_is_found() {
+    let case = Case::headless(ChatGptShell).await;
+    set_browser(&case, "browser.sh", RACING_BROWSER);
+    set_browser(&case, "launcher.sh", "#!/bin/sh\n./browser.sh \"$@\" &\n");
+    case.ask().await.fails_with("browser.unreachable").has("/sent", "no");
+    case.write("second", "");
+    let log = async || std::fs::read_to_string(case.home().join("browser/browser.log")).ok();
+    until("the browser's port", async || log().await.filter(|log| log.contains("DevTools listening"))).await;
+    case.ask().await.answers(ANSWER);
+    case.received(&[PROMPT]);
+}
+
 #[tokio::test]
 async fn a_browser_whose_starter_was_killed_is_found_again() {
     let case = Case::headless(ChatGptShell).await;
-    let browser = case.path("browser.sh");
-    case.write("browser.sh", RACING_BROWSER);
-    std::fs::set_permissions(&browser, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    std::fs::write(case.home().join("config.toml"), format!("browser = {browser:?}")).unwrap();
+    set_browser(&case, "browser.sh", RACING_BROWSER);
     let mut killed = case.start_prompt("ask", "Never sent?", &[]);
     killed.reaches(until("the first browser", async || case.path("first").exists().then_some(()))).await;
     killed.signal("KILL");

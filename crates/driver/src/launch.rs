@@ -17,6 +17,9 @@ const START_LIMIT: Duration = Duration::from_secs(45);
 const STOP_LIMIT: Duration = Duration::from_secs(20);
 const TICK: Duration = Duration::from_millis(25);
 
+/// How many ports are kept of starts that were never seen to end. Each is tried by every later command.
+const MOST_ENDPOINTS: usize = 8;
+
 /// How Chrome exits when another Chrome has its profile.
 const PROFILE_IN_USE: i32 = 21;
 
@@ -159,19 +162,31 @@ impl Launcher<'_> {
         command.creation_flags(0x0000_0208);
         let earlier = self.endpoints();
         self.note_endpoints(&[&[Endpoint { port, identity: None }], &earlier[..]].concat())?;
-        let launched = self.launch(command, port, &earlier).await;
+        let (launched, left_behind) = match command.spawn() {
+            Ok(mut child) => {
+                let launched = self.await_browser(&mut child, port, &earlier).await;
+                (launched, child.try_wait().is_ok_and(|status| status.is_some_and(|status| status.success())))
+            }
+            Err(error) => (Err(self.failure(format!("did not start ({error})"))), false),
+        };
         match &launched {
             Ok((port, browser)) => {
                 self.note_endpoints(&[Endpoint { port: *port, identity: Some(browser.identity.clone()) }])?;
             }
+            // A launcher that ended well may have left a browser that is still starting.
+            Err(_) if left_behind && earlier.len() < MOST_ENDPOINTS => {}
             Err(_) => self.note_endpoints(&earlier)?,
         }
         launched.map(|(_, browser)| browser)
     }
 
     /// Waits for the new browser, or for an earlier one that has beaten it to the profile.
-    async fn launch(&self, mut command: Command, port: u16, earlier: &[Endpoint]) -> Result<(u16, DevTools), Problem> {
-        let mut child = command.spawn().map_err(|error| self.failure(format!("did not start ({error})")))?;
+    async fn await_browser(
+        &self,
+        child: &mut Child,
+        port: u16,
+        earlier: &[Endpoint],
+    ) -> Result<(u16, DevTools), Problem> {
         let started = Instant::now();
         while started.elapsed() < START_LIMIT {
             if let Ok(browser) = DevTools::connect(self.http, &format!("127.0.0.1:{port}")).await
@@ -197,7 +212,7 @@ impl Launcher<'_> {
             }
             tokio::time::sleep(TICK).await;
         }
-        end(&mut child).await;
+        end(child).await;
         Err(self.failure("did not open its debugging port"))
     }
 
