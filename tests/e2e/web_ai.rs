@@ -210,7 +210,11 @@ async fn web_ai_refuses_by_name_before_any_browser() {
     let said = plain(&case, "render --vendor claude --prompt Hi").await;
     assert!(said.exits(1).stderr.starts_with("[web-ai error] provider.runtime-disabled: "), "{said}");
     assert!(said.stderr.ends_with("\n[hint] retryHint: enable-or-skip\n"), "{said}");
-    let unstarted = [("AGBROWSE_WEB_AI_AUTO_START", "0"), ("AGBROWSE_JSON_ERRORS", "1")];
+    let upload_timeout = "AGBROWSE_ATTACHMENT_UPLOAD_TIMEOUT_MS";
+    let send = ["web-ai", "send", "--prompt", "Hi", "--inline-only"];
+    let said = case.start_with(&[(upload_timeout, "soon")], &send).finish().await;
+    assert!(said.exits(1).stderr.contains(upload_timeout), "{said}");
+    let unstarted = [("AGBROWSE_WEB_AI_AUTO_START", "0"), ("AGBROWSE_JSON_ERRORS", "1"), (upload_timeout, "")];
     for line in ["status", "send --prompt Hi --file a.txt --policy strict.json --unsafe-allow file-access"] {
         let args: Vec<_> = ["web-ai"].into_iter().chain(line.split(' ')).collect();
         raised(&case.start_with(&unstarted, &args).finish().await, "cdp.unreachable");

@@ -199,8 +199,8 @@ pub struct Question {
     /// Use a tab of its own, as every new session does
     #[arg(long, visible_alias = "parallel", conflicts_with = "session")]
     pub new_tab: bool,
-    /// How long the uploads may take
-    #[arg(long, value_name = "MS", value_parser = positive, env = "AGBROWSE_ATTACHMENT_UPLOAD_TIMEOUT_MS")]
+    /// How long the uploads may take [env: AGBROWSE_ATTACHMENT_UPLOAD_TIMEOUT_MS]
+    #[arg(long, value_name = "MS", value_parser = positive)]
     pub attachment_upload_timeout_ms: Option<u64>,
     #[command(flatten)]
     pub texts: Texts,

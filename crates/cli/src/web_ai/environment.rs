@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use lastword_core::{ArchiveMode, Problem};
 
 use super::Failure;
 use crate::args::Global;
+use crate::args::values::positive;
 use crate::profile::advice;
 use crate::setup::{Setup, path_from};
 
 const VENDOR_MAX: &str = "AGBROWSE_PROVIDER_ACTIVE_MAX_PER_KEY";
 const GLOBAL_MAX: &str = "AGBROWSE_PROVIDER_ACTIVE_GLOBAL_MAX";
+const UPLOAD_TIMEOUT: &str = "AGBROWSE_ATTACHMENT_UPLOAD_TIMEOUT_MS";
 
 /// The address that `CDP_PORT` stands for, if it is what chose the browser.
 static ATTACHED: OnceLock<String> = OnceLock::new();
@@ -63,6 +66,14 @@ pub fn setup(global: &Global) -> Result<Setup, Problem> {
         setup.defaults.pacing.values_mut().for_each(|pacing| pacing.chats_at_once = count.get());
     }
     Ok(setup)
+}
+
+/// The flag's value, or else the variable's.
+pub fn upload_timeout(flag: Option<u64>) -> Result<Option<Duration>, Problem> {
+    let read =
+        |text: String| positive(&text).map_err(|why| Problem::input(format!("{UPLOAD_TIMEOUT} is {text:?}: {why}")));
+    let millis = flag.map(Ok).or_else(|| variable(UPLOAD_TIMEOUT).map(read)).transpose()?;
+    Ok(millis.map(Duration::from_millis))
 }
 
 /// Refuses the variables that would change how a prompt is sent, and have no counterpart.

@@ -1,7 +1,6 @@
 //! `send` and `query`.
 
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use lastword_core::{ArchiveMode, Code, Event, Problem, Report, Request, Sent, Status, Wait, after, private_dir};
@@ -11,7 +10,7 @@ use super::args::{Collect, Query, Question};
 use super::package::PACKAGE_FILE;
 use super::plan::Plan;
 use super::turn::attend;
-use super::{Failure, Layer, Outcome, images, results, with, with_any};
+use super::{Failure, Layer, Outcome, environment, images, results, with, with_any};
 use crate::file::Destination;
 use crate::output::note;
 
@@ -30,7 +29,7 @@ impl Layer {
             files: question.files.file.iter().cloned().chain(package).collect(),
             // The package's files have been checked one by one.
             allow_secrets: question.files.allow_secrets || staged.is_some(),
-            upload_timeout: question.attachment_upload_timeout_ms.map(Duration::from_millis),
+            upload_timeout: environment::upload_timeout(question.attachment_upload_timeout_ms)?,
             ..Request::default()
         };
         self.turn(request, &question.collect, plan, answer, archive).await
