@@ -61,6 +61,6 @@ impl Engine {
 
     /// For a watcher that must be the session's only one, until the claim is dropped. `None` if another has it.
     pub fn claim_watch(&self, session: &str) -> Result<Option<impl Send + use<>>, Problem> {
-        self.store.try_lock(&format!("watch-{}", self.store.find(session)?.id))
+        self.store.wait_for_lock(&format!("watch-{}", self.store.find(session)?.id))
     }
 }

@@ -257,7 +257,11 @@ impl Store {
 
     /// The same, allowing for a waiter that holds it for a moment to see whether it is free.
     pub fn wait_for_send_lock(&self, session: &str) -> Result<Option<Lock>> {
-        Lock::take_within(&self.lock_path(&format!("send-{session}"))?, Duration::from_millis(500))
+        self.wait_for_lock(&format!("send-{session}"))
+    }
+
+    pub fn wait_for_lock(&self, name: &str) -> Result<Option<Lock>> {
+        Lock::take_within(&self.lock_path(name)?, Duration::from_millis(500))
     }
 
     pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
