@@ -1,7 +1,7 @@
 //! Accidents between the click and the chat's address. lastword says what became of the prompt wherever it can know.
 
-use lastword_replica::ComposerFault;
 use lastword_replica::Layout::*;
+use lastword_replica::{ComposerFault, Script};
 use lastword_tests::{ANSWER, PROMPT, each, rows, soon};
 
 /// Holds the page between a button's going down and its coming up, for as long as the server answers.
@@ -54,6 +54,24 @@ async fn a_reopened_chat_gets_its_time_to_show_that_the_prompt_never_came() {
         case.replica.come_back();
         polling.finish().await.fails_with("turn.not-sent").has("/sent", "no");
         case.received(&["Is the kettle on?"]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn f12_a_page_that_stands_still_before_it_shows_the_prompt_does_not_lose_the_answer() {
+    // A prompt with a fence is shown only once the server has rendered it.
+    const FENCED: &str = "What does this brew?\n\n```\ntea\n```";
+    let table = [rows("a new chat", &[ChatGptShellWithoutState, GrokB], false), rows("a follow-up", &[Gemini], true)];
+    each(table.map(|rows| rows.timing("commitMs", 500).timing("reloadMs", 300)), async |case, follows| {
+        let mut args = ["ask", "--json", "--prompt", FENCED, "--vendor", case.site().name()].map(String::from).to_vec();
+        if follows {
+            args.extend(["--session".into(), case.ask().await.answers(ANSWER).session()]);
+        }
+        case.replica.answer("brew", Script::new().unmount().accept().stick().remount().say("Green tea."));
+        let asked = case.run(&args.iter().map(String::as_str).collect::<Vec<_>>()).await;
+        asked.answers("Green tea.");
+        assert_eq!(case.replica.received().len(), 1 + usize::from(follows));
     })
     .await;
 }

@@ -1,7 +1,7 @@
 //! A prompt that was clicked and has not appeared is called unsent only on the site's own word.
 
 use super::*;
-use crate::provider::Stream;
+use crate::provider::{Stream, Unfinished};
 
 const WAITING: End = (Ok(Status::Polling), Sent::Unknown);
 const IN_DOUBT: End = (Err(Code::CommitNotVerified), Sent::Unknown);
@@ -79,6 +79,33 @@ async fn a_chat_is_opened_afresh_before_it_is_believed_to_lack_the_prompt() {
         rig.script(script);
         assert_eq!((end(&rig.poll(60).await), rig.received().len()), (expected, 1), "{name}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_prompt_that_its_own_page_never_shows_is_looked_for_in_a_second_tab() {
+    // The click was in document 2.
+    let rig = clicked(true, Fate::Ignored, 3600).await;
+    let clicked_in = rig.world().tabs.clone();
+    assert_eq!(end(&rig.poll(60).await), IN_DOUBT, "the page that was clicked may yet send");
+    assert_eq!(rig.world().tabs, clicked_in);
+
+    let rig = clicked(true, Fate::Ignored, 3600).await;
+    rig.script(|w, _| _ = (w.document > 2).then(|| show_once(w)));
+    assert_eq!((end(&rig.poll(60).await), rig.received().len()), (ANSWERED, 1));
+    assert!(rig.world().tabs.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cut_in_the_stream_still_counts_in_the_second_tab() {
+    let rig = clicked(true, Fate::Ignored, 3600).await;
+    rig.script(|w, _| {
+        w.stream = Stream::Unfinished { how: Unfinished::Cut, said: Some("On Milk?".into()) };
+        if w.document > 2 {
+            w.stream = Stream::NoWitness;
+            show_once(w);
+        }
+    });
+    assert_eq!(end(&rig.poll(60).await), (Ok(Status::Polling), Sent::Yes));
 }
 
 #[tokio::test(start_paused = true)]

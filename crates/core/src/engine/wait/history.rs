@@ -2,18 +2,15 @@
 //!
 //! It only finds an address. The turn is then waited for, and proven, like any other.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
-use super::{Ending, OVERTIME, Waiter};
+use super::search::is_at;
+use super::{Ending, Waiter};
 use crate::browser::{self, BrowserError, Pace};
 use crate::engine::listed::{ChatList, Finding, Opened, Wanted, chats_on};
-use crate::engine::page::{Page, Sight};
+use crate::engine::page::Page;
 use crate::judge::Lack;
-use crate::page::Reach;
-use crate::provider::Location;
 use crate::session::Conversation;
 use crate::{Code, Problem};
 
@@ -35,19 +32,7 @@ impl Waiter<'_> {
     }
 
     /// `None` means that the chat now has its address. `lost` is the result if it is not to be found.
-    pub(super) async fn search_history(&mut self, lost: Problem) -> Result<Option<Ending>, Problem> {
-        let (limit, ready) = (self.limit(), self.timing.ready_ms.get());
-        let _alone = loop {
-            match self.engine.store.try_lock(&format!("search-{}", self.id.session))? {
-                Some(lock) => break lock,
-                None if Instant::now() >= limit => return Ok(Some(Ending::OutOfTime(Lack::Sight))),
-                None => sleep(Duration::from_millis(100)).await,
-            }
-        };
-        self.session = self.engine.store.load_turn(&self.id)?;
-        if self.session.reopen_at().is_some() || self.turn().is_finished() {
-            return Ok(None);
-        }
+    pub(super) async fn search_history(&mut self, lost: Problem, limit: Instant) -> Result<Option<Ending>, Problem> {
         if lost.code == Code::TabLost {
             // It shows nothing, and may hold the only remote slot.
             self.replace_tab(None).await?;
@@ -58,7 +43,7 @@ impl Waiter<'_> {
             let since_click = self.turn().intent.as_ref().map(|intent| Timestamp::now().duration_since(intent.at));
             let waited = since_click.and_then(|since| since.try_into().ok()).unwrap_or_default();
             let mut left = self.timing.commit_ms.get().saturating_sub(waited);
-            let round = timeout_at((limit + OVERTIME).max(Instant::now() + ready), self.search_once(&mut opened)).await;
+            let round = timeout_at(self.search_limit(limit), self.search_once(&mut opened)).await;
             self.close_search_tab().await;
             match round {
                 Ok(Ok(Finding::Ours { .. })) => return Ok(None),
@@ -84,35 +69,20 @@ impl Waiter<'_> {
         }
     }
 
-    /// Reads the list in a tab of its own, since the turn's tab may yet come back to life.
     async fn search_once(&mut self, opened: &mut Vec<Opened>) -> browser::Result<Finding> {
-        self.close_search_tab().await;
-        let taps = self.provider.taps();
-        let tab = match self.session.tab {
-            Some(_) => self.engine.browser.open(taps).await?,
-            None => self.engine.open_tab(taps, self.call).await?,
-        };
-        let mut page = Page::new(tab, self.provider.clone());
-        let tab = page.tab.id().to_owned();
-        let finding = match self.update(|session, _| session.search_tab = Some(tab.clone())) {
-            Ok(()) => self.read_history(&mut page, opened).await,
-            Err(problem) => Err(problem.into()),
-        };
+        let mut page = self.open_search_tab().await?;
+        let finding = self.read_history(&mut page, opened).await;
         page.tab.detach().await;
-        self.session.search_tab = Some(tab.clone());
         if let Ok(Finding::Ours { chat, by_prompt }) = &finding {
             self.update(|session, id| {
                 session.announced.get_or_insert_with(|| chat.clone());
-                session.turn_mut(id).recovery.start_over();
                 if *by_prompt {
                     session.turn_mut(id).warn(
                         "chat-found-by-prompt: its page was lost, and this is the site's one new chat with this prompt",
                     );
                 }
             })?;
-            self.replace_tab(Some(tab)).await?;
-            (self.recovery, self.sighted, self.disturbed) = (self.turn().recovery.clone(), false, false);
-            self.lack.reset();
+            self.move_to_search_tab().await?;
         }
         finding
     }
@@ -165,63 +135,6 @@ impl Waiter<'_> {
             }
         }
     }
-
-    async fn open_chat(&self, page: &mut Page, chat: &Conversation) -> browser::Result<Sight> {
-        page.tab.go(&chat.url).await?;
-        let has_turn = |sight: &Sight| sight.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some());
-        self.look_until(page, |sight| is_at(sight, chat) && has_turn(sight)).await
-    }
-
-    async fn look_until(&self, page: &mut Page, shown: impl Fn(&Sight) -> bool) -> browser::Result<Sight> {
-        let began = Instant::now();
-        let failed = || Problem::new(Code::LoadFailed, "the site's list of chats could not be searched");
-        loop {
-            let late = began.elapsed() >= self.timing.ready_ms.get() / 2;
-            let sight = match page.look(Pace::BRISK).await {
-                Err(BrowserError::Interrupted(_)) if !late => continue,
-                sight => sight?,
-            };
-            if shown(&sight) {
-                return Ok(sight);
-            }
-            let told = match &sight.location {
-                Location::Obstacle(problem) => Some(problem),
-                _ => sight.view.obstacles.iter().find(|it| it.reach != Reach::Blank).map(|it| &it.problem),
-            };
-            // Apps flash notices while they start.
-            let lasting = told.is_some() && began.elapsed() >= self.timing.late_signs_ms.get();
-            if late || lasting || sight.snapshot.unreachable {
-                return Err(told.filter(|told| !told.code.is_final()).cloned().unwrap_or_else(failed).into());
-            }
-        }
-    }
-
-    /// Closes the turn's tab, and gives it this one instead.
-    async fn replace_tab(&mut self, new: Option<String>) -> Result<(), Problem> {
-        self.let_go().await;
-        let mut old = None;
-        self.update(|session, _| {
-            session.search_tab.take_if(|searching| new.as_ref() == Some(searching));
-            old = std::mem::replace(&mut session.tab, new);
-        })?;
-        if let Some(old) = old {
-            self.engine.browser.close(&old).await;
-        }
-        Ok(())
-    }
-
-    /// It may be one that a killed search has left.
-    async fn close_search_tab(&mut self) {
-        if let Some(tab) = self.session.search_tab.take() {
-            self.engine.browser.close(&tab).await;
-            // A note of a tab that is gone does no harm.
-            let _ = self.update(|session, _| session.search_tab = None);
-        }
-    }
-}
-
-fn is_at(sight: &Sight, chat: &Conversation) -> bool {
-    matches!(&sight.location, Location::Conversation { id, .. } if *id == chat.id)
 }
 
 fn pointing_at(alike: &[Conversation], lost: Problem) -> Problem {

@@ -9,6 +9,7 @@ mod conclude;
 mod follow;
 mod history;
 mod research;
+mod search;
 mod tab;
 
 use std::sync::Arc;
@@ -127,7 +128,7 @@ impl<'a> Waiter<'a> {
         match Self::new(engine, session, id, handover, goal, call) {
             Ok(mut waiter) => {
                 let ending = match waiter.wait().await {
-                    Err(lost) if waiter.may_be_listed(&lost) => match waiter.search_history(lost).await.transpose() {
+                    Err(lost) if waiter.is_worth_a_search(&lost) => match waiter.search(lost).await.transpose() {
                         Some(ending) => ending,
                         None => waiter.wait().await,
                     },
