@@ -94,8 +94,12 @@ impl Devtools {
 
 impl Tab {
     pub async fn close(&self) {
-        self.devtools.call("Target.closeTarget", json!({ "targetId": self.id })).await;
-        until("the tab to close", async || (!self.is_open().await).then_some(())).await;
+        // The browser forgets the request if the tab changes its document at that moment.
+        until("the tab to close", async || {
+            self.devtools.call("Target.closeTarget", json!({ "targetId": self.id })).await;
+            (!self.is_open().await).then_some(())
+        })
+        .await;
     }
 
     pub async fn is_open(&self) -> bool {
