@@ -128,6 +128,22 @@ async fn a_search_that_the_network_defeats_does_not_end_the_turn() {
 }
 
 #[tokio::test]
+async fn a_search_that_could_not_be_made_is_not_passed_off_as_one_that_found_nothing() {
+    let table = rows("an outage", &[GrokB], ()).page(|page| page.composer_fault = Some(ComposerFault::SwallowsSend));
+    each([table.timing("commitMs", 500).timing("reloadMs", 300)], async |case, ()| {
+        case.replica.plant(case.site(), PROMPT, OTHER_ANSWER);
+        let searched = case.ask().await;
+        let session = searched.fails_with("provider.commit-not-verified").session();
+        assert!(searched.stdout.contains("no chat in the site's list shows the prompt"), "{searched}");
+        case.replica.go_offline();
+        let defeated = case.poll(&session, &[]).await;
+        defeated.fails_with("provider.commit-not-verified");
+        assert!(defeated.stdout.contains("could not be searched: the site's start page did not load"), "{defeated}");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_chat_that_no_list_can_show_is_lost_at_once() {
     let table = [
         rows("no list", &[ChatGptShell], &[][..]).page(|page| page.chat_list = Some(ListFault::Absent)),

@@ -9,7 +9,7 @@ use super::search::is_at;
 use super::{Ending, Waiter};
 use crate::browser::{self, BrowserError, Pace};
 use crate::engine::listed::{ChatList, Finding, Opened, Wanted, chats_on};
-use crate::engine::page::Page;
+use crate::engine::page::{Page, Sight};
 use crate::judge::Lack;
 use crate::session::Conversation;
 use crate::{Code, Problem};
@@ -55,8 +55,7 @@ impl Waiter<'_> {
                     let problem = Problem::from(error);
                     if failures == MOST_FAILURES || !matches!(problem.code, Code::LoadFailed | Code::BrowserUnreachable)
                     {
-                        // Only a search that has run its course may end the turn for good.
-                        return Err(if lost.code.is_final() { problem } else { lost });
+                        return Err(cut_short(problem, lost));
                     }
                 }
             }
@@ -123,7 +122,8 @@ impl Waiter<'_> {
     /// The chats on the page that the turn began on. The list mounts after the composer.
     async fn read_list(&self, page: &mut Page) -> browser::Result<Vec<Conversation>> {
         page.tab.go(&self.session.start_url).await?;
-        self.look_until(page, |sight| sight.snapshot.loaded && sight.view.composer.is_some()).await?;
+        let ready = |sight: &Sight| sight.snapshot.loaded && sight.view.composer.is_some();
+        self.look_until(page, "the site's start page", ready).await?;
         let before: &ChatList = &self.session.listed;
         let patience = if before.is_empty() { self.timing.late_signs_ms.get() } else { self.timing.ready_ms.get() / 4 };
         let limit = Instant::now() + patience;
@@ -134,6 +134,16 @@ impl Waiter<'_> {
                 return Ok(list);
             }
         }
+    }
+}
+
+/// Only a search that has run its course may end the turn for good.
+fn cut_short(by: Problem, lost: Problem) -> Problem {
+    let why = format!("the site's list of chats could not be searched: {}", by.message);
+    if lost.code.is_final() {
+        Problem { message: why, ..by }
+    } else {
+        Problem { message: format!("{}; {why}", lost.message), ..lost }
     }
 }
 

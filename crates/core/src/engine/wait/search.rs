@@ -99,12 +99,17 @@ impl Waiter<'_> {
     pub(super) async fn open_chat(&self, page: &mut Page, chat: &Conversation) -> browser::Result<Sight> {
         page.tab.go(&chat.url).await?;
         let has_turn = |sight: &Sight| sight.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some());
-        self.look_until(page, |sight| is_at(sight, chat) && has_turn(sight)).await
+        self.look_until(page, "a chat", |sight| is_at(sight, chat) && has_turn(sight)).await
     }
 
-    pub(super) async fn look_until(&self, page: &mut Page, shown: impl Fn(&Sight) -> bool) -> browser::Result<Sight> {
+    pub(super) async fn look_until(
+        &self,
+        page: &mut Page,
+        what: &str,
+        shown: impl Fn(&Sight) -> bool,
+    ) -> browser::Result<Sight> {
         let began = Instant::now();
-        let failed = || Problem::new(Code::LoadFailed, "the site's list of chats could not be searched");
+        let failed = || Problem::new(Code::LoadFailed, format!("{what} did not load"));
         loop {
             let late = began.elapsed() >= self.timing.ready_ms.get() / 2;
             let sight = match page.look(Pace::BRISK).await {
