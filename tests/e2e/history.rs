@@ -144,6 +144,28 @@ async fn a_search_that_could_not_be_made_is_not_passed_off_as_one_that_found_not
 }
 
 #[tokio::test]
+async fn a_dead_link_in_the_list_is_named_at_once_and_does_not_end_the_turn() {
+    // The replica's oldest chats are only links. With no list from before the click, they too could be ours.
+    let table = rows("a chat that is not listed yet", &[GrokA, ChatGptShell], ());
+    let table = unnamed(table).page(|page| page.chat_list = Some(ListFault::Partial));
+    each([table.timing("commitMs", 500).timing("readyMs", 600_000)], async |case, ()| {
+        let (mut asking, _gate, tab) = ask_and_hold(case, &[]).await;
+        let is_bound = async || {
+            let polled = case.run(&["poll", "--json", "--timeout", "0"]).await;
+            (polled.json()["sent"] == "yes").then_some(())
+        };
+        asking.reaches(until("the prompt's id to be stored", is_bound)).await;
+        case.replica.serve(Page::new(case.layout));
+        tab.close().await;
+        let shut = asking.finish().await;
+        shut.fails_with("provider.load-failed");
+        let named = format!("the site does not open {}/", case.replica.origin(case.site()));
+        assert!(shut.stdout.contains(&named), "{shut}");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_chat_that_no_list_can_show_is_lost_at_once() {
     let table = [
         rows("no list", &[ChatGptShell], &[][..]).page(|page| page.chat_list = Some(ListFault::Absent)),

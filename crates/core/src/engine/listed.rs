@@ -87,6 +87,8 @@ pub(super) enum Finding {
     },
     /// With the chats that show the prompt and cannot be told to be ours.
     Missing(Vec<Conversation>),
+    /// The site lists this chat and does not open it, so it may be ours.
+    Shut(Conversation),
     /// The page lists no chats.
     Unlisted,
 }

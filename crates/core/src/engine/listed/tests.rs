@@ -49,7 +49,7 @@ fn search(session: &Session, list: &str, other: Option<(Session, &str)>) -> Stri
     match wanted.choose(&candidates, &opened, &store).unwrap() {
         Finding::Ours { chat, by_prompt } => format!("{} by {}", chat.id, if by_prompt { "prompt" } else { "id" }),
         Finding::Missing(alike) => alike.iter().fold("missing".into(), |all, chat| format!("{all} {}", chat.id)),
-        Finding::Unlisted => "unlisted".into(),
+        other => format!("{other:?}"),
     }
 }
 

@@ -49,7 +49,11 @@ impl Waiter<'_> {
                 Ok(Ok(Finding::Ours { .. })) => return Ok(None),
                 Ok(Ok(Finding::Unlisted)) => return Err(lost),
                 Ok(Ok(Finding::Missing(alike))) if left.is_zero() => return Err(pointing_at(&alike, lost)),
-                Ok(Ok(Finding::Missing(_))) | Err(_) => {}
+                Ok(Ok(Finding::Shut(chat))) if left.is_zero() => {
+                    let shut = Problem::new(Code::LoadFailed, format!("the site does not open {}", chat.url));
+                    return Err(cut_short(shut, lost));
+                }
+                Ok(Ok(Finding::Missing(_) | Finding::Shut(_))) | Err(_) => {}
                 Ok(Err(error)) => {
                     (failures, left) = (failures + 1, pause);
                     let problem = Problem::from(error);
@@ -95,26 +99,32 @@ impl Waiter<'_> {
         page.focus(wanted.ids());
         let candidates = wanted.candidates(&list, &self.engine.store)?;
         // A chat that does not open may be ours, unless another shows our id.
-        let mut all_opened = Ok(());
+        let mut shut = Ok(None);
         for chat in candidates.to_open() {
             if !opened.iter().any(|known| known.chat == *chat) {
                 match self.open_chat(page, chat).await {
-                    Ok(sight) => opened.push(Opened { chat: chat.clone(), exchanges: sight.view.exchanges.clone() }),
-                    Err(BrowserError::Failed(shut)) if shut.code == Code::LoadFailed => all_opened = Err(shut),
+                    Ok(Some(sight)) => {
+                        opened.push(Opened { chat: chat.clone(), exchanges: sight.view.exchanges.clone() });
+                    }
+                    Ok(None) => shut = shut.map(|first| first.or(Some(chat))),
+                    Err(BrowserError::Failed(failure)) if failure.code == Code::LoadFailed => shut = Err(failure),
                     Err(error) => return Err(error),
                 }
             }
             if opened.iter().any(|known| wanted.is_named_in(known)) {
-                all_opened = Ok(());
+                shut = Ok(None);
                 break;
             }
         }
-        all_opened?;
+        if let Some(chat) = shut? {
+            return Ok(Finding::Shut(chat.clone()));
+        }
         let finding = wanted.choose(&candidates, opened, &self.engine.store)?;
         if let Finding::Ours { chat, .. } = &finding
             && !is_at(&page.look(Pace::NOW).await?, chat)
+            && self.open_chat(page, chat).await?.is_none()
         {
-            self.open_chat(page, chat).await?;
+            return Ok(Finding::Shut(chat.clone()));
         }
         Ok(finding)
     }

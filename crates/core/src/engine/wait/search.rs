@@ -62,7 +62,7 @@ impl Waiter<'_> {
         let sight = self.open_chat(&mut page, chat).await;
         page.tab.detach().await;
         let search = Search { prompt: &self.prompt, intent, binding: None, chat_is_ours: true, heard_here: false };
-        let found = search.find(&sight?.view.exchanges).is_some();
+        let found = sight?.is_some_and(|sight| search.find(&sight.view.exchanges).is_some());
         if found {
             self.move_to_search_tab().await?;
         }
@@ -96,10 +96,15 @@ impl Waiter<'_> {
         self.replace_tab(tab).await
     }
 
-    pub(super) async fn open_chat(&self, page: &mut Page, chat: &Conversation) -> browser::Result<Sight> {
+    /// `None` if the site turns us away, as it does from a chat that has been deleted.
+    pub(super) async fn open_chat(&self, page: &mut Page, chat: &Conversation) -> browser::Result<Option<Sight>> {
         page.tab.go(&chat.url).await?;
-        let has_turn = |sight: &Sight| sight.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some());
-        self.look_until(page, "a chat", |sight| is_at(sight, chat) && has_turn(sight)).await
+        let settled_at = Instant::now() + self.timing.late_signs_ms.get();
+        let is_open = |sight: &Sight| {
+            is_at(sight, chat) && sight.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some())
+        };
+        let answered = |sight: &Sight| is_open(sight) || (Instant::now() >= settled_at && turns_away(sight));
+        Ok(Some(self.look_until(page, "a chat", answered).await?).filter(is_open))
     }
 
     pub(super) async fn look_until(
@@ -153,6 +158,12 @@ impl Waiter<'_> {
             let _ = self.update(|session, _| session.search_tab = None);
         }
     }
+}
+
+/// Whether a page that was sent to a chat has gone to the start page instead, or says that the chat does not load.
+fn turns_away(sight: &Sight) -> bool {
+    let at_start = sight.location == Location::Site && sight.snapshot.loaded && sight.view.composer.is_some();
+    at_start || sight.view.obstacles.iter().any(|it| it.reach != Reach::Blank && it.problem.code == Code::LoadFailed)
 }
 
 pub(super) fn is_at(sight: &Sight, chat: &Conversation) -> bool {
