@@ -233,6 +233,7 @@ mod tests {
             (Lack::PageBehind, false, quick, unproven),
             (Lack::StreamUnfinished(Unfinished::Cut), false, quick, unproven),
             (Lack::StreamUnfinished(Unfinished::Handoff), true, slow, unproven),
+            (Lack::SavedUnfinished, false, slow, unproven),
             (Lack::StreamOpen, false, rare, None),
             (Lack::StreamOpen, true, &[15, 45, 105, 225, 465, 945], None),
             (Lack::Turn, false, slow, unproven),
@@ -281,6 +282,17 @@ mod tests {
                 assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 120) == Step::Wait, progress, "{mark}");
             }
         }
+    }
+
+    #[test]
+    fn a_new_page_gets_its_own_time_and_the_cut_is_still_known() {
+        let cut = Some(Outline::of("Steep it"));
+        let mut recovery = Recovery { cut_at: cut.clone(), ..Recovery::default() };
+        recovery.saw(String::new(), at(0));
+        assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 15), Step::Reload);
+        recovery.start_over();
+        assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 120), Step::Wait);
+        assert_eq!(recovery.cut_at, cut);
     }
 
     #[test]

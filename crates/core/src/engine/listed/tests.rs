@@ -19,7 +19,8 @@ fn clicked() -> Session {
 }
 
 /// Searches a list in which a chat's name says what it holds: `ours` and `twin` our prompt, `near` almost that,
-/// `long` our prompt and another. A prompt's id is its chat's.
+/// `long` our prompt and another, `filed` ours with `notes.txt`, `pictured` ours with a picture. A prompt's id is its
+/// chat's.
 fn search(session: &Session, list: &str, other: Option<(Session, &str)>) -> String {
     let home = tempfile::tempdir().unwrap();
     let store = Store::new(home.path().into());
@@ -33,7 +34,7 @@ fn search(session: &Session, list: &str, other: Option<(Session, &str)>) -> Stri
     let candidates = wanted.candidates(&list, &store).unwrap();
     let open = |chat: &Conversation| {
         let prompts: &[&str] = match chat.id.as_str() {
-            "ours" | "twin" | "x" => &["Is tea\n2+2?"],
+            "ours" | "twin" | "x" | "filed" | "pictured" => &["Is tea\n2+2?"],
             "near" => &["Is tea 2-2?"],
             "long" => &[PROMPT, "Milk?"],
             _ => &["Milk?"],
@@ -41,6 +42,8 @@ fn search(session: &Session, list: &str, other: Option<(Session, &str)>) -> Stri
         let exchange = |prompt: &&str| Exchange {
             id: Some(chat.id.clone()),
             prompt: Some((*prompt).into()),
+            beside_prompt: Vec::from_iter((chat.id == "filed").then(|| "notes.txt".into())),
+            pictures: (chat.id == "pictured").into(),
             ..Exchange::default()
         };
         Opened { chat: chat.clone(), exchanges: prompts.iter().map(exchange).collect() }
@@ -79,7 +82,7 @@ fn f3_what_the_turn_knows_outweighs_a_prompts_text() {
         session.turns[0].binding = Some(Binding { id: Some(id.into()), firm });
     }
     type Change = fn(&mut Session);
-    let cases: [(&str, Change, &str, &str); 9] = [
+    let cases: [(&str, Change, &str, &str); 8] = [
         ("its id", |session| bind(session, "ours", false), "twin ours x", "ours by id"),
         ("its id, with no list to compare", |session| bind(session, "long", false), "twin long", "long by id"),
         ("a provisional id", |session| bind(session, "local", false), "ours x", "ours by prompt"),
@@ -93,21 +96,45 @@ fn f3_what_the_turn_knows_outweighs_a_prompts_text() {
             "twin x",
             "missing twin",
         ),
-        (
-            "a file that the chat lacks",
-            |session| {
-                let (name, path) = ("notes.txt".into(), String::new());
-                session.turns[0].attachments.push(Attachment { name, path, size_bytes: 1, confirmed: false });
-            },
-            "twin x",
-            "missing twin",
-        ),
     ];
     for (name, change, list, expected) in cases {
         let mut session = clicked();
         change(&mut session);
         assert_eq!(search(&session, list, None), expected, "{name}");
     }
+}
+
+#[test]
+fn f3_a_chat_is_ours_by_its_prompt_only_with_the_turns_files() {
+    let cases = [
+        ("notes.txt", "filed", true),
+        ("notes.txt", "twin", false),
+        ("notes.txt", "pictured", false),
+        ("pot.png", "pictured", true),
+        ("pot.png", "twin", false),
+        ("pot.png", "filed", false),
+    ];
+    for (file, chat, ours) in cases {
+        let mut session = clicked();
+        let (name, path) = (file.into(), String::new());
+        session.turns[0].attachments.push(Attachment { name, path, size_bytes: 1, confirmed: false });
+        let expected = if ours { format!("{chat} by prompt") } else { format!("missing {chat}") };
+        assert_eq!(search(&session, &format!("{chat} x"), None), expected, "{file}");
+    }
+}
+
+#[test]
+fn f3_a_chat_that_another_session_claims_during_the_search_is_not_taken() {
+    let home = tempfile::tempdir().unwrap();
+    let (store, session) = (Store::new(home.path().into()), clicked());
+    let wanted = Wanted::new(&session, &session.latest(), PROMPT, |_| false).unwrap();
+    let candidates = wanted.candidates(&[chat("twin"), chat("x")], &store).unwrap();
+    let exchanges = vec![Exchange { prompt: Some(PROMPT.into()), ..Exchange::default() }];
+    let opened = [Opened { chat: chat("twin"), exchanges }];
+    let choose = || wanted.choose(&candidates, &opened, &store).unwrap();
+    assert_eq!(choose(), Finding::Ours { chat: chat("twin"), by_prompt: true });
+    store.create(&Session { conversation: Some(chat("twin")), ..clicked() }, PROMPT).unwrap();
+    assert_eq!(choose(), Finding::Missing(Vec::new()));
 }
 
 #[test]

@@ -20,6 +20,7 @@ type Checked<T> = std::result::Result<T, Problem>;
 
 pub const START: &str = "https://site.example/";
 pub const CHAT: &str = "https://site.example/c/1";
+pub const OLD_CHAT: &str = "https://site.example/c/0";
 
 /// What becomes of one click on Send.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +57,10 @@ pub struct World {
     /// Typing never returns.
     pub frozen: bool,
     pub remote: bool,
+    /// Applied to every snapshot.
+    pub flaw: fn(&mut Snapshot),
+    /// What the page links to outside its transcript.
+    pub links: Vec<String>,
     /// So many of the next looks find the tab gone.
     pub crashes: u32,
     /// Once these have run out, every click lands.
@@ -175,6 +180,8 @@ impl Site {
             bare: false,
             frozen: false,
             remote: false,
+            flaw: |_| {},
+            links: Vec::new(),
             crashes: 0,
             fates: VecDeque::new(),
             received: Vec::new(),
@@ -236,13 +243,15 @@ fake! {
             let age = world.since.elapsed();
             (world.script)(world, age);
             let traffic = (world.stream != Stream::NoWitness).then_some(Traffic { serial: 1, channel: 1, flow: Flow::End });
-            Ok(Snapshot {
+            let mut seen = Snapshot {
                 document: world.document.to_string(),
                 idle: !world.starting,
                 unreachable: world.unreachable,
                 traffic: traffic.into_iter().collect(),
                 ..snapshot(&world.url)
-            })
+            };
+            (world.flaw)(&mut seen);
+            Ok(seen)
         }
 
         async fn go(&mut self, url: &str) -> browser::Result<()> {
@@ -286,7 +295,7 @@ fake! {
         }
 
         async fn links(&mut self, _: &Probe) -> browser::Result<Vec<String>> {
-            Ok(Vec::new())
+            Ok(self.world().links.clone())
         }
 
         async fn detach(self: Box<Self>) {}
@@ -399,6 +408,7 @@ fake! {
         fn locate(&self, url: &str) -> Location {
             match url {
                 CHAT => Location::Conversation { id: "1".into(), url: url.into() },
+                OLD_CHAT => Location::Conversation { id: "0".into(), url: url.into() },
                 START => Location::Site,
                 _ => Location::Foreign,
             }

@@ -4,6 +4,7 @@ mod commit;
 mod compose;
 mod fake;
 mod gate;
+mod listed;
 mod second_look;
 mod send;
 
