@@ -1,7 +1,7 @@
 //! An answer that finishes in the ordinary way comes back whole, with nothing added.
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Language, Look, Script, Wire};
+use lastword_replica::{Gate, Language, Look, Script, Wire};
 use lastword_tests::{ANSWER, PROMPT, each, rows, until};
 
 use crate::{CHATGPT, EVERY_COMPOSER, EVERY_LAYOUT, EVERY_SITE, OPENING, REST};
@@ -32,6 +32,24 @@ async fn f11_the_page_alone_is_enough_when_the_stream_is_no_witness() {
     each(table, async |case, ()| {
         case.ask().await.answers(ANSWER).has("/proof/streamEnded", false);
         case.received(&[PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_sites_other_transport_is_a_witness_too() {
+    let table = [rows("a WebChannel", &[Gemini], false), rows("JSON lines, and a reload", &[GrokA], true)];
+    each(table.map(|rows| rows.page(|page| page.wire = Wire::Alternative)), async |case, reloads| {
+        let gate = Gate::new();
+        case.replica.answer_by_default(Script::says(OPENING).look(Look::Finished).hold(&gate).say(REST));
+        let session = case.send().await;
+        if reloads {
+            case.tab().await.close().await;
+        }
+        case.poll(&session, &["--timeout", "2"]).await.is_polling();
+        gate.release();
+        case.poll(&session, &[]).await.answers(ANSWER).has("/proof/streamEnded", true);
+        case.follow_up(&session, "Again?").await.answers(ANSWER).has("/proof/streamEnded", true);
     })
     .await;
 }

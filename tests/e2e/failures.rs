@@ -62,7 +62,9 @@ async fn gemini_and_grok_failures_have_their_codes() {
 async fn a_turn_that_ends_without_one_whole_answer_is_not_complete() {
     let two = partly(Ending::Comparison("Three minutes at most.".to_owned()));
     all_fail([
-        rows("stopped by a person", EVERY_LAYOUT, "turn.stopped").script(partly(Ending::Stopped)),
+        rows("stopped by a person", EVERY_LAYOUT, "turn.stopped")
+            .script(partly(Ending::Stopped))
+            .timing("reloadMs", 300),
         rows("two answers", &[ChatGptClassic, Gemini], "provider.comparison").script(two),
         rows("an empty reply", &[ChatGptShell, Gemini, GrokB], "provider.empty-answer")
             .script(Script::new())

@@ -35,7 +35,11 @@ async fn v1_v4_the_tools_exist_and_share_one_strict_policy() {
             assert_eq!(input["additionalProperties"], false, "{name}");
             assert_eq!(input["properties"]["policy"], *policy, "{name}");
             for field in ["provider", "vendor"] {
-                assert_eq!(input["properties"][field]["enum"], json!(["chatgpt", "gemini", "grok"]), "{name}");
+                assert_eq!(
+                    input["properties"][field]["enum"],
+                    json!(["chatgpt", "gemini", "grok", "llama-cpp", "open-webui", "gradio"]),
+                    "{name}"
+                );
             }
             assert!(tool["outputSchema"].is_object() && tool["annotations"]["readOnlyHint"].is_boolean(), "{name}");
         }

@@ -114,6 +114,10 @@ impl Tab {
         self.call("Page.navigate", json!({ "url": url })).await;
     }
 
+    pub async fn bring_to_front(&self) {
+        self.call("Page.bringToFront", json!({})).await;
+    }
+
     pub async fn crash(&self) {
         self.call("Page.crash", json!({})).await;
     }

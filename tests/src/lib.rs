@@ -8,6 +8,8 @@
 
 #![cfg(target_os = "linux")]
 
+pub mod apps;
+pub mod backend;
 mod browser;
 mod case;
 mod devtools;

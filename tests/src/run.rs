@@ -64,7 +64,7 @@ impl Run {
     }
 
     /// For a caller with a deadline of its own.
-    pub(crate) async fn finish_whenever(mut self) -> Output {
+    pub async fn finish_whenever(mut self) -> Output {
         self.output().await
     }
 

@@ -3,6 +3,7 @@
 mod bench;
 mod gates;
 mod install;
+mod real_apps;
 mod setup;
 mod shell;
 mod soak;
@@ -52,6 +53,8 @@ enum Task {
         /// The Selenium server, as selenium-server-VERSION.jar
         jar: std::path::PathBuf,
     },
+    /// Install llama.cpp, Gradio and Open WebUI, and ask through each of their pages
+    RealApps(real_apps::RealApps),
     /// Install from a path, from git and from the packages, and run the demo with each binary
     InstallCheck,
     /// Measure the release binary's times, CPU and memory, without a browser and in one
@@ -76,6 +79,7 @@ fn main() -> Result<()> {
         Task::GateAll { skip } => gates::run_all(Gate::value_variants(), &skip),
         Task::Smoke { args } => smoke(&args),
         Task::Grid { jar } => grid(&jar),
+        Task::RealApps(apps) => apps.run(),
         Task::InstallCheck => install::check(),
         Task::Bench => bench::run(),
         Task::Soak { args } => soak::run(&args),

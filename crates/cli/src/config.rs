@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use lastword_core::provider::{Sites, Wish};
-use lastword_core::{Defaults, Pacing, Problem, decode};
-use lastword_providers::Catalogue;
+use lastword_core::provider::Wish;
+use lastword_core::{Defaults, PacingSettings, Problem, decode};
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -37,6 +36,9 @@ pub struct Settings {
     pub chromedriver: Option<PathBuf>,
     #[serde(skip)]
     by_vendor: HashMap<String, ForVendor>,
+    /// The sites that there are. The first is the default.
+    #[serde(skip)]
+    vendors: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -75,19 +77,6 @@ fn profiles(sections: Value) -> Result<HashMap<Profile, ForProfile>, String> {
     Ok(profiles)
 }
 
-fn vendors() -> Vec<String> {
-    Catalogue::new(None).vendors()
-}
-
-fn known(vendor: &str) -> Result<String, String> {
-    let name = vendor.trim().to_lowercase();
-    if vendors().contains(&name) {
-        Ok(name)
-    } else {
-        Err(format!("there is no vendor {vendor:?}; the vendors are {}", vendors().join(", ")))
-    }
-}
-
 /// Keys in any letter case, with `_` or `-`.
 fn tidy(table: Table) -> Result<Table, String> {
     let mut tidied = Table::new();
@@ -105,15 +94,15 @@ fn tidy(table: Table) -> Result<Table, String> {
 }
 
 impl Settings {
-    pub fn read(path: &Path) -> Result<Self, Problem> {
+    pub fn read(path: &Path, vendors: Vec<String>) -> Result<Self, Problem> {
         if path.symlink_metadata().is_err() {
-            return Ok(Self::default());
+            return Ok(Self { vendors, ..Self::default() });
         }
         let text = decode::read_file(path, "the config file", 1 << 20)?.text;
-        Self::parse(&text).map_err(|why| Problem::input(format!("{}: {why}", path.display())))
+        Self::parse(&text, vendors).map_err(|why| Problem::input(format!("{}: {why}", path.display())))
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str, vendors: Vec<String>) -> Result<Self, String> {
         let mut table = tidy(text.parse().map_err(|error: toml::de::Error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let line = before.split('\n').count();
@@ -126,8 +115,8 @@ impl Settings {
         })?)?;
         let say = |error: toml::de::Error| error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
         let mut by_vendor = HashMap::new();
-        for vendor in vendors() {
-            if let Some(section) = table.remove(&vendor) {
+        for vendor in &vendors {
+            if let Some(section) = table.remove(vendor) {
                 by_vendor.insert(
                     vendor.clone(),
                     section.try_into().map_err(|error| format!("in [{vendor}]: {}", say(error)))?,
@@ -135,7 +124,7 @@ impl Settings {
             }
         }
         let profiles = table.remove("profiles").map(profiles).transpose()?.unwrap_or_default();
-        let settings = Self { by_vendor, profiles, ..table.try_into().map_err(say)? };
+        let settings = Self { by_vendor, vendors, profiles, ..table.try_into().map_err(say)? };
         settings.defaults(|_| None).map_err(|problem| problem.message)?;
         Ok(settings)
     }
@@ -144,8 +133,12 @@ impl Settings {
     pub fn defaults(&self, environment: impl Fn(&str) -> Option<String>) -> Result<Defaults, Problem> {
         let set = |name: &str| environment(name).filter(|value| !value.trim().is_empty());
         let named = |source: &'static str| move |why: String| Problem::input(format!("{source}{why}"));
+        let known = |vendor: &str| {
+            let unknown = || format!("there is no vendor {vendor:?}; the vendors are {}", self.vendors.join(", "));
+            Some(vendor.trim().to_lowercase()).filter(|name| self.vendors.contains(name)).ok_or_else(unknown)
+        };
         let in_file =
-            self.vendor.as_deref().map(known).transpose().map_err(named(""))?.or(vendors().into_iter().next());
+            self.vendor.as_deref().map(known).transpose().map_err(named(""))?.or(self.vendors.first().cloned());
         let vendor = set("LASTWORD_VENDOR")
             .as_deref()
             .map(known)
@@ -170,13 +163,13 @@ impl Settings {
                 Wish { model: wish.model.take(), effort: effort.or(wish.effort.take()) }
             };
         }
-        let pacing = vendors().into_iter().map(|vendor| Ok((vendor.clone(), self.pacing(&vendor, &set)?)));
+        let pacing = self.vendors.iter().map(|vendor| Ok((vendor.clone(), self.pacing(vendor, &set)?)));
         let pacing = pacing.collect::<Result<_, String>>().map_err(Problem::input)?;
         Ok(Defaults { vendor, archive, max_tokens: self.max_tokens, wishes, pacing })
     }
 
-    fn pacing(&self, vendor: &str, environment: &impl Fn(&str) -> Option<String>) -> Result<Pacing, String> {
-        let (none, usual) = (ForVendor::default(), Pacing::default());
+    fn pacing(&self, vendor: &str, environment: &impl Fn(&str) -> Option<String>) -> Result<PacingSettings, String> {
+        let none = ForVendor::default();
         let own = self.by_vendor.get(vendor).unwrap_or(&none);
         // The value that counts, and where it is from.
         let given = |key: &str, in_file: [&Option<Value>; 2]| {
@@ -198,10 +191,10 @@ impl Settings {
             let count = text.trim().parse().ok().filter(|count| *count > 0);
             count.ok_or_else(|| format!("{source}: expected a whole number from 1, not {text:?}"))
         });
-        Ok(Pacing {
-            chats_at_once: chats.transpose()?.unwrap_or(usual.chats_at_once),
-            send_gap: time("send-gap", [&own.send_gap, &self.send_gap])?.unwrap_or(usual.send_gap),
-            limit_pause: time("limit-pause", [&own.limit_pause, &self.limit_pause])?.unwrap_or(usual.limit_pause),
+        Ok(PacingSettings {
+            chats_at_once: chats.transpose()?,
+            send_gap: time("send-gap", [&own.send_gap, &self.send_gap])?,
+            limit_pause: time("limit-pause", [&own.limit_pause, &self.limit_pause])?,
         })
     }
 }
@@ -212,9 +205,13 @@ mod tests {
 
     use super::*;
 
+    fn parse(text: &str) -> Result<Settings, String> {
+        Settings::parse(text, ["chatgpt", "gemini", "grok"].map(String::from).to_vec())
+    }
+
     #[test]
     fn the_environment_beats_the_file_and_a_model_stays_with_its_vendor() {
-        let settings = Settings::parse("Vendor = 'Gemini'\nmodel = 'pro'\neffort = 'high'\nMAX_TOKENS = 9\narchive = 'auto'\n[grok]\nmodel = 'heavy'").unwrap();
+        let settings = parse("Vendor = 'Gemini'\nmodel = 'pro'\neffort = 'high'\nMAX_TOKENS = 9\narchive = 'auto'\n[grok]\nmodel = 'heavy'").unwrap();
         let wish = |defaults: &Defaults, vendor: &str| {
             defaults.wishes.get(vendor).and_then(Wish::describe).unwrap_or_default()
         };
@@ -234,9 +231,9 @@ mod tests {
 
     #[test]
     fn pacing_comes_from_the_environment_then_the_vendors_section_then_the_top() {
-        let settings = Settings::parse("chats-at-once = 2\nsend-gap = 0.5\n[grok]\nchats_at_once = 1\nsend-gap = '1m'");
+        let settings = parse("chats-at-once = 2\nsend-gap = 0.5\n[grok]\nchats_at_once = 1\nsend-gap = '1m'");
         let set = settings.unwrap().defaults(|name| (name == "LASTWORD_SEND_GAP").then(|| "7".into())).unwrap();
-        let read = |vendor| (set.pacing[vendor].chats_at_once, set.pacing[vendor].send_gap.as_secs());
+        let read = |vendor| (set.pacing[vendor].chats_at_once.unwrap(), set.pacing[vendor].send_gap.unwrap().as_secs());
         assert_eq!(["gemini", "grok"].map(read), [(2, 7), (1, 7)]);
     }
 
@@ -257,7 +254,7 @@ mod tests {
             ("\nbrowser = \"C:\\Program Files\\chrome.exe\"", "line 2"),
         ];
         for (text, named) in cases {
-            let why = Settings::parse(text).unwrap_err();
+            let why = parse(text).unwrap_err();
             assert!(why.contains(named), "{why}");
         }
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use lastword_core::provider::Sites;
 use lastword_core::{Defaults, Engine, Problem};
 use lastword_driver::{Browsers, Config, Endpoint};
 use lastword_providers::Catalogue;
@@ -15,8 +16,12 @@ pub fn path_from(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+pub fn home() -> Option<PathBuf> {
+    path_from("LASTWORD_HOME").or_else(|| Some(dirs::data_local_dir()?.join("lastword")))
+}
+
 pub struct Setup {
-    /// The user's: the config and the rules.
+    /// The user's: the config, the sites and the rules.
     pub home: PathBuf,
     /// The profile's: the store and the browser.
     pub account: PathBuf,
@@ -26,15 +31,14 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(global: &Global) -> Result<Self, Problem> {
-        let home = path_from("LASTWORD_HOME").or_else(|| Some(dirs::data_local_dir()?.join("lastword")));
         Self::in_home(
-            home.ok_or_else(|| Problem::input("there is no data folder for this user; set LASTWORD_HOME"))?,
+            home().ok_or_else(|| Problem::input("there is no data folder for this user; set LASTWORD_HOME"))?,
             global,
         )
     }
 
     pub fn in_home(home: PathBuf, global: &Global) -> Result<Self, Problem> {
-        let settings = Settings::read(&home.join("config.toml"))?;
+        let settings = Settings::read(&home.join("config.toml"), Catalogue::new(Some(&home)).vendors())?;
         let profile = profile(global, &settings)?;
         let ForProfile { attach, webdriver, browser_args } = browser_of(&profile, global, &settings);
         let browser_args = match std::env::var("LASTWORD_BROWSER_ARGS").ok().filter(|args| !args.trim().is_empty()) {
@@ -59,7 +63,7 @@ impl Setup {
     }
 
     pub fn catalogue(&self) -> Catalogue {
-        Catalogue::new(Some(self.home.join("rules")))
+        Catalogue::new(Some(&self.home))
     }
 
     pub fn engine(&self) -> Engine {
@@ -128,7 +132,7 @@ mod tests {
     fn no_profile_inherits_the_browser_of_another() {
         let home = tempfile::tempdir().unwrap();
         std::fs::write(home.path().join("config.toml"), CONFIG).unwrap();
-        let settings = Settings::read(&home.path().join("config.toml")).unwrap();
+        let settings = Settings::read(&home.path().join("config.toml"), Vec::new()).unwrap();
         let browser = |name: &str, webdriver: Option<&str>| {
             let global = Global { webdriver: webdriver.map(str::to_owned), ..Global::default() };
             let found = browser_of(&Profile::try_from(name.to_owned()).unwrap(), &global, &settings);

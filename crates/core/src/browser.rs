@@ -13,6 +13,12 @@ use crate::{Code, Problem};
 /// The attribute by which a snapshot names an element that can be acted on.
 pub const HANDLE_ATTRIBUTE: &str = "data-lw-ref";
 
+/// Names a row's very node, on a site that gives its messages no ids.
+pub const NODE_ATTRIBUTE: &str = "data-lw-node";
+
+/// How many prompts the page holds before the one in this row.
+pub const PLACE_ATTRIBUTE: &str = "data-lw-place";
+
 /// An element of a snapshot. It goes stale with its document.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Handle(pub String);
@@ -50,9 +56,12 @@ pub struct Probe {
     pub parts: Vec<Part>,
     /// The transcript's rows.
     pub rows: String,
+    /// A prompt, which is a row or is in one.
+    pub prompt: String,
     /// Subtrees that are never copied, such as cached pages.
     pub ignore: Option<String>,
-    /// The attributes that carry a row's ids.
+    /// The attributes that carry a row's ids. With none, each prompt's row gets [`NODE_ATTRIBUTE`] and
+    /// [`PLACE_ATTRIBUTE`].
     pub id_attributes: Vec<String>,
     /// The copy starts at the row with the first of these ids that is found; failing that it holds the last few rows.
     pub focus: Vec<String>,
@@ -195,6 +204,29 @@ pub enum Key {
     Right,
 }
 
+/// What makes a page act, and must not happen twice.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    Button(Handle),
+    /// The Enter key, in this editor.
+    Enter(Handle),
+    /// A message to the page's window, which carries the prompt itself.
+    Message(serde_json::Map<String, serde_json::Value>),
+}
+
+impl Trigger {
+    /// The value in a message that stands for the prompt.
+    pub const PROMPT: &str = "$prompt";
+
+    pub(crate) fn carrying(&self, prompt: &str) -> Self {
+        let mut filled = self.clone();
+        if let Self::Message(fields) = &mut filled {
+            fields.values_mut().filter(|value| **value == Self::PROMPT).for_each(|value| *value = prompt.into());
+        }
+        filled
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Click {
     Landed,
@@ -228,8 +260,9 @@ pub trait Tab: Send + Sync {
     /// Gives files to a file input, or to the file chooser that a click on `target` would open.
     async fn upload(&mut self, target: &Handle, paths: &[&str]) -> Result<()>;
 
-    /// Clicks only if the page is still as the last look saw it, and has the page remember that under `token`.
-    async fn click_once(&mut self, target: &Handle, token: &str) -> Result<Click>;
+    /// Acts only if the page is still as the last look saw it, and has the page remember that under `token`. Every
+    /// trigger counts as a click.
+    async fn trigger_once(&mut self, trigger: &Trigger, token: &str) -> Result<Click>;
 
     /// Whether the click under `token` landed in this document. If it has not, it never will.
     async fn settle_click(&mut self, token: &str) -> Result<Click>;

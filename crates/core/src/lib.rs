@@ -35,7 +35,7 @@ pub use engine::{
 };
 pub use generated::{Offered, SavedFile};
 pub use judge::{Glance, Proof, glance};
-pub use line::{Pacing, after};
+pub use line::{Pacing, PacingSettings, after};
 pub use policy::{Action, Policy};
 pub use problem::{Code, Problem};
 pub use report::{ErrorReport, Model, Phase, Report, Sent, Status};

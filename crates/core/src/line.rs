@@ -31,6 +31,24 @@ impl Default for Pacing {
     }
 }
 
+/// What the user has set of a vendor's pacing. The rest is the site's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PacingSettings {
+    pub chats_at_once: Option<usize>,
+    pub send_gap: Option<Duration>,
+    pub limit_pause: Option<Duration>,
+}
+
+impl PacingSettings {
+    pub fn over(self, usual: Pacing) -> Pacing {
+        Pacing {
+            chats_at_once: self.chats_at_once.unwrap_or(usual.chats_at_once),
+            send_gap: self.send_gap.unwrap_or(usual.send_gap),
+            limit_pause: self.limit_pause.unwrap_or(usual.limit_pause),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Line {

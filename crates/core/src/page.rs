@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::browser::{Entry, Handle};
+use crate::browser::{Entry, Handle, Trigger};
 use crate::provider::Feature;
 use crate::{Offered, Problem};
 
@@ -16,6 +16,8 @@ pub struct PageView {
     pub booting: bool,
     /// Page-wide trouble, the most telling first.
     pub obstacles: Vec<Obstacle>,
+    /// What closes a notice that the rules know to be harmless.
+    pub dismiss: Option<Handle>,
     pub account: Assurance,
     /// Whether the composer is known to be in the ordinary chat mode.
     pub mode: Assurance,
@@ -68,8 +70,8 @@ pub struct Composer {
     /// The ways to put text into this editor, best first.
     pub entry: Vec<Entry>,
     pub text: String,
-    /// The Send button, if it is there and enabled.
-    pub send: Option<Handle>,
+    /// What sends, if it is there and enabled.
+    pub send: Option<Trigger>,
     pub stop: Option<Handle>,
     pub attachments: Vec<Chip>,
     /// A notice that an upload has failed.
@@ -101,6 +103,8 @@ pub enum ChipState {
 pub struct Exchange {
     /// The site's id for the prompt. A site may give none at first, or a provisional one.
     pub id: Option<String>,
+    /// Set on a site that has no ids, where `id` names the prompt's node: how many prompts come before this one.
+    pub place: Option<usize>,
     /// The prompt as its bubble shows it; `None` while the bubble is unmounted.
     pub prompt: Option<String>,
     /// The texts and labels around the bubble, where attached files are named.

@@ -19,13 +19,21 @@ pub struct Seat {
     pub(crate) wish: Wish,
 }
 
+/// The names that a list can hold.
+#[derive(Clone, Debug)]
+pub struct Vendors {
+    pub known: Vec<String>,
+    /// Those that `all` stands for.
+    pub all: Vec<String>,
+}
+
 /// Whether a `--vendor` value is more than a vendor's name.
 pub fn is_list(text: &str) -> bool {
     text.contains([',', ':']) || text.trim().eq_ignore_ascii_case("all")
 }
 
 /// Reads `all`, or a list such as `chatgpt:pro,gemini`. An item is `VENDOR[:MODEL[:EFFORT]]`.
-pub fn seats(list: &str, vendors: &[String]) -> Result<Vec<Seat>, Problem> {
+pub fn seats(list: &str, vendors: &Vendors) -> Result<Vec<Seat>, Problem> {
     let (list, mut seats) = (list.to_lowercase(), Vec::new());
     for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
         let mut parts = item.split(':').map(|part| Some(part.trim().to_owned()).filter(|part| !part.is_empty()));
@@ -33,11 +41,11 @@ pub fn seats(list: &str, vendors: &[String]) -> Result<Vec<Seat>, Problem> {
         let (Some(vendor), None, false) = (vendor, parts.next(), item.ends_with(':')) else {
             return Err(Problem::input(format!("{item:?} is not VENDOR, VENDOR:MODEL or VENDOR:MODEL:EFFORT")));
         };
-        if vendor != "all" && !vendors.contains(&vendor) {
-            let known = vendors.join(", ");
+        if vendor != "all" && !vendors.known.contains(&vendor) {
+            let known = vendors.known.join(", ");
             return Err(Problem::input(format!("there is no vendor {vendor:?}; the vendors are {known}, or all")));
         }
-        for vendor in vendors.iter().filter(|known| vendor == "all" || **known == vendor) {
+        for vendor in if vendor == "all" { &vendors.all[..] } else { std::slice::from_ref(&vendor) } {
             let seat = Seat { vendor: vendor.clone(), wish: Wish { model: model.clone(), effort: effort.clone() } };
             if seats.contains(&seat) {
                 return Err(Problem::input(format!("the list of vendors has {} twice", seat.label())));
@@ -186,13 +194,15 @@ mod tests {
     use super::*;
 
     fn read(list: &str) -> Result<Vec<Seat>, Problem> {
-        seats(list, &["chatgpt", "gemini", "grok"].map(String::from))
+        let known = ["chatgpt", "gemini", "grok", "mine"].map(String::from).to_vec();
+        seats(list, &Vendors { all: known[..3].to_vec(), known })
     }
 
     #[test]
     fn a_list_names_vendors_models_and_efforts() {
         let cases = [
             ("ALL", "chatgpt gemini grok"),
+            ("all,mine", "chatgpt gemini grok mine"),
             (" ChatGPT : Pro , gemini,", "chatgpt:pro gemini"),
             ("chatgpt:thinking:high,chatgpt::low", "chatgpt:thinking:high chatgpt::low"),
             ("all,grok:heavy", "chatgpt gemini grok grok:heavy"),

@@ -8,22 +8,48 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Problem;
 use crate::browser::{self, Probe, Tab, Taps, Traffic};
 use crate::outline::{Checkup, Extent, Item};
 use crate::page::{Artifact, PageView, Reply};
+use crate::{Pacing, Problem};
 
 /// The sites that an engine can drive.
 pub trait Sites: Send + Sync {
     /// Their names; the first is the default.
     fn vendors(&self) -> Vec<String>;
 
+    /// Those that `all` stands for.
+    fn meant_by_all(&self) -> Vec<String>;
+
     fn provider(&self, vendor: &str) -> Result<Arc<dyn Provider>, Problem>;
 
-    /// The folder in which the user can patch a site's rules, as `<vendor>.json`.
-    fn patch_folder(&self) -> Option<&std::path::Path> {
-        None
-    }
+    /// The file in which the user can change a site's rules.
+    fn file_to_edit(&self, vendor: &str) -> PathBuf;
+}
+
+/// What sets one site apart from another, where the engine has to know.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub evidence: Evidence,
+    pub pacing: Pacing,
+    /// Set if no chat ever gets an address. So many finished chats keep their tabs, for a follow-up.
+    pub open_chats: Option<usize>,
+    pub refuses_files: bool,
+    /// It removes the white space around a prompt as it sends.
+    pub trims_prompts: bool,
+    /// Its picker has families of models, each with its own tiers.
+    pub has_families: bool,
+}
+
+/// What can prove an answer on a site.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Evidence {
+    /// The page has no done mark, so the stream's true end stands for one.
+    pub unmarked: bool,
+    /// A broken answer looks like a whole one, so nothing completes without the stream's true end.
+    pub stream_required: bool,
+    /// The stream's text is the answer as the model wrote it.
+    pub stream_verbatim: bool,
 }
 
 #[async_trait]
@@ -35,6 +61,8 @@ pub trait Provider: Send + Sync {
     fn rules(&self) -> &str;
 
     fn timing(&self) -> Timing;
+
+    fn traits(&self) -> Traits;
 
     /// The most UTF-16 units that the site's editor keeps, if it cuts prompts.
     fn prompt_limit(&self) -> Option<usize>;
@@ -191,13 +219,22 @@ pub enum Location {
 pub trait Witness: Send + Sync {
     fn hear(&mut self, traffic: &Traffic);
 
-    fn state(&self) -> Stream;
+    /// The answers that have been heard, oldest first. A connection can carry several chats, and `chat` is ours.
+    fn answers(&self, chat: Option<&str>) -> Vec<Heard>;
 
     /// The id that the stream gave the chat.
     fn conversation(&self) -> Option<&str>;
 
     /// How the reply to the prompt with this id stood when the page loaded the chat, if that was overheard.
     fn saved(&self, prompt: &str) -> Option<Saved>;
+}
+
+/// One answer in a page's traffic. A page can ask for others besides ours, such as a title for the chat.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Heard {
+    pub stream: Stream,
+    /// Its text so far.
+    pub said: String,
 }
 
 /// A reply as the site has saved it.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::provider::Wish;
-use crate::{ArchiveMode, Pacing};
+use crate::{ArchiveMode, PacingSettings};
 
 /// The longest prompt that is entered into a composer.
 pub const MAX_PROMPT_CHARS: usize = 200_000;
@@ -52,5 +52,5 @@ pub struct Defaults {
     /// By vendor. A request that names a model gets no default effort.
     pub wishes: HashMap<String, Wish>,
     /// By vendor.
-    pub pacing: HashMap<String, Pacing>,
+    pub pacing: HashMap<String, PacingSettings>,
 }

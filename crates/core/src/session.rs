@@ -113,6 +113,9 @@ pub(crate) struct Intent {
     pub after_traffic: u64,
     /// The ids of the prompts that were on the page, oldest first.
     pub earlier: Vec<String>,
+    /// How many prompts the chat held, on a site that has no ids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompts_before: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

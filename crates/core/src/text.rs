@@ -62,6 +62,11 @@ impl Outline {
         Self { head: head(&gist, Self::EDGE).iter().collect(), tail: tail.iter().collect(), length: gist.len() }
     }
 
+    /// Whether `page` ends as this text does.
+    pub fn ends(&self, page: &str) -> bool {
+        self.length > 0 && Self::of(page).tail.ends_with(&self.tail)
+    }
+
     /// Whether `page` shows this text, or a beginning of it, and nothing after.
     pub fn covers(&self, page: &str) -> bool {
         let page = Self::of(page);

@@ -9,6 +9,14 @@ const MOST_INSERTED_LINES = 1000;
 
 /**
  * @param {HTMLElement} editor
+ * @returns {editor is HTMLTextAreaElement | HTMLInputElement}
+ */
+function isField(editor) {
+  return editor instanceof HTMLTextAreaElement || editor instanceof HTMLInputElement;
+}
+
+/**
+ * @param {HTMLElement} editor
  * @returns {any}
  */
 function quillOf(editor) {
@@ -21,7 +29,7 @@ function quillOf(editor) {
  */
 function select(editor, atEnd) {
   editor.focus({ preventScroll: true });
-  if (editor instanceof HTMLTextAreaElement) {
+  if (isField(editor)) {
     editor.setSelectionRange(atEnd ? editor.value.length : 0, editor.value.length);
     return;
   }
@@ -34,7 +42,7 @@ function select(editor, atEnd) {
 /** @param {HTMLElement} editor */
 function clearEditor(editor) {
   const [quill, tiptap] = [quillOf(editor), Reflect.get(editor, 'editor')];
-  const isEmpty = editor instanceof HTMLTextAreaElement ? !editor.value : !editor.textContent && editor.children.length < 2;
+  const isEmpty = isField(editor) ? !editor.value : !editor.textContent && editor.children.length < 2;
   if (isEmpty) return;
   if (quill?.setText) {
     quill.setText('', 'user');
@@ -66,6 +74,7 @@ function* pastePieces(text) {
  */
 const WAYS = {
   paste(editor, text) {
+    if (isField(editor)) return false;
     select(editor, true);
     for (const piece of pastePieces(text)) {
       const html = piece.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('\n', '<br>');
@@ -91,7 +100,7 @@ const WAYS = {
     return true;
   },
   nodes(editor, text) {
-    if (editor instanceof HTMLTextAreaElement) return false;
+    if (isField(editor)) return false;
     const lines = document.createDocumentFragment();
     for (const line of text.split('\n')) {
       lines.appendChild(document.createElement('p')).append(line || document.createElement('br'));
@@ -101,9 +110,9 @@ const WAYS = {
     return true;
   },
   'insert-text'(editor, text) {
-    if (editor instanceof HTMLTextAreaElement) {
+    if (isField(editor)) {
       // The prototype's setter, because React replaces the element's own to tell its writes from a person's.
-      Reflect.set(HTMLTextAreaElement.prototype, 'value', text, editor);
+      Reflect.set(Object.getPrototypeOf(editor), 'value', text, editor);
       editor.dispatchEvent(new InputEvent('input', { bubbles: true, inputType: 'insertText' }));
       return true;
     }

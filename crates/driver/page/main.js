@@ -1,6 +1,6 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
-/* global DOCUMENT, aim, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
+/* global DOCUMENT, aim, aimEnter, postOnce, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
    fetchedPiece, folderInput, folderListing, guardClicks, handleOf, isHalfClick, isIdle,
    isUploading, links, nextChange, presses, seek, settleClick, snapshot, takeListed, tapTraffic, traffic, trafficAfter, unfold,
    watchChanges, watchPresses */
@@ -61,6 +61,16 @@ function need(handle) {
   return element;
 }
 
+/** @typedef {{probe: Probe, digest: string}} Seen */
+
+/**
+ * @param {Seen} seen
+ * @returns {boolean}
+ */
+function isAsSeen(seen) {
+  return digest(snapshot(seen.probe)) === seen.digest;
+}
+
 /**
  * The whole of this frame, or the frame in it if it is only a wrapper. Nothing, if this is the top page:
  * a driver falls back to that without a word when its frame is removed.
@@ -71,7 +81,7 @@ function inFrame() {
   const inner = document.querySelector('iframe');
   if (inner && !document.body.innerText.trim()) return { inner: handleOf(inner) };
   const parts = [{ css: 'html', words: [], bare: false, rowless: false }];
-  return { html: snapshot({ parts, rows: 'body', ignore: null, idAttributes: [], focus: [], virtualCode: null }) };
+  return { html: snapshot({ parts, rows: 'body', prompt: 'body', ignore: null, idAttributes: [], focus: [], virtualCode: null }) };
 }
 
 /** @param {string[] | null} taps A frame has none, and is only read. */
@@ -128,12 +138,28 @@ function start(taps) {
     /**
      * @param {string} handle
      * @param {string} token
-     * @param {{probe: Probe, digest: string} | null} unchanged
+     * @param {Seen | null} unchanged
      */
     aim(handle, token, unchanged) {
       const target = elementOf(handle);
-      return target && (!unchanged || digest(snapshot(unchanged.probe)) === unchanged.digest) ? aim(target, token) : null;
+      return target && (!unchanged || isAsSeen(unchanged)) ? aim(target, token) : null;
     },
+    /**
+     * @param {string} handle
+     * @param {string} token
+     * @param {Seen} unchanged
+     */
+    aimEnter(handle, token, unchanged) {
+      const editor = elementOf(handle);
+      editor?.focus();
+      return Boolean(editor && editor === document.activeElement && isAsSeen(unchanged) && aimEnter(editor, token));
+    },
+    /**
+     * @param {object} message
+     * @param {string} token
+     * @param {Seen} unchanged
+     */
+    post: (message, token, unchanged) => isAsSeen(unchanged) && postOnce(message, token),
     /**
      * @param {string} inDocument
      * @param {string} token

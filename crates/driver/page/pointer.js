@@ -1,6 +1,6 @@
 // Makes sure that a click meant for one element reaches that element or nothing,
-// and remembers whether it did.
-/* exported aim, settleClick, isHalfClick, isOurClick, guardClicks */
+// and remembers whether it did. The same goes for the Enter or the message that sends a prompt.
+/* exported aim, aimEnter, postOnce, settleClick, isHalfClick, isOurClick, guardClicks */
 
 /** @typedef {{target: HTMLElement, x: number, y: number, landed: boolean, released: boolean, settled: boolean}} Aim */
 
@@ -9,6 +9,9 @@ const aims = new Map();
 
 /** @type {Aim | undefined} */
 let currentAim;
+
+/** @type {Aim | undefined} */
+let awaitedEnter;
 
 /**
  * Returns the point to click, or null if the element is covered or has no size.
@@ -29,6 +32,45 @@ function aim(target, token) {
     }
   }
   return null;
+}
+
+/**
+ * Expects an Enter in the editor. Says whether it may be pressed.
+ * @param {HTMLElement} target
+ * @param {string} token
+ * @returns {boolean}
+ */
+function aimEnter(target, token) {
+  if (aims.get(token)?.landed) return false;
+  awaitedEnter = { target, x: NaN, y: NaN, landed: false, released: false, settled: false };
+  aims.set(token, awaitedEnter);
+  return true;
+}
+
+/** @param {KeyboardEvent} event */
+function guardEnter(event) {
+  const ours = awaitedEnter;
+  if (!ours || !event.isTrusted || event.key !== 'Enter') return;
+  // Any later one is a person's.
+  awaitedEnter = undefined;
+  if (!ours.settled && event.target instanceof Node && ours.target.contains(event.target)) {
+    ours.landed = ours.released = true;
+  } else {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+/**
+ * @param {object} message
+ * @param {string} token
+ * @returns {boolean}
+ */
+function postOnce(message, token) {
+  if (aims.has(token)) return false;
+  aims.set(token, { target: document.body, x: NaN, y: NaN, landed: true, released: true, settled: true });
+  postMessage(message, location.origin);
+  return true;
 }
 
 /**
@@ -89,4 +131,5 @@ function guardClicks() {
     }
   };
   for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) addEventListener(type, guard, true);
+  addEventListener('keydown', guardEnter, true);
 }

@@ -6,14 +6,14 @@
 /**
  * @typedef {{css: string, words: string[], bare: boolean, rowless: boolean}} Part
  * @typedef {{content: string, line: string, gap: string}} VirtualCode
- * @typedef {{parts: Part[], rows: string, ignore: string | null, idAttributes: string[], focus: string[],
+ * @typedef {{parts: Part[], rows: string, prompt: string, ignore: string | null, idAttributes: string[], focus: string[],
  *   virtualCode: VirtualCode | null}} Probe
  * @typedef {{rows: Element[], copied: Element[], focused: boolean, candidates: Element[]}} Survey
  */
 
 const DOCUMENT = [...crypto.getRandomValues(new Uint32Array(2))].map((n) => n.toString(36).padStart(7, '0')).join('');
 
-/** How many rows are copied from the end, and how many from a focus onwards. */
+/** How many rows are copied from the end, and how many from a focus onwards. A reply is never copied in part. */
 const [LAST_ROWS, FOCUS_ROWS] = [4, 12];
 
 /** A notice is never longer than this, so nothing longer is searched for words. */
@@ -22,6 +22,8 @@ const LONGEST_NOTICE = 1500;
 const VOID = new Set('area base br col embed hr img input link meta source track wbr'.split(' '));
 const SKIPPED = new Set('script style template noscript link meta base'.split(' '));
 const ACTIONABLE = new Set('button a input textarea iframe img'.split(' '));
+/** Attributes that are never copied, or only as live state. */
+const REPLACED = new Set('srcdoc nonce checked data-lw-ref data-lw-node data-lw-place data-lw-value'.split(' '));
 const BLOCKS = 'div,p,pre,ul,ol,table,section,blockquote,figure,hr,h1,h2,h3,h4,h5,h6';
 /** @type {Record<string, string>} */
 const ENTITIES = { '&': '&amp;', '<': '&lt;', '"': '&quot;', '\r': '&#13;' };
@@ -98,15 +100,49 @@ function survey(probe) {
   };
   if (document.documentElement) visit(document.documentElement);
 
+  /** @param {Element | undefined} row */
+  const isReply = (row) => Boolean(row?.hasChildNodes() && !holds(row, probe.prompt));
   for (const id of probe.focus) {
     const named = probe.idAttributes.map((name) => `[${CSS.escape(name)}="${CSS.escape(id)}"]`).join(',');
-    const at = found.rows.findLastIndex((row) => (row.matches(named) || row.querySelector(named)) && isShown(row));
-    if (at >= 0) return { ...found, focused: true, copied: found.rows.slice(at, at + FOCUS_ROWS) };
+    const at = found.rows.findLastIndex((row) => (named ? holds(row, named) : nodeName(row) === id) && isShown(row));
+    if (at < 0) continue;
+    let end = at + FOCUS_ROWS;
+    while (isReply(found.rows[end])) end++;
+    return { ...found, focused: true, copied: found.rows.slice(at, end) };
   }
-  for (let at = found.rows.length - 1; at >= 0 && found.copied.length < LAST_ROWS; at--) {
+  for (let at = found.rows.length - 1; at >= 0 && (found.copied.length < LAST_ROWS || isReply(found.copied[0])); at--) {
     if (isShown(found.rows[at])) found.copied.unshift(found.rows[at]);
   }
   return found;
+}
+
+/**
+ * @param {Element} row
+ * @param {string} css
+ * @returns {boolean}
+ */
+function holds(row, css) {
+  return row.matches(css) || row.querySelector(css) !== null;
+}
+
+/**
+ * A name that no other node of any document has.
+ * @param {Element} row
+ * @returns {string}
+ */
+function nodeName(row) {
+  return `node-${DOCUMENT}-${handleOf(row)}`;
+}
+
+/**
+ * What stands for an id on each prompt's row, if the site gives none.
+ * @param {Probe} probe
+ * @param {Element[]} rows
+ * @returns {Map<Element, string>}
+ */
+function standInIds(probe, rows) {
+  const prompts = probe.idAttributes.length > 0 ? [] : rows.filter((row) => holds(row, probe.prompt) && isShown(row));
+  return new Map(prompts.map((row, place) => [row, ` data-lw-node="${nodeName(row)}" data-lw-place="${place}"`]));
 }
 
 /**
@@ -139,13 +175,17 @@ function escapeHtml(text) {
 function attributesOf(element, inRow) {
   let text = '';
   for (const { name, value } of element.attributes) {
-    const dropped = (name === 'style' && !inRow) || name === 'data-lw-ref' || name === 'srcdoc' || name === 'nonce';
+    const dropped = (name === 'style' && !inRow) || REPLACED.has(name);
     if (!dropped && /^[\w:.-]+$/.test(name)) text += ` ${name}="${escapeHtml(name === 'd' ? value.slice(0, 32) : value)}"`;
   }
   const acts = ['role', 'contenteditable', 'tabindex'].some((name) => element.hasAttribute(name));
   // Angular's own elements take clicks without saying so.
   if (acts || ACTIONABLE.has(element.localName) || element.localName.includes('-')) text += ` data-lw-ref="${handleOf(element)}"`;
   if (element instanceof HTMLImageElement && element.complete && element.naturalWidth > 0) text += ' data-lw-loaded';
+  if (element instanceof HTMLInputElement) {
+    if (element.checked) text += ' checked';
+    if (element.type === 'text') text += ` data-lw-value="${escapeHtml(element.value)}"`;
+  }
   const code = unfoldedCode(element);
   return code === undefined ? text : `${text} data-lw-code="${escapeHtml(code)}"`;
 }
@@ -207,6 +247,7 @@ function toHtml(probe, isRow, whole, bare) {
   };
   [...whole, ...bare].forEach(keep);
 
+  const ids = standInIds(probe, [...isRow]);
   let html = '<!doctype html>';
   /**
    * @param {Element} element
@@ -219,7 +260,10 @@ function toHtml(probe, isRow, whole, bare) {
     // A parser would close the paragraph at its first block, and spill the rest.
     const tag = name === 'p' && element.firstElementChild && element.querySelector(BLOCKS) ? 'div' : name;
     const mark = hidden && !within.hidden && name !== 'head' ? ' data-lw-hidden' : '';
-    html += `<${tag}${attributesOf(element, inside.inRow)}${mark}>`;
+    // It would also close a button or a link at the next one in it, unless one of a few elements stands between.
+    const isNested = (name === 'button' || name === 'a') && element.parentElement?.closest(name);
+    if (isNested) html += '<marquee>';
+    html += `<${tag}${attributesOf(element, inside.inRow)}${ids.get(element) ?? ''}${mark}>`;
     if (VOID.has(tag)) return;
     // A parser drops the first newline in these two.
     if (tag === 'pre' || tag === 'textarea') html += '\n';
@@ -234,7 +278,7 @@ function toHtml(probe, isRow, whole, bare) {
         }
       }
     }
-    html += `</${tag}>`;
+    html += isNested ? `</${tag}></marquee>` : `</${tag}>`;
   };
   if (document.documentElement) write(document.documentElement, { whole: false, inRow: false, hidden: false });
   return html.toWellFormed();

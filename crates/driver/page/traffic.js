@@ -195,6 +195,47 @@ function tapSockets(tapped) {
   });
 }
 
+/**
+ * A page hears only the names that it asks for, so the same goes here. The events are recorded as they were sent.
+ * @param {(url: unknown) => boolean} tapped
+ */
+function tapEventSources(tapped) {
+  const listen = EventTarget.prototype.addEventListener;
+  /** @type {WeakMap<EventSource, {hear: (event: Event) => void, cut: () => void}>} */
+  const listeners = new WeakMap();
+  /** @param {EventSource} source */
+  const tap = (source) => {
+    let channel = openChannel(source.url);
+    const cut = () => {
+      if (channel) record(channel, 'cut');
+      channel = 0;
+    };
+    /** @param {Event} event */
+    const hear = (event) => {
+      if (event.type === 'open') channel ||= openChannel(source.url);
+      if (event instanceof MessageEvent) {
+        record(channel, 'data', `event: ${event.type}\ndata: ${event.data.replaceAll('\n', '\ndata: ')}\n\n`);
+      } else if (event.type === 'error') {
+        cut();
+      }
+    };
+    listeners.set(source, { hear, cut });
+    for (const type of ['open', 'message', 'error']) listen.call(source, type, hear, true);
+  };
+  // As capturing listeners, ours run before the page's own, which may close the source.
+  afterCall(EventSource.prototype, 'addEventListener', (source, [type]) => {
+    listen.call(source, type, listeners.get(source)?.hear ?? null, true);
+  });
+  afterCall(EventSource.prototype, 'close', (source) => listeners.get(source)?.cut());
+  window.EventSource = new Proxy(EventSource, {
+    construct(target, args, derived) {
+      const source = Reflect.construct(target, args, derived);
+      if (tapped(source.url)) tap(source);
+      return source;
+    },
+  });
+}
+
 /** @param {string[]} patterns */
 function tapTraffic(patterns) {
   const expressions = patterns.map((pattern) => new RegExp(pattern));
@@ -224,4 +265,5 @@ function tapTraffic(patterns) {
     request.addEventListener('loadend', () => over(abandoned ? undefined : request.status), { once: true });
   });
   tapSockets(tapped);
+  tapEventSources(tapped);
 }

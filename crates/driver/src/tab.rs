@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lastword_core::browser::{
-    BrowserError, Click, Entry, Handle, Key, Pace, Probe, Result, Snapshot, Tab, Taps, Traffic,
+    BrowserError, Click, Entry, Handle, Key, Pace, Probe, Result, Snapshot, Tab, Taps, Traffic, Trigger,
 };
 use lastword_core::{Code, Problem};
 use serde::Deserialize;
@@ -130,6 +130,20 @@ impl ChromeTab {
         Ok(())
     }
 
+    async fn type_key(&self, key: Key) -> Result<()> {
+        let (name, code, text) = match key {
+            Key::Enter => ("Enter", 13, "\r"),
+            Key::Escape => ("Escape", 27, ""),
+            Key::Left => ("ArrowLeft", 37, ""),
+            Key::Right => ("ArrowRight", 39, ""),
+        };
+        for (kind, text) in [("keyDown", text), ("keyUp", "")] {
+            let event = json!({"type": kind, "key": name, "code": name, "windowsVirtualKeyCode": code, "text": text});
+            self.session.cdp("Input.dispatchKeyEvent", event).await?;
+        }
+        Ok(())
+    }
+
     async fn aim_and_click(&mut self, target: &Handle, token: &str, unchanged: Value) -> Result<Click> {
         let Some(Point { x, y }) = self.call("aim", json!([target, token, unchanged])).await? else {
             return self.settle_click(token).await;
@@ -207,7 +221,12 @@ impl Tab for ChromeTab {
         if let Some(ticket) = self.session.link.as_mut().and_then(|link| link.ticket.take()) {
             ticket.finish();
         }
-        self.session.cdp("Page.navigate", json!({"url": url})).await.map(drop)
+        let began = self.session.cdp("Page.navigate", json!({"url": url})).await?;
+        // An address that differs from the tab's in its fragment at most loads nothing.
+        if url.contains('#') && began.get("loaderId").is_none() {
+            self.session.cdp("Page.reload", json!({})).await?;
+        }
+        Ok(())
     }
 
     async fn clear(&mut self, editor: &Handle) -> Result<()> {
@@ -234,20 +253,10 @@ impl Tab for ChromeTab {
             Some(target) => self.call("focus", json!([target])).await?,
             None => false,
         };
-        let (name, code, text) = match key {
-            Key::Enter if !focused => {
-                return Err(BrowserError::Interrupted("the control does not take the focus".into()));
-            }
-            Key::Enter => ("Enter", 13, "\r"),
-            Key::Escape => ("Escape", 27, ""),
-            Key::Left => ("ArrowLeft", 37, ""),
-            Key::Right => ("ArrowRight", 39, ""),
-        };
-        for (kind, text) in [("keyDown", text), ("keyUp", "")] {
-            let event = json!({"type": kind, "key": name, "code": name, "windowsVirtualKeyCode": code, "text": text});
-            self.session.cdp("Input.dispatchKeyEvent", event).await?;
+        if key == Key::Enter && !focused {
+            return Err(BrowserError::Interrupted("the control does not take the focus".into()));
         }
-        Ok(())
+        self.type_key(key).await
     }
 
     async fn upload(&mut self, target: &Handle, paths: &[&str]) -> Result<()> {
@@ -275,10 +284,21 @@ impl Tab for ChromeTab {
         Err(Problem::new(Code::UploadFailed, format!("the page opens no file chooser for {}", paths.join(", "))).into())
     }
 
-    async fn click_once(&mut self, target: &Handle, token: &str) -> Result<Click> {
+    async fn trigger_once(&mut self, trigger: &Trigger, token: &str) -> Result<Click> {
         let Some(last) = &self.last else { return Ok(Click::Missed) };
         let unchanged = json!({"probe": last.probe, "digest": last.digest});
-        self.aim_and_click(target, token, unchanged).await
+        match trigger {
+            Trigger::Button(button) => return self.aim_and_click(button, token, unchanged).await,
+            Trigger::Enter(editor) => {
+                if self.call("aimEnter", json!([editor, token, unchanged])).await? {
+                    self.type_key(Key::Enter).await?;
+                }
+            }
+            Trigger::Message(message) => {
+                self.call::<bool>("post", json!([message, token, unchanged])).await.map(drop)?
+            }
+        }
+        self.settle_click(token).await
     }
 
     async fn settle_click(&mut self, token: &str) -> Result<Click> {

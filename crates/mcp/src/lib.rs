@@ -86,7 +86,7 @@ impl Shared {
 impl Server {
     pub fn new(program: Program, engine: Engine, limits: Limits) -> Result<Self, Problem> {
         limits.policy.validate()?;
-        let catalogue = Catalogue::new(&engine.vendors())?;
+        let catalogue = Catalogue::new(&engine.vendors().known)?;
         let (tasks, closing) = Default::default();
         Ok(Self(Arc::new(Shared { program, engine, limits, catalogue, tasks, closing })))
     }

@@ -79,7 +79,7 @@ pub fn request(shared: &Shared, input: &Submit, vendor: String) -> Result<Reques
         return Err(Problem::input("`prompt` is empty"));
     }
     Ok(Request {
-        wish: wish(input, &vendor)?,
+        wish: wish(input, &shared.engine, &vendor)?,
         vendor: Some(vendor),
         prompt: envelope(input),
         session: input.session_id.clone(),
@@ -99,12 +99,12 @@ pub fn request(shared: &Shared, input: &Submit, vendor: String) -> Result<Reques
 }
 
 /// To the picker a family is a model, and the tier beside it is an effort.
-fn wish(input: &Submit, vendor: &str) -> Result<Wish, Problem> {
+fn wish(input: &Submit, engine: &Engine, vendor: &str) -> Result<Wish, Problem> {
     let effort = either(["effort", "reasoningEffort"], &input.effort, &input.reasoning_effort)?;
     let unsupported = |message: &str| Err(Problem::new(Code::Unsupported, message));
     match (input.family.clone(), input.model.clone(), effort) {
         (None, model, effort) => Ok(Wish { model, effort }),
-        _ if vendor != "chatgpt" => unsupported("`family` is for chatgpt only"),
+        _ if !engine.has_families(vendor)? => unsupported(&format!("{vendor} has no `family` to choose; use `model`")),
         (family, Some(tier), effort) if matches!(&*tier.trim().to_lowercase(), "thinking" | "think") => {
             Ok(Wish { model: family, effort: effort.or(Some("medium".into())) })
         }

@@ -152,7 +152,7 @@ impl Writer<'_> {
 
     fn is_account_sign(&self, element: ElementRef) -> bool {
         let fits = |signal: &Signal| signal.fits(element, &|_| false);
-        self.rules.page.account.signs.values().any(fits)
+        self.rules.page.account.iter().any(|account| account.signs.values().any(fits))
     }
 
     fn element(&mut self, element: ElementRef, outer: Zone) {
@@ -229,7 +229,10 @@ impl Writer<'_> {
         Some(match name {
             _ if name.starts_with("on")
                 || is_secret
-                || matches!(name, "value" | "srcset" | "jslog" | "data-lw-ref" | "action" | "srcdoc") =>
+                || matches!(
+                    name,
+                    "value" | "srcset" | "jslog" | "data-lw-ref" | "data-lw-value" | "action" | "srcdoc"
+                ) =>
             {
                 return None;
             }

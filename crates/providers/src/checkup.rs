@@ -47,8 +47,8 @@ pub(crate) fn check_rules(document: &Html, site: &Site, origin: Origin) -> Check
     for (path, signal) in each_rule(&site.source.merged) {
         let Ok(signal) = serde_json::from_value::<Signal>(signal) else { continue };
         let count = signal.css.select(document.root_element()).filter(|found| signal.fits(*found, &|_| false)).count();
-        let patch = site.source.patch.as_ref();
-        let is_users = patch.is_some_and(|(_, patch)| patch.pointer(&format!("/{}", path.replace('.', "/"))).is_some());
+        let pointer = format!("/{}", path.replace('.', "/"));
+        let is_users = site.source.by_user.iter().any(|rules| rules.pointer(&pointer).is_some());
         if is_users && checkup.checks.iter().all(|check| check.name != path) {
             let finding = if count > 0 { Finding::Ok } else { Finding::Skipped };
             checkup.checks.push(Check::new(&path, finding, format!("your rule matches {count} element(s)")));
@@ -83,14 +83,16 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     let is_known_piece = !is_whole && rules.fragments.select(document.root_element()).next().is_some();
     let (needs_layout, needs_editor) =
         (expected(!is_known_piece, Finding::Failed), expected(is_whole, Finding::Failed));
-    let needs_picker = expected(is_whole, Finding::Warning);
+    let needs_picker = expected(is_whole && !rules.picker.buttons.is_empty(), Finding::Warning);
 
     let composer = view.composer.as_ref();
     let has_draft = composer.is_some_and(|composer| !composer.text.trim().is_empty()) && view.in_flight.is_empty();
-    let has_send = around.present(&rules.composer.send).next().is_some();
+    let has_send = rules.composer.send.iter().any(|send| around.present(send).next().is_some());
+    let needs_send = expected(has_draft && rules.composer.send.is_some(), Finding::Failed);
     let has_picker = rules.picker.buttons.values().any(|css| around.visible(css).next().is_some());
     let has_input = around.present(&rules.uploads.input).next().is_some();
-    let needs_input = expected(is_whole && rules.uploads.row.is_none(), Finding::Warning);
+    let needs_input =
+        expected(is_whole && rules.uploads.row.is_none() && rules.uploads.most_files > 0, Finding::Warning);
     let needs_menu = expected(is_whole && !rules.tools.menu.is_empty(), Finding::Warning);
 
     let last = view.exchanges.last();
@@ -99,6 +101,9 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     let at_rest = view.in_flight.is_empty() && reply.is_some_and(|it| it.in_flight.is_empty() && it.problem.is_none());
     let (has_id, has_prompt) = last.map_or((false, false), |last| (last.id.is_some(), last.prompt.is_some()));
     let with_turn = expected(last.is_some() && (is_whole || has_prompt), Finding::Failed);
+    let needs_id = if rules.turns.ids.is_empty() { Finding::Skipped } else { with_turn };
+    let [needs_done, needs_copy] = [(&rules.turns.done, Finding::Failed), (&rules.turns.copy, Finding::Warning)]
+        .map(|(signals, finding)| expected(at_rest && !signals.is_empty(), finding));
     // An image with no address leaves only a warning.
     let has_body = reply.is_some_and(|reply| !reply.answer.markdown.is_empty() || !reply.answer.warnings.is_empty());
     let is_done = reply.is_some_and(|reply| !reply.done_marks.is_empty());
@@ -108,17 +113,17 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     vec![
         like(check("layouts", page.layout.is_some(), needs_layout, "a known layout"), "main, form", false),
         like(check("composer.editors", composer.is_some(), needs_editor, "the one editor"), editors, false),
-        like(check("composer.send", has_send, expected(has_draft, Finding::Failed), "Send"), "form button", false),
+        like(check("composer.send", has_send, needs_send, "Send"), "form button", false),
         check("composer.stop", !view.in_flight.is_empty(), Finding::Skipped, "Stop"),
         like(check("picker.buttons", has_picker, needs_picker, "the model picker"), menus, false),
         like(check("tools.menu", page.shows(&rules.tools.menu), needs_menu, "the menu of tools"), menus, false),
         check("uploads.input", has_input, needs_input, "the file input"),
         like(check("turns.rows", last.is_some(), in_chat, "the chat's turns"), "article, [data-message-id]", false),
-        check("turns.ids", has_id, with_turn, "the last prompt's id"),
+        check("turns.ids", has_id, needs_id, "the last prompt's id"),
         check("turns.bubble", has_prompt, with_turn, "the last prompt"),
         check("turns.body", has_body, expected(at_rest, Finding::Failed), "the last answer"),
-        like(check("turns.done", is_done, expected(at_rest, Finding::Failed), "a done mark"), "button", true),
-        like(check("turns.copy", has_copy, expected(at_rest, Finding::Warning), "the Copy button"), "button", true),
+        like(check("turns.done", is_done, needs_done, "a done mark"), "button", true),
+        like(check("turns.copy", has_copy, needs_copy, "the Copy button"), "button", true),
     ]
 }
 

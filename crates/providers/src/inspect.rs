@@ -73,7 +73,11 @@ impl Catalogue {
         let vendors = vendor.map_or_else(|| self.vendors(), |vendor| vec![vendor.to_owned()]);
         let mut sites = Vec::new();
         for vendor in &vendors {
-            let site = self.site(vendor)?;
+            let site = match self.site(vendor) {
+                // A file that cannot be read spoils only its own site.
+                Err(_) if vendors.len() > 1 => continue,
+                site => site?,
+            };
             // Reading a page by the wrong site's rules is slow, since they cannot tell its answers from the rest.
             let shows = |css: &Css| css.select(document.root_element()).next().is_some();
             if site.rules.layouts.values().rev().any(shows) {

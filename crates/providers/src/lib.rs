@@ -2,6 +2,7 @@
 //! and how to turn its answers into Markdown.
 
 mod capture;
+mod catalogue;
 mod checkup;
 mod controls;
 mod dom;
@@ -18,7 +19,8 @@ mod site;
 mod stream;
 mod urls;
 
+pub use catalogue::{Catalogue, Listed};
 pub use inspect::{Inspection, Signals, State};
 pub use rulebook::InForce;
-pub use saved::read_saved;
-pub use site::Catalogue;
+pub use saved::{read_recording, read_saved};
+pub use stream::{End, Recording};

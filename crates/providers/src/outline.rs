@@ -124,7 +124,9 @@ impl Walk<'_> {
             || element.descendent_elements().chain(upwards(element).skip(1).filter(|above| is_control(*above)));
         let fits = |signal: &Signal, element: ElementRef| signal.fits(element, &|_| false);
         let any = |signals: &Named<Signal>| signals.values().any(|signal| fits(signal, element));
-        if touched().any(|each| composer.send.matches(each) || dom::attr(each, "type") == Some("submit")) {
+        if touched().any(|each| {
+            composer.send.iter().any(|send| send.matches(each)) || dom::attr(each, "type") == Some("submit")
+        }) {
             return Some("it sends".into());
         }
         if touched().any(|each| composer.stop.values().any(|signal| fits(signal, each))) {

@@ -14,7 +14,9 @@ pub struct InForce {
     pub vendor: String,
     /// As a proof names them.
     pub name: String,
-    /// The user's file, if there is one.
+    /// The user's site file, if there is one.
+    pub file: Option<String>,
+    /// The user's patch, if there is one.
     pub patch: Option<String>,
     pub rules: Value,
 }
@@ -27,8 +29,15 @@ impl Catalogue {
 
     pub fn in_force(&self, vendor: &str) -> Result<InForce, Problem> {
         let site = self.site(vendor)?;
-        let patch = site.source.patch.as_ref().map(|(path, _)| path.display().to_string());
-        Ok(InForce { vendor: vendor.to_owned(), name: site.name.clone(), patch, rules: site.source.merged.clone() })
+        let file = site.source.file.as_ref().map(|(path, _)| path.display().to_string());
+        let patch = site.source.patch.as_ref().map(|path| path.display().to_string());
+        Ok(InForce {
+            vendor: vendor.to_owned(),
+            name: site.name.clone(),
+            file,
+            patch,
+            rules: site.source.merged.clone(),
+        })
     }
 
     /// Tries a site's rules on a saved page, or a fragment of one.

@@ -1,4 +1,4 @@
-//! Opens a saved page, in the forms that browsers and people save one.
+//! Opens a saved page or a recording, in the forms that browsers and people save them.
 
 use std::io::Read;
 use std::path::Path;
@@ -10,6 +10,15 @@ use crate::dom::MAX_BYTES;
 
 /// The HTML of a page, a fragment, or a single-file archive (MHTML). The path `-` is stdin.
 pub fn read_saved(path: &Path) -> Result<String, Problem> {
+    read(path, archived_page)
+}
+
+/// The text of a recorded stream or of a HAR file. The path `-` is stdin.
+pub fn read_recording(path: &Path) -> Result<String, Problem> {
+    read(path, |_| None)
+}
+
+fn read(path: &Path, unpack: fn(&[u8]) -> Option<Vec<u8>>) -> Result<String, Problem> {
     let unreadable = |why: &dyn std::fmt::Display| Problem::input(format!("{} cannot be read: {why}", path.display()));
     let too_large = || {
         Problem::new(
@@ -30,7 +39,7 @@ pub fn read_saved(path: &Path) -> Result<String, Problem> {
     if bytes.len() > MAX_BYTES {
         return Err(too_large());
     }
-    let html = match archived_page(&bytes) {
+    let html = match unpack(&bytes) {
         Some(page) => decode::text(&page),
         None => decode::text(&bytes),
     };

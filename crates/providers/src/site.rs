@@ -1,70 +1,18 @@
 //! A site's rules, as the engine's provider.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use lastword_core::browser::{self, Probe, Tab, Taps};
 use lastword_core::outline::{Checkup, Extent, Item};
 use lastword_core::page::{Artifact, PageView, Reply};
-use lastword_core::provider::{CheckedWish, Feature, Location, Offer, Provider, Sites, Timing, Wish, Witness};
+use lastword_core::provider::{CheckedWish, Feature, Location, Offer, Provider, Timing, Traits, Wish, Witness};
 use lastword_core::{Code, Problem};
 
 use crate::controls::Hands;
 use crate::picker::{self, Plan};
-use crate::rules::{BUILT_IN, Loaded, Rules, Source, load};
+use crate::rules::{Loaded, Rules, Source};
 use crate::{capture, checkup, outline, read, research, stream};
-
-/// The three sites. A site's rules are read when it is first used.
-pub struct Catalogue {
-    patches: Option<PathBuf>,
-    loaded: Mutex<HashMap<String, Arc<Site>>>,
-}
-
-impl Catalogue {
-    /// `patches` is the folder that may hold a user's `<vendor>.json`.
-    pub fn new(patches: Option<PathBuf>) -> Self {
-        Self { patches, loaded: Mutex::default() }
-    }
-
-    /// Names each file among the patches that is no vendor's, and so has no effect.
-    pub fn unread_patches(&self) -> Vec<String> {
-        let names = BUILT_IN.map(|(vendor, _)| format!("{vendor}.json"));
-        let entries = self.patches.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-        let strays = entries.filter(|entry| !names.iter().any(|name| entry.file_name() == name.as_str()));
-        strays
-            .map(|entry| format!("{} is not read; a patch is one of {}", entry.path().display(), names.join(", ")))
-            .collect()
-    }
-
-    pub(crate) fn site(&self, vendor: &str) -> Result<Arc<Site>, Problem> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(site) = loaded.get(vendor) {
-            return Ok(site.clone());
-        }
-        let Loaded { rules, name, source } = load(vendor, self.patches.as_deref())?;
-        let saved = rules.stream.saved.iter().map(|saved| &saved.request);
-        let taps = rules.stream.taps.iter().chain(saved).map(|tap| tap.0.as_str().to_owned()).collect();
-        let site = Arc::new(Site { vendor: vendor.to_owned(), name, rules, source, taps });
-        loaded.insert(vendor.to_owned(), site.clone());
-        Ok(site)
-    }
-}
-
-impl Sites for Catalogue {
-    fn vendors(&self) -> Vec<String> {
-        BUILT_IN.iter().map(|(vendor, _)| (*vendor).to_owned()).collect()
-    }
-
-    fn provider(&self, vendor: &str) -> Result<Arc<dyn Provider>, Problem> {
-        Ok(self.site(vendor)?)
-    }
-
-    fn patch_folder(&self) -> Option<&std::path::Path> {
-        self.patches.as_deref()
-    }
-}
 
 pub(crate) struct Site {
     pub vendor: String,
@@ -72,6 +20,14 @@ pub(crate) struct Site {
     pub rules: Rules,
     pub source: Source,
     taps: Vec<String>,
+}
+
+impl Site {
+    pub fn new(vendor: &str, Loaded { rules, name, source }: Loaded) -> Self {
+        let saved = rules.stream.saved.iter().map(|saved| &saved.request);
+        let taps = rules.stream.taps.iter().chain(saved).map(|tap| tap.0.as_str().to_owned()).collect();
+        Self { vendor: vendor.to_owned(), name, rules, source, taps }
+    }
 }
 
 #[async_trait]
@@ -86,6 +42,10 @@ impl Provider for Site {
 
     fn timing(&self) -> Timing {
         self.rules.timing
+    }
+
+    fn traits(&self) -> Traits {
+        self.rules.traits()
     }
 
     fn prompt_limit(&self) -> Option<usize> {
@@ -136,6 +96,10 @@ impl Provider for Site {
 
     fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem> {
         let (rules, vendor) = (&self.rules.uploads, &self.vendor);
+        if let ([(name, _), ..], 0) = (files, rules.most_files) {
+            let message = format!("the rules of {vendor} have no way to upload {name}; text can go in as context");
+            return Err(Problem::new(Code::Unsupported, message));
+        }
         if files.len() > rules.most_files {
             let message = format!(
                 "{} files are more than the {} that {vendor} takes; context packs many as one",
@@ -173,6 +137,9 @@ impl Provider for Site {
     }
 
     async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<Offer> {
+        if self.rules.picker.buttons.is_empty() {
+            return Err(picker::no_picker(&self.vendor).into());
+        }
         picker::offer(&mut Hands::new(tab, &self.rules)).await
     }
 
@@ -208,7 +175,7 @@ impl Provider for Site {
     }
 
     fn without_markers(&self, markdown: &str) -> String {
-        self.rules.stream.not_text.0.replace_all(markdown, "").into_owned()
+        self.rules.stream.shown(markdown)
     }
 
     fn sanitise(&self, html: &str, redact: bool) -> Result<String, Problem> {
@@ -224,6 +191,6 @@ impl Provider for Site {
     }
 
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness> {
-        stream::witness(&self.vendor, &self.rules.stream, conversation)
+        stream::witness(&self.rules.stream, stream::Source::Page(conversation))
     }
 }

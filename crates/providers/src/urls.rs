@@ -27,12 +27,12 @@ impl Urls {
             return Location::Obstacle(Problem::new(obstacle.code, &obstacle.says));
         }
         let Some((origin, path)) = on_site else { return Location::Foreign };
-        let chat =
-            self.conversation.0.captures(&path).and_then(|found| Some((found.name("before")?, found.name("id")?)));
-        match chat.map(|(before, id)| (before.as_str(), id.as_str())) {
-            Some((before, id)) => Location::Conversation { id: id.to_owned(), url: format!("{origin}{before}{id}") },
-            None => Location::Site,
-        }
+        let chat_at = |path: &str| {
+            let id = self.conversation.as_ref()?.0.captures(path)?.name("id")?;
+            Some(Location::Conversation { id: id.as_str().to_owned(), url: format!("{origin}{}", &path[..id.end()]) })
+        };
+        let in_fragment = || chat_at(&format!("{path}#{}", address.split_once('#')?.1));
+        chat_at(&path).or_else(in_fragment).unwrap_or(Location::Site)
     }
 
     pub fn home_of(&self, address: &str) -> Option<String> {
@@ -41,13 +41,12 @@ impl Urls {
             .ok()?
             .query_pairs()
             .any(|(name, _)| self.prefills.iter().any(|prefill| *prefill == name));
-        if sends || !(self.begins.0.is_match(&path) || self.conversation.0.is_match(&path)) {
+        let bare = |path: &str| path.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/').to_owned();
+        let begins = bare(&path) == bare(&self.start) || self.begins.as_ref().is_some_and(|it| it.0.is_match(&path));
+        if sends || !(begins || matches!(self.locate(address), Location::Conversation { .. })) {
             return None;
         }
-        let groups = self
-            .home
-            .0
-            .captures(&path)
+        let groups = (self.home.as_ref().and_then(|home| home.0.captures(&path)))
             .map(|found| found.iter().skip(1).flatten().map(|group| group.as_str().to_owned()).collect());
         Some(groups.unwrap_or_default())
     }
@@ -86,7 +85,7 @@ impl Urls {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::load;
+    use crate::rules::built_in;
 
     const ID: &str = "6a3cb94e-f428-83ee-a333-c8179e1d8e47";
 
@@ -111,9 +110,13 @@ mod tests {
             ("grok", "https://grok.com/project/p1?chat=ID&rid=1", "https://grok.com/project/p1?chat=ID"),
             ("grok", "https://accounts.x.ai/accept-tos", "provider.consent"),
             ("grok", "not an address", "foreign"),
+            ("chatgpt", "https://chatgpt.com/c/ID#settings", "https://chatgpt.com/c/ID"),
+            ("llama-cpp", "http://127.0.0.1:8080/#/chat/ID", "http://127.0.0.1:8080/#/chat/ID"),
+            ("llama-cpp", "http://127.0.0.1:8080/#/settings", "site"),
+            ("gradio", "http://127.0.0.1:7860/c/ID", "site"),
         ];
         for (vendor, address, expected) in cases {
-            let found = match load(vendor, None).unwrap().rules.urls.locate(&address.replace("ID", ID)) {
+            let found = match built_in(vendor).urls.locate(&address.replace("ID", ID)) {
                 Location::Conversation { url, .. } => url.replace(ID, "ID"),
                 Location::Site => "site".into(),
                 Location::Foreign => "foreign".into(),
@@ -125,7 +128,7 @@ mod tests {
 
     #[test]
     fn a3_a4_a_temporary_chat_is_told_by_its_parameter_in_any_case_and_never_by_a_malformed_address() {
-        let urls = load("chatgpt", None).unwrap().rules.urls;
+        let urls = built_in("chatgpt").urls;
         for query in ["temporary-chat=true", "a=1&temporary-chat=TRUE", "temporary-chat=%20True+"] {
             assert!(urls.is_temporary(&format!("https://chatgpt.com/?{query}")), "{query}");
         }
@@ -155,17 +158,13 @@ mod tests {
             ("grok", "https://grok.com/?q=sends+at+once", None),
         ];
         for (vendor, address, home) in cases {
-            assert_eq!(
-                load(vendor, None).unwrap().rules.urls.home_of(&address.replace("ID", ID)).as_deref(),
-                home,
-                "{address}"
-            );
+            assert_eq!(built_in(vendor).urls.home_of(&address.replace("ID", ID)).as_deref(), home, "{address}");
         }
     }
 
     #[test]
     fn a_streams_id_gives_an_address_unless_the_chat_is_temporary() {
-        let urls = load("chatgpt", None).unwrap().rules.urls;
+        let urls = built_in("chatgpt").urls;
         let address = |start: &str, id| urls.conversation_url(&format!("https://chatgpt.com{start}"), id);
         assert_eq!(address("/", ID), Some(format!("https://chatgpt.com/c/{ID}")));
         assert_eq!(address("/g/g-p-12ab/project", ID), Some(format!("https://chatgpt.com/g/g-p-12ab/c/{ID}")));

@@ -13,6 +13,13 @@
  * @returns {Wire}
  */
 
+/**
+ * Reads a response to its end. What the page shows of it is for the script to say.
+ * @param {Promise<Response>} pending
+ * @returns {Promise<number | undefined>} Its status.
+ */
+const drain = (pending) => pending.then(async (response) => (await response.text(), response.status)).catch(() => undefined);
+
 /** @type {Connect} */
 function chatgpt({ streamOrigin, load, chat, reopened }, refused) {
   let known = reopened;
@@ -53,10 +60,14 @@ function chatgpt({ streamOrigin, load, chat, reopened }, refused) {
 }
 
 /** @type {Connect} */
-function gemini({ streamOrigin, load }, refused) {
+function gemini({ streamOrigin, load, page }, refused) {
+  const onChannel = page.wire === 'Alternative';
+  const path = onChannel ? '/v1/processSession?VER=8' : '/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate?rt=c';
+  if (onChannel) drain(fetch(`${streamOrigin}${path}&load=${load}`));
+
   function send(prompt, id, setup) {
     const request = new XMLHttpRequest();
-    request.open('POST', `${streamOrigin}/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate?rt=c`);
+    request.open('POST', streamOrigin + path);
     request.onload = () => request.status === 429 && refused();
     const envelope = JSON.stringify([null, JSON.stringify([[prompt]])]);
     request.send(new URLSearchParams({ 'f.req': envelope, load, setup: JSON.stringify(setup) }));
@@ -64,6 +75,18 @@ function gemini({ streamOrigin, load }, refused) {
 
   // A reloaded page learns of a running answer without a stream.
   return { send, resume() {} };
+}
+
+/** @type {Connect} */
+function grokLines({ streamOrigin, load }, refused) {
+  const chats = `${streamOrigin}/rest/app-chat/conversations`;
+  return {
+    async send(message, id, setup) {
+      const status = await drain(fetch(`${chats}/new`, { method: 'POST', body: JSON.stringify({ load, message, setup }) }));
+      if (status === 429) refused();
+    },
+    resume: () => drain(fetch(`${chats}/reconnect-response-v2/${load}`)),
+  };
 }
 
 /** @type {Connect} */
@@ -92,4 +115,5 @@ function grok({ load }, refused) {
 }
 
 /** @type {Connect} */
-export const connect = (config, refused) => ({ chatgpt, gemini, grok })[config.site](config, refused);
+export const connect = (config, refused) =>
+  ({ chatgpt, gemini, grok: config.page.wire === 'Alternative' ? grokLines : grok })[config.site](config, refused);

@@ -163,6 +163,8 @@ pub enum Renamed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Wire {
     Known,
+    /// The site's other known transport: a WebChannel on Gemini, and JSON lines on Grok. ChatGPT has none.
+    Alternative,
     /// At the usual address, in a format that nobody has seen.
     UnknownFormat,
     /// Fetched by a Web Worker, and so not among the page's traffic at all.

@@ -56,7 +56,8 @@ pub const BROWSER: &str = "Examples:
 
 pub const INSPECT: &str = "Examples:
   lastword inspect page.html
-  lastword inspect chat.mhtml --turn 2 --json";
+  lastword inspect chat.mhtml --turn 2 --json
+  lastword inspect traffic.har --stream --vendor chatgpt --json";
 
 pub const CAPTURE: &str = "Examples:
   lastword capture 01K --redact --output page.html
@@ -70,6 +71,11 @@ pub const DEMO: &str = r#"Examples:
 pub const DOCTOR: &str = "Examples:
   lastword doctor gemini
   lastword doctor --session 01K --json";
+
+pub const SITES: &str = "Examples:
+  lastword sites list
+  lastword sites add home --like open-webui --url http://localhost:3000
+  lastword sites add intranet --url https://chat.example.com";
 
 pub const RULES: &str = "Examples:
   lastword rules show chatgpt

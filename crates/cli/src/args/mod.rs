@@ -20,7 +20,7 @@ Examples:
 
 Exit codes: 0 complete or sent, 1 error or stopped, 2 bad input, 3 still running, 4 blocked, 5 unproven";
 
-/// Ask ChatGPT, Gemini or Grok in your own browser, and get the answer only once the page proves it finished.
+/// Ask ChatGPT, Gemini, Grok or another chat site in your own browser, and get the answer only once the page proves it finished.
 #[derive(Parser)]
 #[command(name = "lastword", version, after_help = EXAMPLES)]
 pub struct Cli {
@@ -85,7 +85,7 @@ pub enum Command {
     /// Look at or stop the browser
     #[command(subcommand, after_help = examples::BROWSER)]
     Browser(Browser),
-    /// Judge a saved page and print its last answer, with no browser
+    /// Judge a saved page or a recorded stream and print its last answer, with no browser
     #[command(after_help = examples::INSPECT)]
     Inspect(Inspect),
     /// Save a live page for `inspect` or a bug report, without account details or chat history
@@ -97,6 +97,9 @@ pub enum Command {
     /// Check the browser, the driver, the store, the sign-in and the site's rules; sends nothing
     #[command(after_help = examples::DOCTOR)]
     Doctor(Doctor),
+    /// List the sites, or add one
+    #[command(subcommand, after_help = examples::SITES)]
+    Sites(Sites),
     /// Print a site's rules, or check your patch of them
     #[command(subcommand, after_help = examples::RULES)]
     Rules(Rules),

@@ -11,7 +11,7 @@ use super::values::{days, word};
 
 #[derive(Args)]
 pub struct Vendor {
-    /// chatgpt (the default), gemini or grok
+    /// chatgpt (the default), or another site of `lastword sites list`
     #[arg(value_name = "VENDOR", value_parser = word)]
     site: Option<String>,
     /// The same as VENDOR
@@ -88,6 +88,9 @@ pub struct Inspect {
     /// Which answer, counted from 1 [default: the last]
     #[arg(long, value_name = "N")]
     pub turn: Option<usize>,
+    /// The file is an answer's stream: a response's body, a socket's messages one to a line, or a HAR file
+    #[arg(long, requires = "vendor", conflicts_with = "turn")]
+    pub stream: bool,
 }
 
 #[derive(Args)]
@@ -155,6 +158,24 @@ pub struct Limits {
     /// End this vendor's pause before its time
     #[arg(long, value_name = "VENDOR", value_parser = word)]
     pub resume: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Sites {
+    /// List the built-in sites and your own
+    List,
+    /// Write the file of a site, as sites/NAME.json in the home folder
+    Add {
+        /// What --vendor will call it: letters, digits and hyphens
+        #[arg(value_parser = word)]
+        name: String,
+        /// The site whose app it runs [default: write a file for you to fill in]
+        #[arg(long, value_name = "SITE", value_parser = word)]
+        like: Option<String>,
+        /// The page on which a new chat begins
+        #[arg(long)]
+        url: String,
+    },
 }
 
 #[derive(Subcommand)]

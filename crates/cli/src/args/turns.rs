@@ -82,7 +82,7 @@ pub struct Question {
     /// Read the prompt from a file; stdin is not read
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     pub prompt_file: Option<PathBuf>,
-    /// chatgpt (the default), gemini or grok. all, or a list such as chatgpt:pro,gemini, asks side by side
+    /// chatgpt (the default), or another site of `lastword sites list`. all, or a list such as chatgpt:pro,gemini, asks side by side
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
     /// An alias such as pro, or any label of the picker. It is verified, or nothing is sent [default: as the site has it]

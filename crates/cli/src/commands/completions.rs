@@ -19,7 +19,7 @@ pub fn run(Completions { shell }: &Completions, output: Output) -> u8 {
 
 fn script(shell: Shell) -> String {
     let mut script = Vec::new();
-    let mut command = with_vendors(Cli::command(), &Catalogue::new(None).vendors());
+    let mut command = with_vendors(Cli::command(), &Catalogue::new(crate::setup::home().as_deref()).vendors());
     clap_complete::generate(shell, &mut command, "lastword", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
@@ -53,10 +53,10 @@ mod tests {
     fn bash_completes_a_command_a_flag_and_a_vendor() {
         let tries = r#"
             try() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _lastword lastword "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"; }
-            try lastword sessions pr; try lastword ask --idem; try lastword ask --vendor g"#;
+            try lastword sessions pr; try lastword ask --idem; try lastword ask --vendor gr"#;
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, script(Shell::Bash) + tries).unwrap();
         let bash = std::process::Command::new("bash").arg(file.path()).output().unwrap();
-        assert_eq!(String::from_utf8_lossy(&bash.stdout), "prune\n--idempotency-key\ngemini grok\n");
+        assert_eq!(String::from_utf8_lossy(&bash.stdout), "prune\n--idempotency-key\ngrok gradio\n");
     }
 }

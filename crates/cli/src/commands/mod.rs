@@ -13,6 +13,7 @@ mod page;
 mod panel;
 mod rules;
 mod sessions;
+mod sites;
 mod turn;
 mod watch;
 
@@ -48,6 +49,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Capture(capture) => page::capture(&engine()?, &capture, output).await,
         Command::Demo(demo) => demo::run(demo, &global, output).await,
         Command::Doctor(doctor) => doctor::run(&engine()?, doctor, output).await,
+        Command::Sites(command) => sites::run(&Setup::new(&global)?.catalogue(), command, output),
         Command::Rules(command) => rules::run(&Setup::new(&global)?, command, output),
         Command::Completions(shell) => Ok(completions::run(&shell, output)),
         Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp, Program { name: "lastword", advice }).await,

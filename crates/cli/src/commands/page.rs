@@ -1,20 +1,39 @@
 //! `inspect` and `capture`.
 
+use std::path::Path;
+
 use lastword_core::{Code, Engine, Problem, Report, Subject};
-use lastword_providers::{Catalogue, State, read_saved};
+use lastword_providers::{Catalogue, State, read_recording, read_saved};
 use serde_json::json;
 
 use crate::args::{Capture, Inspect};
 use crate::file::Destination;
 use crate::output::{Output, note, ok_with};
 
-pub fn inspect(catalogue: &Catalogue, Inspect { file, vendor, turn }: &Inspect, output: Output) -> Result<u8, Problem> {
+fn inspect_stream(catalogue: &Catalogue, file: &Path, vendor: &str, output: Output) -> Result<u8, Problem> {
+    let recording = catalogue.inspect_stream(&read_recording(file)?, vendor)?;
+    let value = ok_with(&recording);
+    let printed = output.either(&value, || {
+        let why = recording.problem.iter().map(|problem| format!(" ({problem})")).collect::<String>();
+        note(&format!("end: {}{why}", value["end"].as_str().unwrap_or_default()));
+        recording.events.iter().for_each(|(rule, count)| note(&format!("the rule {rule} fits {count} event(s)")));
+        recording.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        recording.text.clone()
+    });
+    Ok(printed.code)
+}
+
+pub fn inspect(catalogue: &Catalogue, inspect: &Inspect, output: Output) -> Result<u8, Problem> {
+    let Inspect { file, vendor, turn, stream } = inspect;
+    if let (true, Some(vendor)) = (stream, vendor) {
+        return inspect_stream(catalogue, file, vendor, output);
+    }
     let inspection = catalogue.inspect(&read_saved(file)?, vendor.as_deref(), *turn)?;
     let unknown = inspection.problem.clone().filter(|problem| problem.code == Code::UnknownLayout).map(Report::from);
     let mut value = ok_with(&inspection);
     if let Some(mut error) = unknown.and_then(|report| report.error) {
         error.retry_hint =
-            "if this is a piece of an answer, name its site with --vendor; otherwise the site may have changed".into();
+            "if this is a piece of an answer, name its site with --vendor, and for a recorded stream add --stream; otherwise the site may have changed".into();
         (value["ok"], value["error"]) = (json!(false), json!(error));
     }
     let printed = output.either(&value, || {

@@ -41,16 +41,23 @@ pub fn run(setup: &Setup, command: Rules, output: Output) -> Result<u8, Problem>
     }
 }
 
-fn heading(InForce { name, patch, .. }: &InForce) -> String {
-    patch.as_ref().map_or_else(|| format!("{name}: built in, no patch"), |patch| format!("{name}: patched by {patch}"))
+fn heading(InForce { name, file, patch, .. }: &InForce) -> String {
+    match (file, patch) {
+        (None, None) => format!("{name}: built in, no patch"),
+        (None, Some(patch)) => format!("{name}: patched by {patch}"),
+        (Some(file), None) => format!("{name}: from {file}"),
+        (Some(file), Some(patch)) => format!("{name}: from {file}, patched by {patch}"),
+    }
 }
 
 fn check_patches(sites: &Catalogue, vendor: Option<String>, output: Output) -> Result<u8, Problem> {
     let vendors = vendor.map_or_else(|| sites.vendors(), |vendor| vec![vendor]);
     let all = vendors.iter().map(|vendor| sites.in_force(vendor)).collect::<Result<Vec<_>, _>>()?;
-    let listed: Value =
-        all.iter().map(|one| json!({"vendor": one.vendor, "name": one.name, "patch": one.patch})).collect();
-    let warnings = sites.unread_patches();
+    let listed: Value = all
+        .iter()
+        .map(|one| json!({"vendor": one.vendor, "name": one.name, "file": one.file, "patch": one.patch}))
+        .collect();
+    let warnings = sites.unread_files();
     let text = || {
         warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
         all.iter().map(heading).collect::<Vec<_>>().join("\n")

@@ -63,7 +63,7 @@ pub fn setup(global: &Global) -> Result<Setup, Problem> {
     if let Some(most) = variable(VENDOR_MAX).filter(|_| variable("LASTWORD_CHATS_AT_ONCE").is_none()) {
         let count = most.parse::<std::num::NonZeroUsize>();
         let count = count.map_err(|_| Problem::input(format!("{VENDOR_MAX} must be above 0, not {most:?}")))?;
-        setup.defaults.pacing.values_mut().for_each(|pacing| pacing.chats_at_once = count.get());
+        setup.defaults.pacing.values_mut().for_each(|pacing| pacing.chats_at_once = Some(count.get()));
     }
     Ok(setup)
 }

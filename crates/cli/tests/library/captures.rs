@@ -1,6 +1,5 @@
 //! The saved pages in `../shared/captures`, which are the rules' only contact with the real sites.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,19 +16,7 @@ const CORRECTIONS: [(&str, &str); 1] =
 
 /// Each page and its labels.
 fn pages(folders: &[&str]) -> Vec<(PathBuf, Value)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/captures");
-    if !root.is_dir() {
-        assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "../shared/captures is missing");
-        // Straight to the handle, which the test runner does not hide.
-        std::io::stderr().write_all(b"skipped: ../shared/captures is absent\n").unwrap();
-        return Vec::new();
-    }
-    let labelled = |folder: PathBuf| {
-        let index: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.join("index.json")).unwrap()).unwrap();
-        assert!(!index.is_empty());
-        index.into_iter().map(move |labels| (folder.join(labels["file"].as_str().unwrap()), labels))
-    };
-    folders.iter().flat_map(|folder| labelled(root.join(folder))).collect()
+    folders.iter().flat_map(|folder| crate::labelled(&format!("captures/{folder}"))).collect()
 }
 
 fn inspect(page: &Path, more: &[&str]) -> Value {

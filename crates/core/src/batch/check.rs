@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::read::{Cells, MOST_ROWS, Sheet, too_many_rows};
 use super::{Batch, Format, Mistake, Refusal, Row};
-use crate::panel::{Seat, seats};
+use crate::panel::{Seat, Vendors, seats};
 use crate::provider::Wish;
 use crate::{Code, Engine, Problem, Request, sha256};
 
@@ -26,7 +26,7 @@ pub struct Common {
 struct Checker<'a> {
     engine: &'a Engine,
     common: &'a Common,
-    vendors: Vec<String>,
+    vendors: Vendors,
     usual: Vec<Seat>,
     /// By settings, the columns that are wrong and why.
     verdicts: HashMap<String, Vec<(&'static str, String)>>,

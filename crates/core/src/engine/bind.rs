@@ -1,7 +1,7 @@
 //! Finds the exchange that our prompt began.
 //!
 //! Once the site's id for the prompt is firm, that id alone decides. Counts never do,
-//! since long chats unmount their older turns.
+//! since long chats unmount their older turns. On a site with no ids, the prompt's node stands for one.
 
 use crate::page::Exchange;
 use crate::session::{Binding, Intent};
@@ -20,8 +20,15 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     pub fn find<'p>(&self, exchanges: &'p [Exchange]) -> Option<&'p Exchange> {
         let known_id = self.binding.and_then(|binding| binding.id.as_ref());
-        if let Some(found) = exchanges.iter().find(|exchange| known_id.is_some() && exchange.id.as_ref() == known_id) {
+        // A page can fill a node with another message.
+        let is_known = |exchange: &&Exchange| {
+            known_id.is_some() && exchange.id.as_ref() == known_id && (exchange.place.is_none() || self.shows(exchange))
+        };
+        if let Some(found) = exchanges.iter().find(is_known) {
             return Some(found);
+        }
+        if exchanges.iter().any(|exchange| exchange.place.is_some()) {
+            return self.find_new_node(exchanges);
         }
         if self.binding.is_some_and(|binding| binding.firm) {
             return None;
@@ -31,12 +38,30 @@ impl Search<'_> {
         let unfinished = |exchange: &Exchange| exchange.reply.done_marks.is_empty();
         let candidate = match exchanges.iter().rposition(is_earlier) {
             Some(at) => exchanges.get(at + 1),
-            None if earlier.is_empty() => exchanges.first(),
+            // A greeting can stand before the first prompt.
+            None if earlier.is_empty() => exchanges.iter().find(|first| first.id.is_some() || first.prompt.is_some()),
             // With the turns before ours out of sight, an old turn could pass for it by its text alone.
             None => exchanges.last().filter(|last| unfinished(last) || (self.heard_here && self.binding.is_none())),
         }?;
         let trusted = known_id.is_none() || self.chat_is_ours || unfinished(candidate);
-        (trusted && shows_prompt(candidate.prompt.as_deref()?, self.prompt)).then_some(candidate)
+        (trusted && self.shows(candidate)).then_some(candidate)
+    }
+
+    /// The node that our send made, or the one that took its place when the page drew our chat again. Older prompts
+    /// that load in above shift every place, so a place counts only for the chat's last prompt.
+    fn find_new_node<'p>(&self, exchanges: &'p [Exchange]) -> Option<&'p Exchange> {
+        let intent = self.intent?;
+        let is_earlier = |exchange: &Exchange| exchange.id.as_ref().is_some_and(|id| intent.earlier.contains(id));
+        let candidate = match exchanges.iter().rposition(is_earlier) {
+            Some(at) => exchanges.get(at + 1),
+            None => exchanges.last().filter(|last| last.place == Some(intent.prompts_before.unwrap_or(0))),
+        }?;
+        let trusted = self.binding.is_none() || self.chat_is_ours || self.heard_here;
+        (trusted && self.shows(candidate)).then_some(candidate)
+    }
+
+    fn shows(&self, exchange: &Exchange) -> bool {
+        exchange.prompt.as_deref().is_some_and(|bubble| shows_prompt(bubble, self.prompt))
     }
 }
 
@@ -55,7 +80,7 @@ mod tests {
             .collect();
         let earlier = earlier.split_whitespace().map(str::to_owned).collect();
         let (at, token, document) = Default::default();
-        let intent = Intent { at, token, document, after_traffic: 0, earlier };
+        let intent = Intent { at, token, document, after_traffic: 0, earlier, prompts_before: None };
         let binding = binding.map(|(id, firm)| Binding { id: Some(id.into()), firm });
         let search = Search {
             prompt: "Tea?",
@@ -87,6 +112,39 @@ mod tests {
     }
 
     #[test]
+    fn f3_with_no_ids_a_turn_is_the_node_that_our_send_made() {
+        // Ours is the second prompt, and the node of the first was `a`.
+        let cases = [
+            ("it has appeared", "a:Tea b:Tea", None, true, Some("b")),
+            ("it has not", "a:Tea", None, true, None),
+            ("it has not, and the page was drawn again", "x:Tea", None, true, None),
+            ("it has, and the page was drawn again", "x:Tea y:Tea", Some("b"), true, Some("y")),
+            ("another chat that looks the same", "x:Tea y:Tea", Some("b"), false, None),
+            ("a person has asked since", "a:Tea b:Tea c:Tea", Some("b"), true, Some("b")),
+            ("older prompts have loaded in above", "w:Tea x:Tea y:Tea", Some("b"), true, None),
+            ("our node holds another prompt now", "a:Tea b:Milk", Some("b"), true, None),
+        ];
+        for (name, page, node, chat_is_ours, expected) in cases {
+            let entries = page.split(' ').filter_map(|entry| entry.split_once(':')).zip(0..);
+            let exchanges: Vec<Exchange> = entries
+                .map(|((id, prompt), place)| Exchange {
+                    id: Some(id.into()),
+                    place: Some(place),
+                    prompt: Some(prompt.into()),
+                    ..Exchange::default()
+                })
+                .collect();
+            let (at, token, document, after_traffic) = Default::default();
+            let intent =
+                Intent { at, token, document, after_traffic, earlier: vec!["a".into()], prompts_before: Some(1) };
+            let binding = node.map(|id| Binding { id: Some(id.into()), firm: true });
+            let (intent, binding) = (Some(&intent), binding.as_ref());
+            let search = Search { prompt: "Tea?", intent, binding, chat_is_ours, heard_here: false };
+            assert_eq!(search.find(&exchanges).and_then(|found| found.id.as_deref()), expected, "{name}");
+        }
+    }
+
+    #[test]
     fn f3_a_turn_is_told_by_its_id_or_else_by_what_vouches_for_it() {
         assert_eq!(found("a:Tea! b:Milk! c:Tea", "a", Some(("b", true)), true).as_deref(), Some("b"), "a firm id");
         assert_eq!(found("x:Tea!", "", None, false).as_deref(), Some("x"), "finished before the first look");
@@ -95,7 +153,7 @@ mod tests {
         let mut old = Exchange { prompt: Some("Tea?".into()), ..Exchange::default() };
         old.reply.done_marks.push("done".into());
         let (at, token, document) = Default::default();
-        let intent = Intent { at, token, document, after_traffic: 0, earlier: vec!["a".into()] };
+        let intent = Intent { at, token, document, after_traffic: 0, earlier: vec!["a".into()], prompts_before: None };
         let provisional = Binding { id: Some("b".into()), firm: false };
         let cases = [(true, None, true), (false, None, false), (true, Some(&provisional), false)];
         for (heard_here, binding, expected) in cases {

@@ -60,17 +60,38 @@ impl Engine {
     /// The provider of the site that `url` is on, which must be that of `vendor` if one is named.
     pub(super) fn provider_of(&self, url: &str, vendor: Option<&str>) -> Result<Arc<dyn Provider>, Problem> {
         let vendors = if vendor.is_some() { vec![self.vendor(vendor)?] } else { self.sites.vendors() };
+        let (mut on_site, mut broken) = (Vec::new(), None);
         for vendor in &vendors {
-            let provider = self.sites.provider(vendor)?;
-            if matches!(provider.locate(url), Location::Site | Location::Conversation { .. }) {
-                // Opening some addresses sends the prompt in their query.
-                if url.contains('?') && provider.home_of(url).is_none() {
-                    return Err(Problem::input(format!("{url:?} could send a prompt by itself; leave out its query")));
-                }
-                return Ok(provider);
+            match self.sites.provider(vendor).map(|provider| (provider.locate(url), provider)) {
+                Ok((Location::Site, provider)) => on_site.push((false, provider)),
+                Ok((Location::Conversation { .. }, provider)) => on_site.push((true, provider)),
+                Ok(_) => {}
+                Err(problem) => broken = broken.or(Some(problem)),
             }
         }
-        Err(Problem::input(format!("{url:?} is not the address of a page on {}", vendors.join(" or "))))
+        // Apps on this machine can have the same usual port.
+        let is_chat = on_site.iter().any(|(is_chat, _)| *is_chat);
+        on_site.retain(|(chat, _)| *chat == is_chat);
+        let usual = self.vendor(None)?;
+        let provider = match (on_site.iter().find(|(_, provider)| provider.vendor() == usual), &on_site[..]) {
+            (Some((_, provider)), _) | (None, [(_, provider)]) => provider.clone(),
+            (None, []) => {
+                let message = format!(
+                    "{url:?} is not the address of a page on {}; `lastword sites add` adds a site",
+                    vendors.join(" or ")
+                );
+                return Err(broken.unwrap_or_else(|| Problem::input(message)));
+            }
+            (None, several) => {
+                let names: Vec<&str> = several.iter().map(|(_, provider)| provider.vendor()).collect();
+                return Err(Problem::input(format!("{url:?} could be on {}; name the vendor", names.join(" or "))));
+            }
+        };
+        // Opening some addresses sends the prompt in their query.
+        if url.contains('?') && provider.home_of(url).is_none() {
+            return Err(Problem::input(format!("{url:?} could send a prompt by itself; leave out its query")));
+        }
+        Ok(provider)
     }
 
     pub(super) async fn visit(&self, subject: &Subject) -> Result<Visit, Problem> {

@@ -65,10 +65,11 @@ impl Engine {
         if session.is_none() && subject.url.is_none() && found.outline.is_some() {
             self.check_latest_chat(&mut found).await;
         }
-        let patch = self.sites.patch_folder().unwrap_or("rules".as_ref()).join(format!("{}.json", found.vendor));
+        let patch = self.sites.file_to_edit(&found.vendor);
         let is_amiss = |check: &&mut Check| matches!(check.finding, Finding::Failed | Finding::Warning);
         for check in found.checks.iter_mut().filter(is_amiss) {
-            let step = format!("update lastword, or set `{}` in {}", check.name, patch.display());
+            let step =
+                format!("set `{}` in {}, or update lastword if the site is built in", check.name, patch.display());
             check.next_step.get_or_insert(step);
         }
         for stage in STAGES {
@@ -169,7 +170,7 @@ impl Engine {
         let unsure = "the page shows no sign of an account, and none of a guest";
         match (guest, sight.view.account) {
             (Some(problem), _) => found.fail("sign-in", problem),
-            (None, Assurance::Shown) => found.pass("sign-in", "the page shows an account"),
+            (None, Assurance::Shown) => found.pass("sign-in", "the page shows an account, or needs none"),
             (None, Assurance::Required) if other.is_none() => {
                 found.fail("sign-in", &Problem::new(Code::SignedOut, "the page shows no account"));
             }

@@ -3,12 +3,17 @@
 use std::path::PathBuf;
 
 use super::{Engine, Subject, lost_track};
+use crate::panel::Vendors;
 use crate::session::TurnId;
 use crate::{Action, Policy, Problem, Report};
 
 impl Engine {
-    pub fn vendors(&self) -> Vec<String> {
-        self.sites.vendors()
+    pub fn vendors(&self) -> Vendors {
+        Vendors { known: self.sites.vendors(), all: self.sites.meant_by_all() }
+    }
+
+    pub fn has_families(&self, vendor: &str) -> Result<bool, Problem> {
+        Ok(self.provider(Some(vendor))?.traits().has_families)
     }
 
     /// The id of the named session, or else of the only one that owes an answer.

@@ -143,7 +143,8 @@ impl Engine {
             let inline = normalised(&format!("{prompt}\n\n{}", pack.text));
             // Editors drop control characters, and a file would no longer be what it was.
             let fits = |text: &String| {
-                check_length(text, INLINE_CHARS, &*provider).is_ok()
+                let most = if provider.traits().refuses_files { MAX_PROMPT_CHARS } else { INLINE_CHARS };
+                check_length(text, most, &*provider).is_ok()
                     && !pack.text.contains(|c: char| c.is_control() && !"\n\t".contains(c))
             };
             match inline.ok().filter(fits) {
@@ -151,6 +152,9 @@ impl Engine {
                 None => upload_pack = true,
             }
             warnings.extend(pack_warnings(pack));
+        }
+        if provider.traits().trims_prompts && prompt.trim() != prompt {
+            warnings.push(format!("prompt-trimmed: {} drops the white space around a prompt", provider.vendor()));
         }
         let packed = pack.iter().filter(|_| upload_pack).map(|pack| (CONTEXT_FILE, pack.text.len() as u64));
         let sizes: Vec<_> = uploads.iter().map(|file| (file.name.as_str(), file.size_bytes)).chain(packed).collect();

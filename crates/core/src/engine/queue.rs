@@ -113,7 +113,8 @@ impl<'a> Queued<'a> {
 
 impl Engine {
     pub(super) fn pacing(&self, vendor: &str) -> Pacing {
-        self.defaults.pacing.get(vendor).copied().unwrap_or_default()
+        let usual = self.sites.provider(vendor).map(|site| site.traits().pacing).unwrap_or_default();
+        self.defaults.pacing.get(vendor).copied().unwrap_or_default().over(usual)
     }
 
     /// How many of a vendor's chats may run at once, across all processes.

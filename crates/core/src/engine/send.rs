@@ -87,7 +87,8 @@ impl Engine {
             Some(session) => self.add_turn(&session.latest(), turn, &asked.prompt, false),
             None => {
                 let mut session = Session::new(asked.provider.vendor(), asked.start_url.clone(), turn);
-                session.temporary = asked.features.contains(&Feature::Temporary);
+                session.temporary =
+                    asked.features.contains(&Feature::Temporary) || asked.provider.traits().open_chats.is_some();
                 (session.joined, session.conversation) = (asked.conversation.is_some(), asked.conversation.clone());
                 Ok(Claim { lock: Some(self.store.create(&session, &asked.prompt)?), id: session.latest(), session })
             }

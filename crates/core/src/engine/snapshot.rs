@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::gate::bare;
 use super::page::Page;
 use super::{Engine, Subject};
-use crate::browser::{BrowserError, Click, Pace};
+use crate::browser::{BrowserError, Click, Pace, Trigger};
 use crate::outline::Extent;
 use crate::provider::{Location, Provider};
 use crate::session::{Outcome, Session};
@@ -247,7 +247,9 @@ async fn click(page: &mut Page, provider: &dyn Provider, taken: &Taken, noted: &
             let message = format!("the {} {:?} was not clicked: {why}", noted.role, noted.name);
             return Err(Problem::new(Code::ClickRefused, message));
         }
-        if page.tab.click_once(&control.handle, &ulid::Ulid::new().to_string()).await? == Click::Landed {
+        if page.tab.trigger_once(&Trigger::Button(control.handle.clone()), &ulid::Ulid::new().to_string()).await?
+            == Click::Landed
+        {
             return Ok(());
         }
     }

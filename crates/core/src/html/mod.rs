@@ -108,8 +108,9 @@ fn card(f: &mut Formatter<'_>, Card { title, report, times, .. }: &Card<'_>, at:
     let proof = report.proof.iter().flat_map(|Proof { layout, done_marks, stream_ended, sha256, rules, .. }| {
         let stream = if *stream_ended { "the stream delivered its end" } else { "the stream was no witness" };
         let stable = report.response_stable_ms.unwrap_or_default();
+        let marks = if done_marks.is_empty() { "no done mark".to_owned() } else { done_marks.join(", ") };
         [
-            ("Proof", format!("{}; {stream}; unchanged for {stable} ms", done_marks.join(", "))),
+            ("Proof", format!("{marks}; {stream}; unchanged for {stable} ms")),
             ("Rules", format!("{rules}, layout {layout}")),
             ("SHA-256", sha256.clone()),
         ]

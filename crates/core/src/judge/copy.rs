@@ -1,4 +1,4 @@
-//! Lets the Copy button's text stand for a proven answer, if it says the same.
+//! Lets the model's own Markdown, from the Copy button or the stream, stand for the page's if it says the same.
 
 use super::Proven;
 use crate::page::Answer;
@@ -14,7 +14,8 @@ impl Proven {
             }
             Some(text) => {
                 self.answer.markdown = text.trim_matches('\n').to_owned();
-                (self.proof.sha256, self.proof.copied) = (sha256(&self.answer.markdown), true);
+                self.proof.sha256 = sha256(&self.answer.markdown);
+                (self.proof.copied, self.proof.from_stream) = (true, false);
                 return;
             }
         };
@@ -24,8 +25,27 @@ impl Proven {
 
 fn says_the_same(copied: &str, answer: &Answer) -> bool {
     let (copy, whole) = (gist(&comparable(copied)), gist(&comparable(&answer.markdown)));
-    let needed = gist(&without_citations(&comparable(&answer.markdown), answer));
-    is_within(&needed, &copy) && copy.len() <= whole.len() + whole.len() / 20
+    has_the_words(copied, answer) && copy.len() <= whole.len() + whole.len() / 20
+}
+
+/// Whether `source` is a text, and lacks nothing that the page shows.
+pub(super) fn holds_all_of(source: &str, answer: &Answer) -> bool {
+    let has_pictures = source.matches("![").count() >= answer.markdown.matches("![").count();
+    !source.trim().is_empty() && has_pictures && has_the_words(source, answer)
+}
+
+fn has_the_words(source: &str, answer: &Answer) -> bool {
+    is_within(&gist(&without_citations(&comparable(&answer.markdown), answer)), &gist(&comparable(source)))
+}
+
+impl Answer {
+    /// Warnings of what the page drew in place of its source no longer hold.
+    pub(super) fn written_as(&self, source: &str) -> Self {
+        let drawn = ["code-", "formula-", "diagram-", "link-"];
+        let warnings = self.warnings.iter().filter(|it| !drawn.iter().any(|code| it.starts_with(code))).cloned();
+        let markdown = source.trim_start_matches(['\r', '\n']).trim_end().to_owned();
+        Self { markdown, warnings: warnings.collect(), ..self.clone() }
+    }
 }
 
 /// Without what the two spell differently by nature: the names of languages, and link definitions.

@@ -5,6 +5,7 @@
 
 mod agreement;
 mod copy;
+pub(crate) mod heard;
 pub(crate) mod recovery;
 pub(crate) mod saved;
 #[cfg(test)]
@@ -16,7 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::page::{Answer, Exchange, PageView, Reach, Research};
-use crate::provider::{Stream, Timing, Unfinished};
+use crate::provider::{Evidence, Stream, Timing, Unfinished};
 use crate::text::{Outline, sha256};
 use crate::{Code, Problem};
 use agreement::Agreement;
@@ -48,6 +49,7 @@ pub(crate) struct Observation<'a> {
     pub check: &'a Check,
     /// Research was asked for, so only a report will do.
     pub research: bool,
+    pub evidence: Evidence,
 }
 
 impl Observation<'_> {
@@ -75,6 +77,8 @@ pub(crate) enum Lack {
     InFlight(String),
     StreamOpen,
     StreamUnfinished(Unfinished),
+    /// Only the stream's true end can prove an answer on this site, and none was heard.
+    StreamEnd,
     /// The stream delivered more than the page shows.
     PageBehind,
     /// The page has lost its connection, which says nothing about the answer.
@@ -115,6 +119,9 @@ pub struct Proof {
     /// The text is that of the page's Copy button, checked against the page.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub copied: bool,
+    /// The text is that of the answer stream, checked against the page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_stream: bool,
 }
 
 /// The exact answer that was judged.
@@ -152,6 +159,8 @@ enum Finding<'a> {
         ours: &'a Exchange,
         layout: &'a str,
         settle: Duration,
+        /// The stream's text, if that is the answer.
+        source: Option<&'a str>,
     },
     /// The problem, and how long it must show.
     Failed(Problem, Duration),
@@ -186,7 +195,7 @@ impl Judge {
             Finding::Lacks(lack) => Verdict::Waiting(lack),
             Finding::Failed(problem, needed) if hold(Claim::Failed(problem.code)) >= needed => Verdict::Failed(problem),
             Finding::Failed(..) => Verdict::Waiting(Lack::Confirming),
-            Finding::Finished { ours, layout, settle } => {
+            Finding::Finished { ours, layout, settle, source } => {
                 let (id, answer) = (ours.id.clone().unwrap_or_default(), &ours.reply.answer);
                 let stable = hold(Claim::Finished { id: id.clone(), answer: answer.clone(), settle });
                 if stable < settle || stable.as_millis() == 0 {
@@ -195,6 +204,7 @@ impl Judge {
                 if seen.heeded_check() == &Check::Due {
                     return Verdict::Waiting(Lack::Check);
                 }
+                let answer = source.map_or_else(|| answer.clone(), |source| answer.written_as(source));
                 let proof = Proof {
                     layout: layout.to_owned(),
                     turn_id: id,
@@ -203,8 +213,9 @@ impl Judge {
                     sha256: sha256(&answer.markdown),
                     rules: self.rules.clone(),
                     copied: false,
+                    from_stream: source.is_some(),
                 };
-                Verdict::Proven(Box::new(Proven { answer: answer.clone(), proof, stable }))
+                Verdict::Proven(Box::new(Proven { answer, proof, stable }))
             }
         }
     }
@@ -224,8 +235,9 @@ pub enum Glance {
 /// Weighs one reading of a page exactly as a wait would, with no stream and no time.
 pub fn glance(page: &PageView, ours: Option<&Exchange>, timing: &Timing) -> Glance {
     let (stream, check) = (&Stream::NoWitness, &Check::Silent);
-    let (stop_pressed, stop_seen, research) = Default::default();
-    match weigh(Observation { page, ours, stream, cut_at: None, stop_pressed, stop_seen, check, research }, timing) {
+    let (cut_at, stop_pressed, stop_seen, research, evidence) = Default::default();
+    let seen = Observation { page, ours, stream, cut_at, stop_pressed, stop_seen, check, research, evidence };
+    match weigh(seen, timing) {
         Finding::Finished { .. } => Glance::Finished,
         Finding::Failed(problem, _) | Finding::Lacks(Lack::Connection(problem)) => Glance::Failed(problem),
         Finding::Lacks(Lack::InFlight(_)) => Glance::InFlight,
@@ -246,6 +258,10 @@ fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
             Finding::Failed(problem, CONFIRM)
         };
     }
+    if is_broken_off(seen) {
+        let problem = Problem::new(Code::ConnectionLost, "the answer's stream ended before the answer did");
+        return Finding::Lacks(Lack::Connection(problem));
+    }
     match finished(seen, timing) {
         Ok(finding) => finding,
         Err(lack @ (Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer)) => {
@@ -257,6 +273,18 @@ fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
             }
         }
         Err(lack) => Finding::Lacks(lack),
+    }
+}
+
+/// Whether the one thing that could prove the answer is over without having done so. A page that is still running
+/// may reconnect after a cut.
+fn is_broken_off(seen: Observation<'_>) -> bool {
+    let running = !seen.page.in_flight.is_empty() || seen.ours.is_some_and(|ours| !ours.reply.in_flight.is_empty());
+    match seen.stream {
+        _ if !seen.evidence.stream_required || seen.ours.is_none() => false,
+        Stream::Unfinished { how: Unfinished::Closed, said } => said.is_some(),
+        Stream::Unfinished { how: Unfinished::Cut, .. } => !running,
+        _ => false,
     }
 }
 
@@ -311,7 +339,7 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
         _ if reply.panel.as_ref().is_some_and(|panel| !panel.open) => return Err(Lack::Panel),
         _ => {}
     }
-    if reply.done_marks.is_empty() {
+    if reply.done_marks.is_empty() && !(seen.evidence.unmarked && seen.evidence.stream_required) {
         return Err(Lack::DoneMark);
     }
     if reply.folded {
@@ -319,14 +347,20 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
     }
     let mut settle = timing.settle_ms.get();
     let mut vouched = false;
+    let source = match seen.stream {
+        Stream::Ended { answer: Some(said) } if seen.evidence.stream_verbatim => Some(said.as_str()),
+        _ => None,
+    };
+    let source = source.filter(|source| copy::holds_all_of(source, &reply.answer));
     match seen.stream {
         Stream::Unfinished { how, said } if said.as_deref().is_none_or(|said| Outline::of(said).covers(text)) => {
             return Err(Lack::StreamUnfinished(*how));
         }
         Stream::Ended { answer: Some(said) } => match Agreement::between(said, text) {
             Agreement::Whole => (settle, vouched) = (timing.short_settle_ms.get(), true),
-            Agreement::Behind => return Err(Lack::PageBehind),
-            Agreement::Unclear => {}
+            Agreement::Behind if source.is_none() => return Err(Lack::PageBehind),
+            // What the page leaves out, such as the code of a diagram, the source still has.
+            Agreement::Behind | Agreement::Unclear => {}
         },
         Stream::Unreadable => settle = settle.max(timing.unreadable_settle_ms.get()),
         _ => {}
@@ -339,10 +373,22 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
         Check::Silent | Check::Due => {}
     }
     if !vouched && seen.cut_at.is_some_and(|cut| cut.covers(text)) {
-        return Err(Lack::StreamUnfinished(Unfinished::Cut));
+        // A stop leaves no marker on some streams, and then only the saved chat can say what cut it.
+        return Err(if seen.heeded_check() == &Check::Due {
+            Lack::Check
+        } else {
+            Lack::StreamUnfinished(Unfinished::Cut)
+        });
     }
-    if text.trim().is_empty() || reply.loading || (reply.placeholder && !vouched) {
+    let is_drawn = source.is_some() && !reply.answer.warnings.is_empty();
+    if (text.trim().is_empty() && !is_drawn) || reply.loading || (reply.placeholder && !vouched) {
         return Err(Lack::Answer);
+    }
+    if seen.evidence.stream_required && !matches!(seen.stream, Stream::Ended { .. }) {
+        return Err(match seen.stream {
+            Stream::Unfinished { how, .. } => Lack::StreamUnfinished(*how),
+            _ => Lack::StreamEnd,
+        });
     }
     if seen.research && reply.research != Research::Reported {
         let problem = match reply.research {
@@ -354,5 +400,5 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
         // A frame or a plan can mount some time after the reply that carries it has finished.
         return Ok(Finding::Failed(problem, timing.settle_ms.get().max(timing.late_signs_ms.get()) * 2));
     }
-    Ok(Finding::Finished { ours, layout, settle })
+    Ok(Finding::Finished { ours, layout, settle, source })
 }

@@ -47,7 +47,7 @@ pub(crate) struct Situation<'a> {
     pub lasted: Duration,
     /// The page is known to be out of step: its stream is over, or the clock or the network had a gap.
     pub out_of_step: bool,
-    /// There is a durable address, and a network.
+    /// There is a durable address, and a reload would lose no evidence that the proof needs.
     pub can_reload: bool,
     pub online: bool,
     /// A stream is open.
@@ -112,6 +112,7 @@ impl Recovery {
             Lack::StreamOpen if at.out_of_step => soon * LULL,
             _ if at.out_of_step => soon,
             Lack::InFlight(_) | Lack::StreamOpen | Lack::Plan => stall,
+            Lack::StreamEnd => soon * LULL,
             Lack::Sight | Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer | Lack::Folded | Lack::Report => {
                 soon * LULL
             }
@@ -120,8 +121,8 @@ impl Recovery {
         if matches!(at.lack, Lack::InFlight(_)) && !at.can_reload && !at.streaming {
             let adrift = if at.out_of_step { quiet >= stall } else { !at.temporary && quiet >= stall * LULL };
             if adrift {
-                let why = "the page says that it is running, but nothing changes, no stream is open, and the chat has \
-                    no address to reload; the site may never have got the prompt";
+                let why = "the page says that it is running, but nothing changes, no stream is open, and the chat \
+                    cannot be reloaded; the site may never have got the prompt";
                 return Step::GiveUp(Problem::new(Code::Unproven, why));
             }
         }
@@ -149,6 +150,9 @@ impl Recovery {
             }
             Lack::Answer if self.stream_ended || stalled => {
                 return Some(Problem::new(Code::EmptyAnswer, "the turn ended without an answer"));
+            }
+            Lack::StreamEnd if had_time_to_load => {
+                "its stream was not heard to end, and on this site a broken answer looks like a whole one"
             }
             _ if !stalled => return None,
             Lack::Turn if had_time_to_load => "our turn is not on the page",
@@ -221,6 +225,7 @@ mod tests {
         assert_eq!(run(Lack::DoneMark, false, false), (vec![], Some((120, Code::Unproven))), "no durable address");
         assert_eq!(run(lost, false, true), (vec![3, 9], Some((12, Code::ConnectionLost))));
         assert_eq!(run(Lack::Layout, false, true), (vec![15], Some((27, Code::UnknownLayout))));
+        assert_eq!(run(Lack::StreamEnd, false, false), (vec![], Some((12, Code::Unproven))), "no reload can bring it");
         assert_eq!(run(Lack::Sight, true, true).1, None, "an outage is waited out");
     }
 

@@ -29,6 +29,7 @@ struct Moment {
     stop_seen: bool,
     check: Check,
     research: bool,
+    evidence: Evidence,
 }
 
 fn finished(text: &str) -> Moment {
@@ -36,8 +37,8 @@ fn finished(text: &str) -> Moment {
     let reply = Reply { answer, done_marks: vec!["action-row".into()], ..Reply::default() };
     let exchanges = vec![Exchange { id: Some("u1".into()), reply, ..Exchange::default() }];
     let page = PageView { layout: Some("test".into()), exchanges, ..PageView::default() };
-    let (stream, cut_at, stop_pressed, stop_seen, check, research) = Default::default();
-    Moment { page, stream, cut_at, stop_pressed, stop_seen, check, research }
+    let (stream, cut_at, stop_pressed, stop_seen, check, research, evidence) = Default::default();
+    Moment { page, stream, cut_at, stop_pressed, stop_seen, check, research, evidence }
 }
 
 impl Moment {
@@ -51,7 +52,7 @@ impl Moment {
     }
 
     fn seen(&self) -> Option<Observation<'_>> {
-        let Self { page, stream, cut_at, stop_pressed, stop_seen, check, research } = self;
+        let Self { page, stream, cut_at, stop_pressed, stop_seen, check, research, evidence } = self;
         let ours = page.exchanges.first();
         Some(Observation {
             page,
@@ -62,6 +63,7 @@ impl Moment {
             stop_seen: *stop_seen,
             check,
             research: *research,
+            evidence: *evidence,
         })
     }
 }
@@ -412,5 +414,57 @@ proptest! {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn f5_where_a_broken_answer_looks_whole_only_the_streams_end_proves_one() {
+    let short = |how| Stream::Unfinished { how, said: Some("Steep".into()) };
+    let lost = Problem::new(Code::ConnectionLost, "the answer's stream ended before the answer did");
+    let lost = || End::Lacks(Lack::Connection(lost.clone()));
+    for unmarked in [false, true] {
+        let cases = [
+            ("its true end", ended(WHOLE), false, End::ProvenAfter(200)),
+            ("its true end, under Stop", ended(WHOLE), true, End::Lacks(Lack::InFlight("stop".into()))),
+            ("unheard", Stream::NoWitness, false, End::Lacks(Lack::StreamEnd)),
+            ("unreadable", Stream::Unreadable, false, End::Lacks(Lack::StreamEnd)),
+            ("handed off", short(Unfinished::Handoff), false, End::Lacks(Lack::StreamUnfinished(Unfinished::Handoff))),
+            ("cut", short(Unfinished::Cut), false, lost()),
+            (
+                "cut, and the page may reconnect",
+                short(Unfinished::Cut),
+                true,
+                End::Lacks(Lack::InFlight("stop".into())),
+            ),
+            ("closed, and the page spins", short(Unfinished::Closed), true, lost()),
+        ];
+        for (name, stream, running, expected) in cases {
+            let change = |m: &mut Moment| {
+                (m.stream, m.evidence) = (stream, Evidence { unmarked, stream_required: true, stream_verbatim: false });
+                m.reply().done_marks.retain(|_| !unmarked);
+                m.page.in_flight.extend(running.then(|| "stop".to_owned()));
+            };
+            check(change, expected, name);
+        }
+    }
+}
+
+#[test]
+fn a_verbatim_stream_is_the_answer_only_if_it_lacks_nothing_that_the_page_shows() {
+    let drawn = format!("{WHOLE}\n\n```mermaid\ngraph TD; Pot-->Cup\n```");
+    let cases = [
+        ("another spelling", WHOLE, "Steep it for __two__ minutes, then pour it all.\n", true),
+        ("a diagram that the page draws", WHOLE, &drawn, true),
+        ("a picture that only the page has", "Tea: ![](http://a.example/tea.png)", "Tea:", false),
+        ("heard from the middle", WHOLE, "two minutes, then pour it all.", false),
+    ];
+    for (name, page, said, from_stream) in cases {
+        let moment = finished(page).with(|m| (m.stream, m.evidence.stream_verbatim) = (ended(said), true));
+        let mut judge = Judge::new(TIMING, "test");
+        let last = (0..5).map(|second| judge.observe(moment.seen(), Duration::from_secs(second))).last();
+        let Some(Verdict::Proven(proven)) = last else { panic!("{name}: {last:?}") };
+        let expected = if from_stream { said.trim_end() } else { page };
+        let Proof { from_stream: claimed, sha256: hash, .. } = proven.proof();
+        assert_eq!((&*proven.answer().markdown, *claimed, hash), (expected, from_stream, &sha256(expected)), "{name}");
     }
 }

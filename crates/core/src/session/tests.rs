@@ -12,7 +12,7 @@ fn after(events: &str) -> Turn {
         match event {
             "click" => {
                 let (at, token, document, after_traffic, earlier) = Default::default();
-                turn.intent = Some(Intent { at, token, document, after_traffic, earlier });
+                turn.intent = Some(Intent { at, token, document, after_traffic, earlier, prompts_before: None });
             }
             "shown" => turn.binding = Some(Binding { id: Some("u1".into()), firm: true }),
             "proven" => turn.complete(&proven(Answer { markdown: "Two minutes.".into(), ..Answer::default() })),

@@ -302,6 +302,18 @@ impl Store {
         Ok(earlier)
     }
 
+    /// Notes that a session's chat is open, and returns those before it that are past the vendor's `most` latest.
+    pub fn keep_chat_open(&self, vendor: &str, session: &str, most: usize) -> Result<Vec<String>> {
+        let _lock = Lock::take(&self.lock_path("kept-tabs")?)?;
+        let path = self.home.join("open-chats").join(vendor);
+        let listed = fs::read_to_string(&path).unwrap_or_default();
+        let others = listed.lines().filter(|id| is_id(id) && *id != session);
+        let mut kept: Vec<String> = std::iter::once(session).chain(others).map(str::to_owned).collect();
+        let older = kept.split_off(most.min(kept.len()));
+        write(&path, kept.join("\n").as_bytes())?;
+        Ok(older)
+    }
+
     /// Removes a session in one step, so that no half of one is ever seen.
     pub fn remove(&self, id: &str) -> Result<()> {
         let (folder, doomed) = (self.folder(id), self.folder(&format!(".{id}")));

@@ -34,7 +34,25 @@ impl std::str::FromStr for Css {
     }
 }
 
+/// Stands for a rule that a site leaves out.
+const NOTHING: &str = ":not(*)";
+
+impl Default for Css {
+    fn default() -> Self {
+        let selector = Selector::parse(NOTHING).expect("a valid selector");
+        Self { source: NOTHING.to_owned(), selector, clues: Vec::new(), bare_clues: Vec::new() }
+    }
+}
+
 impl Css {
+    pub fn any_of<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
+        all.into_iter().map(Self::as_str).collect::<Vec<_>>().join(", ").parse().unwrap_or_default()
+    }
+
+    pub fn is_unset(&self) -> bool {
+        self.source == NOTHING
+    }
+
     pub fn as_str(&self) -> &str {
         &self.source
     }

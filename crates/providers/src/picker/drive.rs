@@ -298,6 +298,9 @@ impl<'a, 'h> Driver<'a, 'h> {
         };
         // The button can ignore its first click, and a second one while it is expanded would shut the menu.
         for _ in 0..5 {
+            if self.menu.is_closing() {
+                self.until(REACTION, |menu| !menu.is_closing()).await?;
+            }
             if is_filled(&self.menu) {
                 return Ok(());
             }

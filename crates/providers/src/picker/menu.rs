@@ -167,6 +167,12 @@ impl Menu {
         }
     }
 
+    /// A menu that fades out stays on the page for a moment, inert, and no longer follows the choice.
+    pub(super) fn is_closing(&self) -> bool {
+        let has_only_rows = !self.rows.is_empty() && self.doors.is_empty() && self.slider.is_none();
+        has_only_rows && self.rows.iter().all(|row| !row.usable)
+    }
+
     /// The row that satisfies `target` best.
     pub(super) fn best(&self, rules: &PickerRules, target: &Target) -> Option<&Row> {
         let is_legacy =

@@ -9,7 +9,7 @@ mod wish;
 
 pub(crate) use drive::{choose, offer};
 pub(crate) use menu::{Menu, button_text, parts};
-pub(crate) use wish::Plan;
+pub(crate) use wish::{Plan, no_picker};
 
 /// A picker has up to two things to choose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,11 +2,11 @@ use lastword_core::provider::Wish;
 
 use super::*;
 use crate::read::{self, Page};
-use crate::rules::load;
+use crate::rules::built_in;
 
 /// The rows that a wish would have clicked in a menu of these, or the refusal that needs no browser.
 fn picked(vendor: &str, model: &str, effort: &str, labels: &str) -> String {
-    let rules = load(vendor, None).unwrap().rules;
+    let rules = built_in(vendor);
     let given = |word: &str| Some(word.to_owned()).filter(|word| !word.is_empty());
     let plan = match Plan::new(&rules.picker, vendor, &Wish { model: given(model), effort: given(effort) }) {
         Ok(plan) => plan,

@@ -120,6 +120,13 @@ impl Target {
     }
 }
 
+pub(crate) fn no_picker(vendor: &str) -> Problem {
+    Problem::new(
+        Code::Unsupported,
+        format!("the rules of {vendor} have no model picker, so its page decides the model"),
+    )
+}
+
 pub(crate) struct Plan {
     /// The ways to read the wish, in the order in which they are tried. `GPT-6 Pro` is one row, or a model and an effort.
     pub(super) readings: Vec<Vec<Target>>,
@@ -131,6 +138,9 @@ impl Plan {
         let (model, effort) = (wish.model.as_deref().map(str::trim), wish.effort.as_deref().map(str::trim));
         if let Some(blank) = [model, effort].into_iter().flatten().find(|word| rules.key(word).is_empty()) {
             return Err(Problem::input(format!("{blank:?} names no model or effort")));
+        }
+        if !wish.is_empty() && rules.buttons.is_empty() {
+            return Err(no_picker(vendor));
         }
         if effort.is_some() && rules.efforts.is_empty() {
             return Err(Problem::new(Code::Unsupported, format!("{vendor} has no effort to choose, only a model")));

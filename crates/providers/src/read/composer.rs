@@ -1,6 +1,6 @@
 //! Reads the composer: its editor, its text and its buttons.
 
-use lastword_core::browser::{HANDLE_ATTRIBUTE, Handle};
+use lastword_core::browser::{HANDLE_ATTRIBUTE, Handle, Trigger};
 use lastword_core::page::{Chip, ChipState, Composer};
 use scraper::{ElementRef, Node};
 
@@ -8,6 +8,9 @@ use super::Page;
 use super::turns::outermost;
 use crate::dom::{self, Css};
 use crate::picker;
+
+/// Set by the page script on a text field of one line.
+const TYPED: &str = "data-lw-value";
 
 pub(crate) fn handle(element: ElementRef) -> Handle {
     Handle(dom::attr(element, HANDLE_ATTRIBUTE).unwrap_or_default().to_owned())
@@ -53,7 +56,12 @@ pub(super) fn read(page: &Page) -> Option<Composer> {
     let (rules, around) = (&page.rules.composer, &page.around);
     let editor = rules.editors.values().find_map(|css| only(around.visible(css)))?;
     let stop = rules.stop.values().find_map(|signal| around.find(signal)).map(button);
-    let send = only(around.visible(&rules.send)).filter(|send| !is_disabled(*send) && Some(*send) != stop);
+    let usable = |control: &ElementRef| !is_disabled(*control) && Some(*control) != stop;
+    let send = match (&rules.message, &rules.send) {
+        (Some(message), _) => Some(Trigger::Message(message.clone())),
+        (None, Some(button)) => only(around.visible(button)).filter(usable).map(|it| Trigger::Button(acting(it))),
+        (None, None) => Some(editor).filter(usable).map(|editor| Trigger::Enter(handle(editor))),
+    };
     let uploads = &page.rules.uploads;
     let chips: Vec<ElementRef> = around.visible(&uploads.chips).collect();
     let is_outermost =
@@ -69,7 +77,7 @@ pub(super) fn read(page: &Page) -> Option<Composer> {
         editor: handle(editor),
         entry: rules.entry.clone(),
         text: typed(editor, rules.not_text.as_ref()),
-        send: send.map(handle),
+        send,
         stop: stop.map(handle),
         attachments: chips.iter().filter(is_outermost).map(chip).collect(),
         upload_error: uploads.errors.values().find_map(|signal| around.find(signal)).map(dom::text),
@@ -81,7 +89,7 @@ pub(super) fn read(page: &Page) -> Option<Composer> {
 /// The editor's text as its own model has it: blocks and breaks are newlines, except for the break that
 /// only holds a block's last line open.
 fn typed(editor: ElementRef, not_text: Option<&Css>) -> String {
-    let mut text = String::new();
+    let mut text = dom::attr(editor, TYPED).unwrap_or_default().to_owned();
     let skipped = |element: ElementRef| not_text.is_some_and(|css| css.matches(element));
     let is_block = |node| ElementRef::wrap(node).is_some_and(dom::is_block);
     for node in dom::descend(editor, |inner| !skipped(inner)) {

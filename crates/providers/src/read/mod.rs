@@ -81,11 +81,14 @@ impl<'a> Page<'a> {
     /// Each with the name of its rule.
     pub fn obstacles(&self) -> Vec<(&'a str, Obstacle)> {
         let found = self.rules.page.obstacles.iter().filter(|(_, trouble)| self.applies(&trouble.when));
-        found
+        let mut found: Vec<_> = found
             .filter_map(|(name, trouble)| {
                 Some((name.as_str(), Obstacle { problem: self.around.problem(trouble)?, reach: trouble.reach }))
             })
-            .collect()
+            .collect();
+        // That a dialog is open says the least.
+        found.sort_by_key(|(_, obstacle)| obstacle.problem.code == Code::Dialog);
+        found
     }
 
     pub fn in_flight(&self) -> Vec<String> {
@@ -105,10 +108,11 @@ impl<'a> Page<'a> {
     pub fn surroundings(&self) -> PageView {
         let page = &self.rules.page;
         let account = match &page.account {
-            account if self.shows(&account.signs) => Assurance::Shown,
-            account if account.required => Assurance::Required,
-            account if self.shows(&account.doubts) => Assurance::Doubted,
-            _ => Assurance::Unshown,
+            None => Assurance::Shown,
+            Some(account) if self.shows(&account.signs) => Assurance::Shown,
+            Some(account) if account.required => Assurance::Required,
+            Some(account) if self.shows(&account.doubts) => Assurance::Doubted,
+            Some(_) => Assurance::Unshown,
         };
         // Only a new chat has a toggle to wait for.
         let toggle = page
@@ -119,6 +123,7 @@ impl<'a> Page<'a> {
             layout: self.layout.map(str::to_owned),
             booting: self.shows(&page.booting),
             obstacles: self.obstacles().into_iter().map(|(_, obstacle)| obstacle).collect(),
+            dismiss: self.control(&page.dismiss),
             account,
             mode: if toggle.is_none_or(|mode| self.shows(&mode.signs)) { Assurance::Shown } else { Assurance::Unshown },
             composer: composer::read(self),
@@ -132,13 +137,16 @@ impl<'a> Page<'a> {
 pub(crate) fn probe(rules: &Rules, focus: &[String]) -> Probe {
     let part = |css: &Css, bare| Part { css: css.as_str().to_owned(), words: Vec::new(), bare, rowless: false };
     let (page, composer) = (&rules.page, &rules.composer);
-    let presence = [&page.booting, &page.account.signs, &page.account.doubts]
+    let presence = [&page.booting]
         .into_iter()
+        .chain(page.account.iter().flat_map(|account| [&account.signs, &account.doubts]))
         .chain(page.mode.iter().map(|mode| &mode.signs));
     let parts = (rules.layouts.values().map(|css| part(css, true)))
         .chain(presence.flat_map(Named::values).map(|signal| Part { bare: !signal.reads(), ..signal.part() }))
         .chain(page.obstacles.values().map(|trouble| trouble.when.part()))
-        .chain(composer.stop.values().chain(rules.uploads.errors.values()).map(Signal::part))
+        .chain(
+            composer.stop.values().chain(rules.uploads.errors.values()).chain(page.dismiss.values()).map(Signal::part),
+        )
         .chain(
             rules
                 .tools
@@ -150,7 +158,8 @@ pub(crate) fn probe(rules: &Rules, focus: &[String]) -> Probe {
             composer
                 .editors
                 .values()
-                .chain([&composer.send, &rules.uploads.chips])
+                .chain(&composer.send)
+                .chain([&rules.uploads.chips])
                 .chain(panel_of(rules))
                 .chain(rules.picker.buttons.values())
                 .map(|css| part(css, false)),
@@ -159,6 +168,7 @@ pub(crate) fn probe(rules: &Rules, focus: &[String]) -> Probe {
     Probe {
         parts: parts.collect(),
         rows: text(&rules.turns.rows),
+        prompt: text(&rules.turns.prompt),
         ignore: page.ignore.as_ref().map(text),
         id_attributes: rules.turns.ids.values().map(|id| id.attribute.clone()).collect(),
         focus: focus.to_vec(),

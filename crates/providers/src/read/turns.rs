@@ -1,5 +1,6 @@
 //! Groups the transcript's rows into exchanges, and reads a reply.
 
+use lastword_core::browser::{NODE_ATTRIBUTE, PLACE_ATTRIBUTE};
 use lastword_core::page::{Answer, Exchange, Reply, Research};
 use lastword_core::{Code, Problem};
 use scraper::ElementRef;
@@ -10,7 +11,7 @@ use super::{Page, Scope, artifacts, is_hidden};
 use crate::dom::{self, Css};
 use crate::markdown;
 use crate::research;
-use crate::rules::{Rules, TurnRules};
+use crate::rules::{IdRule, Rules, TurnRules};
 
 /// The rows of one exchange.
 #[derive(Default)]
@@ -87,15 +88,16 @@ impl<'a> Group<'a> {
     pub fn exchange(&self, page: &Page, base: Option<&Url>) -> Exchange {
         let (rules, turns) = (page.rules, &page.rules.turns);
         let id = self.head.and_then(|head| {
-            turns
-                .ids
-                .values()
-                .find_map(|id| dom::attr(first(head, &id.css)?, &id.attribute).filter(|id| !id.is_empty()))
+            let named = |id: &IdRule| dom::attr(first(head, &id.css)?, &id.attribute).filter(|id| !id.is_empty());
+            turns.ids.values().find_map(named).or_else(|| dom::attr(head, NODE_ATTRIBUTE))
         });
         let unit = self.head.and_then(|head| first(head, &turns.prompt));
         let prompt = unit.map(|unit| {
             let bubbles = outermost(unit, &turns.bubble, |_| false);
             let shown = if bubbles.is_empty() { vec![unit] } else { bubbles };
+            if let Some(typed) = turns.bubble_attribute.as_ref().and_then(|name| dom::attr(*shown.first()?, name)) {
+                return typed.to_owned();
+            }
             let pieces =
                 shown.into_iter().flat_map(|bubble| dom::descend(bubble, |inner| !turns.asides.matches(inner)));
             // Hidden text counts here, since a collapsed prompt is still the prompt.
@@ -119,6 +121,7 @@ impl<'a> Group<'a> {
             pictures: unit
                 .map_or(0, |unit| unit.descendent_elements().filter(|inner| inner.value().name() == "img").count()),
             id: id.map(str::to_owned),
+            place: self.head.and_then(|head| dom::attr(head, PLACE_ATTRIBUTE)?.parse().ok()),
             unmounted: self.gap || (prompt.is_none() && self.replies.is_empty()),
             prompt,
             reply,
@@ -144,11 +147,13 @@ impl<'a> Group<'a> {
         let controls = last_row.as_ref().unwrap_or(&all);
         // An error can also be drawn under the prompt.
         let under_prompt = scope(self.head.and_then(|head| first(head, &turns.prompt)).as_slice(), &turns.bubble);
-        let found = turns.problems.iter().find_map(|(name, trouble)| {
+        let found = turns.problems.iter().filter_map(|(name, trouble)| {
             let is_notice = trouble.when.of != crate::rules::Words::Leftover;
             let problem = all.problem(trouble).or_else(|| under_prompt.problem(trouble).filter(|_| is_notice))?;
             Some((problem, name.as_str()))
         });
+        // A limit is often drawn as any other error is.
+        let found = found.min_by_key(|(problem, _)| problem.code == Code::TurnError);
         let alternatives = turns
             .one_reply
             .as_ref()

@@ -81,11 +81,11 @@ fn below_header(markdown: &str, frame: &FrameRules) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::load;
+    use crate::rules::built_in;
 
     fn read(html: &str) -> Reply {
         let mut reply = Reply { research: Research::Announced, ..Reply::default() };
-        read_frame(&dom::parse(html).unwrap(), &load("chatgpt", None).unwrap().rules, &mut reply);
+        read_frame(&dom::parse(html).unwrap(), &built_in("chatgpt"), &mut reply);
         reply
     }
 

@@ -74,10 +74,10 @@ impl ResearchRules {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::load;
+    use crate::rules::built_in;
 
     fn rules() -> ResearchRules {
-        load("chatgpt", None).unwrap().rules.research.unwrap()
+        built_in("chatgpt").research.unwrap()
     }
 
     /// The opening, and enough after it to be well past the length floor.

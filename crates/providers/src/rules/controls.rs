@@ -7,7 +7,7 @@ use super::{Named, Pattern, Signal};
 use crate::dom::Css;
 
 /// Labels are compared whole, in any case and punctuation, and without a leading brand.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct PickerRules {
     /// The first rule with a visible match gives the button that opens the picker.
@@ -22,10 +22,12 @@ pub(crate) struct PickerRules {
     /// These three match a row or something in it.
     pub selected: Css,
     /// Not in the account's plan.
+    #[serde(default)]
     pub locked: Css,
     /// Used up for now.
     pub capped: Option<Css>,
     /// Rows that lead to more rows.
+    #[serde(default)]
     pub doors: Named<Signal>,
     pub slider: Option<SliderRules>,
     /// The button's text is the selected model, and the last word on it.
@@ -34,11 +36,17 @@ pub(crate) struct PickerRules {
     /// Rows that are not choices.
     #[serde(default)]
     pub not_choices: Vec<String>,
+    /// Its rows are families of models, each with its own tiers.
+    #[serde(default)]
+    pub families: bool,
+    #[serde(default)]
     pub brands: Vec<String>,
     /// Labels, with their words apart and in lower case, that no alias ever picks.
     pub legacy: Option<Pattern>,
+    #[serde(default)]
     pub models: Named<ModelRule>,
     /// From the least to the most.
+    #[serde(default)]
     pub efforts: Named<EffortRule>,
 }
 
@@ -80,7 +88,7 @@ pub(crate) struct EffortRule {
     pub labels: Vec<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub(crate) struct Tools {
     /// The button that opens the menu of tools and uploads.
@@ -103,7 +111,7 @@ pub(crate) struct Tool {
     pub on: Named<Signal>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct UploadRules {
     /// The file input, which may be hidden.
@@ -113,12 +121,16 @@ pub(crate) struct UploadRules {
     /// One match for each attached file.
     pub chips: Css,
     /// These two match a chip or something in it.
+    #[serde(default)]
     pub uploading: Css,
+    #[serde(default)]
     pub failed: Css,
     /// A notice that an upload has failed.
+    #[serde(default)]
     pub errors: Named<Signal>,
     pub most_files: usize,
     /// The first whose pattern fits a file's name, in lower case, applies.
+    #[serde(default)]
     pub most_bytes: Named<SizeLimit>,
 }
 

@@ -18,7 +18,6 @@ const UNBACKED: &[(&str, &str, &str)] = &[
     ("chatgpt", "markup.textButtons.entity", "public exporters read such buttons, whose words would be lost silently"),
     ("gemini", "uploads.failed", "the sheet has an error mark on the chip, but not its markup"),
     ("gemini", "tools.more.submenu", "the sheet has tools in a submenu, but not its markup"),
-    ("grok", "page.obstacles.challenge-", "Cloudflare's page, which only ChatGPT's sheet describes in full"),
     ("grok", "tools.research", "the switch is retired, and looking for it is what makes the refusal list the modes"),
 ];
 
@@ -101,6 +100,11 @@ fn parsed<'a>(pages: impl IntoIterator<Item = &'a String>) -> Vec<Html> {
     pages.into_iter().map(|page| dom::parse(page).unwrap()).collect()
 }
 
+/// The sites that cannot be run here. The rules of the others are tried on the apps themselves.
+fn vendors() -> impl Iterator<Item = &'static str> {
+    super::BUILT_IN.iter().filter(|site| site.in_all).map(|site| site.name)
+}
+
 fn shared() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
     if !folder.is_dir() {
@@ -117,7 +121,8 @@ fn every_rule_matches_in_a_test_page() {
     let standard = parsed([&site_file("standard.html")]);
     let mut wrong: Vec<String> =
         invented(&standard[0], "").iter().map(|name| format!("`{name}` is not standard")).collect();
-    for (vendor, _) in super::BUILT_IN {
+    let mut defaults = claims(&serde_json::from_str(&site_file("defaults.json")).unwrap());
+    for vendor in vendors() {
         let saved = saved_in(&shared.join("captures").join(vendor));
         let rebuilt = saved_in(&shared.join("captures/rebuilt").join(vendor));
         let written = parsed(written_for(vendor).iter().map(|(_, html)| html));
@@ -132,7 +137,7 @@ fn every_rule_matches_in_a_test_page() {
         ];
         for (kind, pages) in kinds {
             let before = left.len();
-            left = unmet(left, pages);
+            (left, defaults) = (unmet(left, pages), unmet(defaults, pages));
             counts.push(format!("{} {kind}", before - left.len()));
         }
         eprintln!("{vendor}: matches by kind of page: {}; {} unbacked", counts.join(", "), left.len());
@@ -148,6 +153,7 @@ fn every_rule_matches_in_a_test_page() {
             wrong.push(format!("{vendor}: pages.html has `{name}`, which is not in the site's sheet or saved pages"));
         }
     }
+    wrong.extend(defaults.iter().map(|claim| format!("the defaults: no page matches {}", claim.name)));
     assert!(wrong.is_empty(), "\n{}\nAdd a page that shows it, or remove the rule.", wrong.join("\n"));
 }
 
@@ -155,7 +161,7 @@ fn every_rule_matches_in_a_test_page() {
 #[test]
 fn the_written_pages_are_read_as_their_headings_say() {
     let (sites, mut wrong) = (Catalogue::new(None), Vec::new());
-    for (vendor, _) in super::BUILT_IN {
+    for vendor in vendors() {
         for (heading, html) in written_for(vendor) {
             let Some((_, expected)) = heading.split_once(" => ") else { continue };
             let read = sites.inspect(&format!("<!doctype html>{html}"), Some(vendor), None).unwrap();

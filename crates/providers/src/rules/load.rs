@@ -1,17 +1,29 @@
-//! Reads the built-in rules, and a user's patch over them.
+//! Reads a site's rules: the defaults, then its file and those that it extends, then the user's patch.
 
 use std::path::{Path, PathBuf};
 
 use lastword_core::{Code, Problem, decode, sha256};
 use serde_json::Value;
 
-use super::Rules;
+use super::{Rules, validate};
 
-/// Each vendor and its rules. The first is the default.
-pub(crate) const BUILT_IN: [(&str, &str); 3] = [
-    ("chatgpt", include_str!("../../sites/chatgpt/rules.json")),
-    ("gemini", include_str!("../../sites/gemini/rules.json")),
-    ("grok", include_str!("../../sites/grok/rules.json")),
+const DEFAULTS: &str = include_str!("../../sites/defaults.json");
+
+pub(crate) struct BuiltIn {
+    pub name: &'static str,
+    pub text: &'static str,
+    /// It is one of those that `all` stands for.
+    pub in_all: bool,
+}
+
+/// The first is the default.
+pub(crate) const BUILT_IN: [BuiltIn; 6] = [
+    BuiltIn { name: "chatgpt", text: include_str!("../../sites/chatgpt/rules.json"), in_all: true },
+    BuiltIn { name: "gemini", text: include_str!("../../sites/gemini/rules.json"), in_all: true },
+    BuiltIn { name: "grok", text: include_str!("../../sites/grok/rules.json"), in_all: true },
+    BuiltIn { name: "llama-cpp", text: include_str!("../../sites/llama-cpp/rules.json"), in_all: false },
+    BuiltIn { name: "open-webui", text: include_str!("../../sites/open-webui/rules.json"), in_all: false },
+    BuiltIn { name: "gradio", text: include_str!("../../sites/gradio/rules.json"), in_all: false },
 ];
 
 pub(crate) struct Loaded {
@@ -24,44 +36,120 @@ pub(crate) struct Loaded {
 /// The JSON that the rules were read from.
 pub(crate) struct Source {
     pub merged: Value,
-    /// The user's file, and what it holds.
-    pub patch: Option<(PathBuf, Value)>,
+    /// The user's site file, and the site that it extends.
+    pub file: Option<(PathBuf, Option<String>)>,
+    pub patch: Option<PathBuf>,
+    /// What those two hold.
+    pub by_user: Vec<Value>,
 }
 
-/// A patch is `<folder>/<vendor>.json`, a JSON merge patch (RFC 7396).
-pub(crate) fn load(vendor: &str, folder: Option<&Path>) -> Result<Loaded, Problem> {
-    let Some((_, built_in)) = BUILT_IN.iter().find(|(name, _)| *name == vendor) else {
-        let known = BUILT_IN.map(|(name, _)| name).join(", ");
-        return Err(Problem::input(format!("there is no vendor {vendor:?}; the vendors are {known}")));
-    };
-    let mut name = format!("{vendor}@{}", &sha256(built_in)[..8]);
-    let path =
-        folder.map(|folder| folder.join(format!("{vendor}.json"))).filter(|path| path.symlink_metadata().is_ok());
-    let origin =
-        path.as_ref().map_or_else(|| format!("the built-in rules of {vendor}"), |path| path.display().to_string());
-    let invalid = |why: String| Problem::new(Code::InvalidRules, format!("{origin}: {why}"));
+/// The user's files.
+#[derive(Default)]
+pub(crate) struct Folders {
+    /// Each file that adds a site, by the site's name.
+    pub sites: Vec<(String, PathBuf)>,
+    /// Where a JSON merge patch (RFC 7396) of any site may be, as `<name>.json`.
+    pub patches: Option<PathBuf>,
+}
 
-    let mut merged: Value = serde_json::from_str(built_in).map_err(|error| invalid(error.to_string()))?;
-    let mut applied = None;
-    if let Some(path) = &path {
-        let text = decode::read_file(path, "the rules file", 1 << 20)
-            .map_err(|problem| Problem { code: Code::InvalidRules, ..problem })?
-            .text;
-        let patch: Value = serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
-        name += &format!("+user@{}", &sha256(patch.to_string())[..8]);
-        applied = Some((path.clone(), patch.clone()));
-        merge(&mut merged, patch);
+#[cfg(test)]
+pub(crate) fn built_in(name: &str) -> Rules {
+    Folders::default().load(name).unwrap().rules
+}
+
+fn invalid(origin: impl std::fmt::Display, why: impl std::fmt::Display) -> Problem {
+    Problem::new(Code::InvalidRules, format!("{origin}: {why}"))
+}
+
+fn read(path: &Path) -> Result<Value, Problem> {
+    let file = decode::read_file(path, "the rules file", 1 << 20);
+    let text = file.map_err(|problem| Problem { code: Code::InvalidRules, ..problem })?.text;
+    serde_json::from_str(&text).map_err(|error| invalid(path.display(), error))
+}
+
+impl Folders {
+    pub fn names(&self) -> Vec<String> {
+        let mut names: Vec<String> = BUILT_IN.iter().map(|site| site.name.to_owned()).collect();
+        for (name, _) in &self.sites {
+            names.extend((!names.contains(name)).then(|| name.clone()));
+        }
+        names
+    }
+
+    pub fn file_of(&self, name: &str) -> Result<Option<&Path>, Problem> {
+        let mut files = self.sites.iter().filter(|(site, _)| site == name).map(|(_, path)| path);
+        match (files.next(), files.next()) {
+            (Some(one), Some(other)) => Err(invalid(one.display(), format!("{} is the same site", other.display()))),
+            (only, _) => Ok(only.map(PathBuf::as_path)),
+        }
+    }
+
+    pub fn load(&self, site: &str) -> Result<Loaded, Problem> {
+        if !self.names().iter().any(|name| name == site) {
+            let known = self.names().join(", ");
+            return Err(Problem::input(format!("there is no vendor {site:?}; the vendors are {known}")));
+        }
+        let merged = serde_json::from_str(DEFAULTS).map_err(|error| invalid("the defaults", error))?;
+        let mut source = Source { merged, file: None, patch: None, by_user: Vec::new() };
+        self.apply(site, &mut Vec::new(), &mut source)?;
+        let mut name = format!("{site}@{}", &sha256(source.merged.to_string())[..8]);
+        let patch = self.patches.as_ref().map(|folder| folder.join(format!("{site}.json")));
+        if let Some(path) = patch.filter(|path| path.symlink_metadata().is_ok()) {
+            let patch = read(&path)?;
+            name += &format!("+user@{}", &sha256(patch.to_string())[..8]);
+            source.add(patch);
+            source.patch = Some(path);
+        }
+        let files = source.file.iter().map(|(file, _)| file).chain(&source.patch);
+        let files: Vec<String> = files.map(|path| path.display().to_string()).collect();
+        let origin = if files.is_empty() { format!("the built-in rules of {site}") } else { files.join(" with ") };
         // The built-in rules are checked by a test, which spares every command the cost.
-        check(&merged).map_err(invalid)?;
+        if !files.is_empty() {
+            validate::against_schema(&source.merged).map_err(|why| invalid(&origin, why))?;
+        }
+        let mut rules: Rules = serde_path_to_error::deserialize(&source.merged)
+            .map_err(|error| invalid(&origin, format!("at {}: {}", error.path(), error.inner())))?;
+        rules.infer();
+        validate::coherence(&rules).map_err(|why| invalid(&origin, why))?;
+        Ok(Loaded { rules, name, source })
     }
-    let rules: Rules = serde_path_to_error::deserialize(&merged)
-        .map_err(|error| invalid(format!("at {}: {}", error.path(), error.inner())))?;
-    let is_origin =
-        |origin: &&String| url::Url::parse(origin).is_ok_and(|url| url.origin().ascii_serialization() == **origin);
-    if let Some(bad) = rules.urls.origins.iter().find(|origin| !is_origin(origin)) {
-        return Err(invalid(format!("at urls.origins: {bad:?} is not an origin such as \"https://example.com\"")));
+
+    /// `within` holds the sites that are being extended. A file with a built-in site's name extends that site.
+    fn apply(&self, site: &str, within: &mut Vec<String>, source: &mut Source) -> Result<(), Problem> {
+        let built_in = BUILT_IN.iter().find(|built_in| built_in.name == site);
+        let Some(path) = self.file_of(site)?.filter(|_| !within.iter().any(|name| name == site)) else {
+            let text = built_in.map_or("", |built_in| built_in.text);
+            merge(&mut source.merged, serde_json::from_str(text).map_err(|error| invalid(site, error))?);
+            return Ok(());
+        };
+        let Value::Object(mut own) = read(path)? else {
+            return Err(invalid(path.display(), "a site file is a JSON object"));
+        };
+        within.push(site.to_owned());
+        let base = match own.shift_remove("extends") {
+            Some(Value::String(base)) => Some(base.trim().to_lowercase()),
+            None | Some(Value::Null) => built_in.map(|_| site.to_owned()),
+            Some(_) => return Err(invalid(path.display(), "at extends: it takes the name of one site")),
+        };
+        if let Some(base) = &base {
+            let is_usable = |name: &String| !within.contains(name) || BUILT_IN.iter().any(|it| it.name == name);
+            let usable: Vec<String> = self.names().into_iter().filter(is_usable).collect();
+            if !usable.contains(base) {
+                return Err(invalid(path.display(), format!("at extends: {base:?} is none of {}", usable.join(", "))));
+            }
+            self.apply(base, within, source)?;
+        }
+        source.add(Value::Object(own));
+        source.file = Some((path.to_owned(), base));
+        Ok(())
     }
-    Ok(Loaded { rules, name, source: Source { merged, patch: applied } })
+}
+
+impl Source {
+    fn add(&mut self, by_user: Value) {
+        merge(&mut self.merged, by_user.clone());
+        self.by_user.push(by_user);
+    }
 }
 
 fn merge(target: &mut Value, patch: Value) {
@@ -80,41 +168,42 @@ fn merge(target: &mut Value, patch: Value) {
     *target = Value::Object(fields);
 }
 
-fn check(rules: &Value) -> Result<(), String> {
-    let validator =
-        jsonschema::validator_for(schemars::schema_for!(Rules).as_value()).map_err(|error| error.to_string())?;
-    let mistakes: Vec<String> = (validator.iter_errors(rules).take(5))
-        .map(|error| {
-            let path = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
-            format!("at {}: {}", if path.is_empty() { "the top" } else { &path }, error.masked())
-        })
-        .collect();
-    if mistakes.is_empty() { Ok(()) } else { Err(mistakes.join("; ")) }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn the_built_in_rules_fit_the_schema() {
-        for (vendor, text) in BUILT_IN {
-            assert_eq!(check(&serde_json::from_str(text).unwrap()), Ok(()), "{vendor}");
-            assert!(load(vendor, None).unwrap().name.starts_with(vendor));
+        for BuiltIn { name, .. } in BUILT_IN {
+            let loaded = Folders::default().load(name).unwrap();
+            assert_eq!(validate::against_schema(&loaded.source.merged), Ok(()), "{name}");
+            assert!(loaded.name.starts_with(name));
         }
     }
 
-    fn patched(patch: &str) -> Result<Loaded, Problem> {
+    /// Loads the first of these site files, under a patch of Gemini.
+    fn load_with(files: &[(&str, &str)], patch: &str) -> Result<Loaded, Problem> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("gemini.json"), patch).unwrap();
-        load("gemini", Some(folder.path()))
+        let save = |(name, text): &(&str, &str)| {
+            let path = folder.path().join(format!("site-{name}.json"));
+            std::fs::write(&path, text).unwrap();
+            ((*name).to_owned(), path)
+        };
+        let folders = Folders { sites: files.iter().map(save).collect(), patches: Some(folder.path().into()) };
+        folders.load(files.first().map_or("gemini", |(name, _)| name))
+    }
+
+    fn refused(loaded: Result<Loaded, Problem>, named: [&str; 2]) {
+        let problem = loaded.err().unwrap_or_else(|| panic!("{named:?} passes"));
+        assert_eq!(problem.code, Code::InvalidRules);
+        assert!(named.iter().all(|part| problem.message.contains(part)), "{problem}");
     }
 
     #[test]
     fn a_patch_changes_adds_and_removes_single_rules() {
-        let loaded =
-            patched(r#"{"timing": {"settleMs": 7}, "turns": {"done": {"footer": null, "mine": {"css": ".end"}}}}"#)
-                .unwrap();
+        let patch = r#"{"timing": {"settleMs": 7}, "turns": {"done": {"footer": null, "mine": {"css": ".end"}}}}"#;
+        let loaded = load_with(&[], patch).unwrap();
         assert_eq!(loaded.rules.timing.settle_ms.0, 7);
         assert_eq!(loaded.rules.turns.done.keys().collect::<Vec<_>>(), ["action-bar", "mine"]);
         assert!(loaded.name.contains("+user@"));
@@ -131,9 +220,50 @@ mod tests {
             ("{\n  \"timing\": ,", ["gemini.json", "line 2"]),
         ];
         for (patch, named) in cases {
-            let problem = patched(patch).err().unwrap();
-            assert_eq!(problem.code, Code::InvalidRules);
-            assert!(named.iter().all(|part| problem.message.contains(part)), "{problem}");
+            refused(load_with(&[], patch), named);
         }
+    }
+
+    #[test]
+    fn a_site_extends_another_without_its_patch() {
+        let files = [
+            ("mine", r#"{"extends": "Work", "timing": {"stallMs": 9}}"#),
+            ("work", r#"{"extends": "gemini", "urls": {"origins": ["http://work.example"]}}"#),
+            ("gemini", r#"{"timing": {"readyMs": 8}}"#),
+        ];
+        let Rules { urls, timing, .. } = load_with(&files, r#"{"timing": {"settleMs": 7}}"#).unwrap().rules;
+        assert_eq!(urls.start_url(), "http://work.example/app");
+        assert_eq!([timing.stall_ms.0, timing.ready_ms.0, timing.settle_ms.0], [9, 8, 3000]);
+    }
+
+    #[test]
+    fn a_site_file_that_could_not_work_is_refused_with_its_path() {
+        let plain = r#"{"urls": {"origins": ["http://a.example"]}, "composer": {"editors": {"box": "textarea"}},
+            "turns": {"prompt": ".q", "reply": ".a", "body": ".text", "done": {"bar": {"css": ".bar"}}}}"#;
+        assert_eq!(load_with(&[("plain", plain)], "").unwrap().rules.turns.rows.as_str(), ".q, .a");
+        let event = |rule| format!(r#""stream": {{"taps": ["/chat"], "events": {{"e": {rule}}}}}"#);
+        let cases = [
+            (r#""turns": {"done": null}"#.to_owned(), ["turns.done", "nothing could prove"]),
+            (r#""turns": {"body": null}"#.into(), ["at turns", "body"]),
+            (r#""urls": {"conversation": "/c/.+"}"#.into(), ["urls.conversation", "(?<id>"]),
+            (r#""composer": {"message": {"text": "prompt"}}"#.into(), ["composer.message", "$prompt"]),
+            (r#""stream": {"required": true}"#.into(), ["stream.required", "means `end`"]),
+            (r#""stream": {"taps": ["(?i)/chat"]}"#.into(), ["stream.taps", "flags"]),
+            (event(r#"{"means": "end"}"#), ["stream.events.e", "every event"]),
+            (event(r#"{"means": "text"}"#), ["stream.events.e", "`text`"]),
+            (event(r#"{"means": "end", "when": {"done": true}}"#), ["stream.events.e.when", "JSONPath"]),
+            (event(r#"{"means": "text", "text": "delta"}"#), ["stream.events.e.text", "site-mine.json"]),
+        ];
+        for (change, named) in cases {
+            refused(
+                load_with(&[("mine", &format!(r#"{{"extends": "plain", {change}}}"#)), ("plain", plain)], ""),
+                named,
+            );
+        }
+        refused(
+            load_with(&[("a", r#"{"extends": "b"}"#), ("b", r#"{"extends": "a"}"#)], ""),
+            ["site-b.json", "extends"],
+        );
+        refused(load_with(&[("a", "[]")], ""), ["site-a.json", "object"]);
     }
 }

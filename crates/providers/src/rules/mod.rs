@@ -10,12 +10,14 @@ mod each;
 mod load;
 mod research;
 mod signal;
+mod stream;
+mod validate;
 
 use indexmap::IndexMap;
-use lastword_core::Code;
 use lastword_core::browser::Entry;
 use lastword_core::page::Reach;
-use lastword_core::provider::Timing;
+use lastword_core::provider::{Evidence, Millis, Timing, Traits};
+use lastword_core::{Code, Pacing};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -23,9 +25,12 @@ use crate::dom::Css;
 use crate::markdown::Markup;
 pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tool, Tools, UploadRules};
 pub(crate) use each::each_rule;
-pub(crate) use load::{BUILT_IN, Loaded, Source, load};
+#[cfg(test)]
+pub(crate) use load::built_in;
+pub(crate) use load::{BUILT_IN, Folders, Loaded, Source};
 pub(crate) use research::{FrameRules, GeneratedRules, ResearchRules};
 pub(crate) use signal::{Pattern, Signal, Words, normalise, short_text};
+pub(crate) use stream::{EventRule, Format, Framing, Meaning, StreamRules};
 
 /// Rules by name, in the order in which they are tried.
 pub(crate) type Named<T> = IndexMap<String, T>;
@@ -35,24 +40,47 @@ pub(crate) type Named<T> = IndexMap<String, T>;
 pub(crate) struct Rules {
     pub urls: Urls,
     pub timing: Timing,
-    /// What each layout is recognised by. The first that matches names the page.
+    pub pacing: PacingRules,
+    /// What each layout is recognised by. The first that matches names the page. By default, an editor or a prompt.
+    #[serde(default)]
     pub layouts: Named<Css>,
     /// What a saved piece of a page is recognised by.
+    #[serde(default)]
     pub fragments: Css,
     pub page: PageRules,
     pub composer: ComposerRules,
+    #[serde(default)]
     pub picker: PickerRules,
+    #[serde(default)]
     pub tools: Tools,
+    #[serde(default)]
     pub uploads: UploadRules,
     pub archive: Option<ArchiveRules>,
     pub turns: TurnRules,
     pub research: Option<ResearchRules>,
+    #[serde(default)]
     pub generated: GeneratedRules,
+    #[serde(default)]
     pub stream: StreamRules,
     pub markup: Markup,
 }
 
-/// Patterns see the path and query of an address on one of the origins, and the whole of any other.
+/// How gently the site is used, where the user's settings do not say.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct PacingRules {
+    #[schemars(range(min = 1))]
+    pub chats_at_once: usize,
+    /// The least time between two sends.
+    pub send_gap_ms: u32,
+    /// The first pause after a limit whose notice names no reset.
+    pub limit_pause_ms: u32,
+    /// Where chats have no address: how many finished ones keep their tabs, for a follow-up.
+    pub open_chats: usize,
+}
+
+/// Patterns see the path and query of an address on one of the origins, and the whole of any other. `conversation` is
+/// also tried with the fragment.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Urls {
@@ -61,18 +89,20 @@ pub(crate) struct Urls {
     pub origins: Vec<String>,
     /// The path of a new chat.
     pub start: String,
-    /// A durable chat, with the groups `before` and `id`.
-    pub conversation: Pattern,
+    /// A durable chat, whose address ends with the group `id`. Without this, a chat lives only in its tab.
+    pub conversation: Option<Pattern>,
     /// What stands before a chat's id, by where the chat began.
+    #[serde(default)]
     pub becomes: Named<Becomes>,
-    /// A page on which a chat can begin.
-    pub begins: Pattern,
+    /// The pages besides `start` on which a chat can begin.
+    pub begins: Option<Pattern>,
     /// The project, assistant or account that an address is in: its groups, joined.
-    pub home: Pattern,
+    pub home: Option<Pattern>,
     /// Query parameters that would send a prompt as the page loads.
     pub prefills: Vec<String>,
     /// The query parameter that, set to `true`, begins a chat that is not saved.
     pub temporary: Option<String>,
+    #[serde(default)]
     pub obstacles: Named<UrlObstacle>,
 }
 
@@ -103,7 +133,11 @@ pub(crate) struct PageRules {
     pub clicks: controls::ClickRules,
     #[serde(default)]
     pub booting: Named<Signal>,
-    pub account: AccountRules,
+    /// Without this, the site needs no account.
+    pub account: Option<AccountRules>,
+    /// Each closes a harmless notice, and is clicked before a send.
+    #[serde(default)]
+    pub dismiss: Named<Signal>,
     pub mode: Option<ModeRules>,
     pub obstacles: Named<Trouble>,
 }
@@ -146,6 +180,7 @@ pub(crate) struct Trouble {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct ComposerRules {
     /// The first rule with exactly one visible match gives the editor.
+    #[schemars(extend("minProperties" = 1))]
     pub editors: Named<Css>,
     #[schemars(length(min = 1))]
     pub entry: Vec<Entry>,
@@ -153,7 +188,14 @@ pub(crate) struct ComposerRules {
     pub limit: Option<usize>,
     /// Things in the editor that are not part of the prompt.
     pub not_text: Option<Css>,
-    pub send: Css,
+    /// The Send button. Without it, Enter is pressed in the editor.
+    pub send: Option<Css>,
+    /// For an app whose editor would change the prompt: a message that its window takes, in place of typing and
+    /// sending. The value `$prompt` stands for the prompt.
+    pub message: Option<serde_json::Map<String, serde_json::Value>>,
+    /// The site drops the white space around a prompt as it sends.
+    #[serde(default)]
+    pub trims: bool,
     /// Each is also an in-flight signal.
     pub stop: Named<Signal>,
 }
@@ -161,31 +203,43 @@ pub(crate) struct ComposerRules {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct TurnRules {
-    /// The transcript's rows. Matches inside a match do not count.
+    /// The transcript's rows. Matches inside a match do not count. By default, the prompts and the replies.
+    #[serde(default)]
     pub rows: Css,
     /// A row that holds both a prompt and its reply.
     pub whole: Option<Css>,
     /// A prompt with its own controls.
     pub prompt: Css,
-    /// The prompt's text.
+    /// The prompt's text. By default, all of the prompt.
+    #[serde(default)]
     pub bubble: Css,
+    /// An attribute of the bubble that holds the prompt as it was typed.
+    pub bubble_attribute: Option<String>,
     /// A reply. A row with neither a prompt nor a reply is a spacer for one that is unmounted.
     pub reply: Css,
     /// Two of these after one prompt are alternatives, not parts of one answer.
     pub one_reply: Option<Css>,
-    /// Where a prompt's id is. The first that is there counts.
+    /// Where a prompt's id is. The first that is there counts. With none, a prompt is known by its node.
+    #[serde(default)]
     pub ids: Named<IdRule>,
     /// The ids that are never provisional. A chat that lacks such an id of ours is not ours, whatever its prompt.
     pub lasting_id: Option<Pattern>,
     /// The elements that make up the answer. Matches inside a match do not count.
     pub body: Css,
     /// The same, for a saved piece that has no rows.
+    #[serde(default)]
     pub loose_body: Css,
     /// Reasoning and the like: never the answer, and never read as a notice.
+    #[serde(default)]
     pub asides: Css,
+    /// What a reply shows only once it is over. With none, the stream's true end stands for it.
+    #[serde(default)]
     pub done: Named<Signal>,
     /// The reply's own Copy button.
+    #[serde(default)]
     pub copy: Named<Signal>,
+    /// What a reply shows only while it is running.
+    #[serde(default)]
     pub in_flight: Named<Signal>,
     /// The page has lost touch with a running answer, and a reload may mend that.
     #[serde(default)]
@@ -203,31 +257,35 @@ pub(crate) struct IdRule {
     pub attribute: String,
 }
 
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct StreamRules {
-    /// The addresses of the requests and sockets that carry answers. The browser matches these too.
-    pub taps: Vec<Pattern>,
-    /// What an error in the stream means.
-    pub errors: Named<StreamError>,
-    /// Markers in the streamed text that the page does not show.
-    pub not_text: Pattern,
-    pub saved: Option<SavedRules>,
-}
+impl Rules {
+    /// Works out what a file leaves to be inferred from its other rules.
+    fn infer(&mut self) {
+        let turns = &mut self.turns;
+        if turns.rows.is_unset() {
+            turns.rows = Css::any_of([&turns.prompt, &turns.reply]);
+        }
+        if self.layouts.is_empty() {
+            self.layouts.insert("chat".into(), Css::any_of(self.composer.editors.values().chain([&turns.prompt])));
+        }
+    }
 
-/// With no stream, a stopped answer is told from a finished one by reloading the page and overhearing this request.
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct SavedRules {
-    /// The path of the request by which the page loads a chat.
-    pub request: Pattern,
-    /// The done marks that make the reload needless, or useless.
-    pub not_with: Vec<String>,
-}
-
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct StreamError {
-    pub code: Code,
-    pub has: Vec<String>,
+    pub fn traits(&self) -> Traits {
+        let Self { pacing, stream, .. } = self;
+        Traits {
+            evidence: Evidence {
+                unmarked: self.turns.done.is_empty(),
+                stream_required: self.turns.done.is_empty() || stream.required.unwrap_or(stream.can_end()),
+                stream_verbatim: stream.verbatim,
+            },
+            pacing: Pacing {
+                chats_at_once: pacing.chats_at_once,
+                send_gap: Millis(pacing.send_gap_ms).get(),
+                limit_pause: Millis(pacing.limit_pause_ms).get(),
+            },
+            open_chats: Some(pacing.open_chats).filter(|_| self.urls.conversation.is_none()),
+            refuses_files: self.uploads.most_files == 0,
+            trims_prompts: self.composer.trims,
+            has_families: self.picker.families,
+        }
+    }
 }

@@ -64,7 +64,7 @@ pub(crate) struct PanelRules {
     pub step: Css,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct GeneratedRules {
     /// A picture that the model made, as opposed to one that it found.

@@ -1,13 +1,21 @@
-//! ChatGPT: server-sent events, which may hand off to a resume request or a socket.
+//! ChatGPT's format: server-sent events, which may hand off to a resume request or a socket. A guest gets JSON lines.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use lastword_core::Code;
 use lastword_core::provider::{Saved, Stream, Unfinished};
-use lastword_core::{Code, Problem};
+use regex::Regex;
 use serde_json::Value;
 
 use super::delta::Deltas;
-use super::{Format, Link, Turn, stopped, words_of};
+use super::failure::{stopped, truncated, words_of};
+use super::framing::{Event, Framer};
+use super::listener::{Format, Link, Role, Turn};
+use crate::rules::Framing;
+
+/// The label of a form's control, in the source of a message that is made of components.
+static LABEL: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(">([^<>]+)</(?:radio|checkbox|button)>").ok());
 
 #[derive(Default)]
 pub(super) struct Events {
@@ -21,6 +29,13 @@ pub(super) struct Events {
     /// The socket carries all of the account's chats. These are ours.
     topics: HashSet<String>,
     items_seen: HashSet<String>,
+    guest: Option<GuestReply>,
+}
+
+#[derive(Default)]
+struct GuestReply {
+    text: String,
+    finished: bool,
 }
 
 fn is_spoken(message: &Value) -> bool {
@@ -36,17 +51,26 @@ fn is_answer(message: &Value) -> bool {
 
 /// `None` for a message that is made of components and has no readable form.
 fn text_of(message: &Value) -> Option<String> {
+    let source = message["content"]["parts"].as_array().map(|parts| parts.iter().filter_map(Value::as_str).collect());
     match &message["metadata"]["model_dil_v2"] {
-        Value::Null => Some(message["content"]["parts"].as_array()?.iter().filter_map(Value::as_str).collect()),
-        components => components["fallbackMarkdown"].as_str().map(str::to_owned),
+        Value::Null => source,
+        components => Some(without_labels(components["fallbackMarkdown"].as_str()?, &source.unwrap_or_default())),
     }
+}
+
+/// The readable form gives each control of a form a paragraph, with a button's in brackets.
+fn without_labels(markdown: &str, source: &str) -> String {
+    let found = LABEL.iter().flat_map(|label| label.captures_iter(source));
+    let labels: HashSet<&str> = found.filter_map(|found| Some(found.get(1)?.as_str().trim())).collect();
+    let is_label = |paragraph: &str| labels.contains(paragraph.trim().trim_start_matches('[').trim_end_matches(']'));
+    markdown.split("\n\n").filter(|paragraph| !is_label(paragraph)).collect::<Vec<_>>().join("\n\n")
 }
 
 /// How a reply stands, by its last answer message.
 fn standing(last: &Value) -> Saved {
     match last["metadata"]["finish_details"]["type"].as_str() {
         Some("interrupted") => Saved::Failed(stopped()),
-        Some("max_tokens") => Saved::Failed(Problem::new(Code::Truncated, "the answer hit the length limit")),
+        Some("max_tokens") => Saved::Failed(truncated()),
         _ if last["status"] == "finished_successfully" && last["end_turn"] == true => Saved::Finished,
         _ if last["status"] == "in_progress" => Saved::Unfinished,
         _ => Saved::Unclear,
@@ -54,7 +78,7 @@ fn standing(last: &Value) -> Saved {
 }
 
 impl Events {
-    fn event(&mut self, event: &Value, turn: &mut Turn) -> bool {
+    fn data(&mut self, event: &Value, turn: &mut Turn) -> bool {
         if std::mem::take(&mut self.resuming) {
             (self.handed_off, self.marked_end) = (false, false);
         }
@@ -81,12 +105,41 @@ impl Events {
         true
     }
 
-    fn envelope(&mut self, envelope: &Value, channel: u64, turn: &mut Turn) {
-        if !envelope["topic_id"].as_str().is_some_and(|topic| self.topics.contains(topic)) {
-            return;
+    fn guest_line(&mut self, line: &Value, turn: &mut Turn) -> bool {
+        let (Some(kind @ ("control" | "content")), true) = (line["type"].as_str(), line["version"] == 1) else {
+            return false;
+        };
+        let (reply, detail) = (self.guest.get_or_insert_default(), &line["detail"]);
+        turn.conversation = turn.conversation.take().or(detail["conversationId"].as_str().map(str::to_owned));
+        if kind == "content" && line["mode"] == "replace" {
+            reply.text.clear();
         }
+        reply.text.extend(line["markdown"].as_str());
+        match detail["terminalKind"].as_str() {
+            Some("complete") => reply.finished = true,
+            Some(other) => turn.fail(other, Code::TurnError),
+            None => {}
+        }
+        true
+    }
+
+    fn envelope(&mut self, envelope: &Value, channel: u64, turn: &mut Turn) {
+        // The reply to a subscription holds what the topic has carried so far.
+        for earlier in envelope["reply"]["catchups"].as_array().into_iter().flatten() {
+            self.envelope(earlier, channel, turn);
+        }
+        let Some(topic) = envelope["topic_id"].as_str() else { return };
         let inner = &envelope["payload"]["payload"];
         let kind = inner["type"].as_str().unwrap_or_default();
+        if turn.is_recording && self.topics.is_empty() && kind == "stream-item" {
+            self.handed_off = self.topics.insert(topic.to_owned());
+        }
+        if !self.topics.contains(topic) {
+            return;
+        }
+        if kind == "error" {
+            return turn.fail(&words_of(inner), Code::TurnError);
+        }
         if !matches!(kind, "stream-item" | "heartbeat" | "done" | "conversation-turn-complete") {
             return;
         }
@@ -94,8 +147,9 @@ impl Events {
             (turn.link, self.marked_end) = (Link::Open(channel), false);
         }
         let is_new = inner["stream_item_id"].as_str().is_none_or(|id| self.items_seen.insert(id.to_owned()));
-        for line in inner["encoded_item"].as_str().filter(|_| is_new).unwrap_or_default().lines() {
-            turn.events += u64::from(self.line(line, turn));
+        let (mut lines, item) = (Framer::new(Self::FRAMING), inner["encoded_item"].as_str().filter(|_| is_new));
+        for event in lines.feed(item.unwrap_or_default()).into_iter().chain(lines.finish()) {
+            turn.events += u64::from(self.event(&event, turn));
         }
         self.handed_off = false;
         if matches!(kind, "done" | "conversation-turn-complete") {
@@ -105,23 +159,27 @@ impl Events {
 }
 
 impl Format for Events {
-    fn request(&mut self, path: &str) -> bool {
+    /// Each `data:` line is whole, so this takes in both kinds of response.
+    const FRAMING: Framing = Framing::JsonLines;
+
+    fn request(&mut self, path: &str) -> Role {
         let is_send = !path.ends_with("/resume");
         if is_send {
             *self = Self::default();
         }
         self.resuming = !is_send;
-        is_send
+        if is_send { Role::Send } else { Role::Resume }
     }
 
-    fn line(&mut self, line: &str, turn: &mut Turn) -> bool {
-        match line.strip_prefix("data:").map(str::trim) {
-            Some("[DONE]") => {
+    fn event(&mut self, Event { name, data }: &Event, turn: &mut Turn) -> bool {
+        match name.as_deref() {
+            Some("data") if data == "[DONE]" => {
                 self.marked_end = true;
                 false
             }
-            Some(data) => serde_json::from_str(data).is_ok_and(|event| self.event(&event, turn)),
-            None => false,
+            Some("data") => data.is_object() && self.data(data, turn),
+            Some(_) => false,
+            None => self.guest_line(data, turn),
         }
     }
 
@@ -131,17 +189,25 @@ impl Format for Events {
     }
 
     fn ending(&self, turn: &Turn) -> Option<Stream> {
+        if let Some(reply) = &self.guest {
+            return reply.finished.then(|| turn.ended(Some(&reply.text)));
+        }
         if !self.marked_end && matches!(turn.link, Link::Open(_)) {
             return None;
         }
-        let short = |how| Some(Stream::Unfinished { how, said: Some(turn.shown(&self.said())) });
+        let short = |how| Some(turn.short(how, &self.said()));
         let running = |message: &Value| message["status"] == "in_progress";
         let in_background =
             self.deltas.messages().any(|message| running(message) && !message["metadata"]["async_source"].is_null());
         if self.handed_off || in_background {
             return short(Unfinished::Handoff);
         }
-        match standing(self.deltas.messages().rfind(|message| is_answer(message))?) {
+        let last = self.deltas.messages().rfind(|message| is_answer(message))?;
+        match standing(last) {
+            // Why a message ended can come in an event of its own, after it has closed.
+            Saved::Finished if !self.marked_end && last["metadata"]["finish_details"].is_null() => {
+                short(Unfinished::Cut)
+            }
             Saved::Failed(problem) => Some(Stream::Failed(problem)),
             Saved::Finished => {
                 let parts: Option<Vec<String>> =
@@ -154,6 +220,9 @@ impl Format for Events {
     }
 
     fn said(&self) -> String {
+        if let Some(reply) = &self.guest {
+            return reply.text.clone();
+        }
         let spoken = self.deltas.messages().rev().filter(|message| is_spoken(message));
         spoken.filter_map(text_of).find(|text| !text.is_empty()).unwrap_or_default()
     }

@@ -1,49 +1,80 @@
-//! Gemini: one request whose frames each hold the whole answer so far.
+//! Gemini's format: updates that each hold the whole answer so far, as nested arrays or over a WebChannel.
 
 use lastword_core::Code;
 use lastword_core::provider::{Stream, Unfinished};
 use serde_json::Value;
 
-use super::{Format, Turn};
+use super::framing::Event;
+use super::listener::{Format, Link, Role, Turn};
+use super::webchannel::{self, Update};
+use crate::rules::Framing;
 
 /// In the text of a reply whose real answer comes from a background job.
 const JOB_MARKER: &str = "/agentic_processing_chip/";
+
+/// The stage of a research that has been started. Its text has only the chip that a Canvas has too.
+const RESEARCH_RUNNING: u64 = 3;
 
 #[derive(Default)]
 pub(super) struct Frames {
     text: String,
     finished: bool,
+    researching: bool,
+}
+
+impl Frames {
+    fn reply(&mut self, reply: &Value, turn: &mut Turn) -> bool {
+        let named = reply[1][0].as_str().and_then(|id| id.strip_prefix("c_"));
+        turn.conversation = turn.conversation.take().or(named.map(str::to_owned));
+        let candidate = &reply[4][0];
+        let Some(text) = candidate[1][0].as_str() else { return named.is_some() };
+        text.clone_into(&mut self.text);
+        self.finished = candidate[8][0] == 2;
+        // Fields with high numbers are in an object at the end of their list.
+        let extras = candidate[12].as_array().and_then(|fields| fields.last());
+        self.researching = extras.is_some_and(|extras| extras["70"] == RESEARCH_RUNNING);
+        // One client's notes say that this marks a canned error. No recorded answer has it.
+        if reply[31] == true {
+            turn.fail(text, Code::TurnError);
+        }
+        true
+    }
 }
 
 impl Format for Frames {
-    fn request(&mut self, _path: &str) -> bool {
+    const FRAMING: Framing = Framing::LengthPrefixed;
+
+    fn request(&mut self, path: &str) -> Role {
+        if path.contains("/processSession") {
+            return Role::Socket;
+        }
         *self = Self::default();
-        true
+        Role::Send
     }
 
-    fn line(&mut self, line: &str, turn: &mut Turn) -> bool {
-        let Ok(Value::Array(frames)) = serde_json::from_str(line) else { return false };
+    fn event(&mut self, event: &Event, turn: &mut Turn) -> bool {
         let mut understood = false;
-        for frame in frames.iter().filter(|frame| frame[0] == "wrb.fr") {
-            if let Some(code) = frame[5][2][0][1][0].as_u64() {
+        for frame in event.data.as_array().into_iter().flatten().filter(|frame| frame[0] == "wrb.fr") {
+            // A code can follow an answer that has finished well.
+            if let Some(code) = frame[5][2][0][1][0].as_u64().filter(|_| !self.finished) {
                 turn.fail(&format!("error {code}"), Code::TurnError);
             }
-            let reply: Value = frame[2].as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-            let named = reply[1][0].as_str().and_then(|id| id.strip_prefix("c_"));
-            turn.conversation = turn.conversation.take().or(named.map(str::to_owned));
-            let candidate = &reply[4][0];
-            if let Some(text) = candidate[1][0].as_str() {
-                text.clone_into(&mut self.text);
-                self.finished = candidate[8][0] == 2;
-            }
-            understood |= named.is_some() || candidate[1][0].is_string();
+            let reply = frame[2].as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+            understood |= self.reply(&reply, turn);
         }
         understood
     }
 
+    fn frame(&mut self, batch: &Value, _outgoing: bool, channel: u64, turn: &mut Turn) {
+        for Update { text, finished } in webchannel::updates(batch) {
+            (self.text, self.finished) = (text, finished);
+            (turn.link, turn.events) = (Link::Open(channel), turn.events + 1);
+        }
+    }
+
     fn ending(&self, turn: &Turn) -> Option<Stream> {
-        if self.text.contains(JOB_MARKER) {
-            return Some(Stream::Unfinished { how: Unfinished::Handoff, said: Some(turn.shown(&self.text)) });
+        if self.text.contains(JOB_MARKER) || (self.researching && self.finished) {
+            return Some(turn.short(Unfinished::Handoff, &self.text));
         }
         self.finished.then(|| turn.ended(Some(&self.text)))
     }

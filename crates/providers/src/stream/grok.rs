@@ -1,10 +1,13 @@
-//! Grok: a long-lived socket that carries several chats, or, before that, JSON lines.
+//! Grok's format: a long-lived socket that carries several chats, or, before that, JSON lines.
 
 use lastword_core::Code;
 use lastword_core::provider::{Saved, Stream, Unfinished};
 use serde_json::Value;
 
-use super::{Format, Link, Turn, stopped, words_of};
+use super::failure::{stopped, words_of};
+use super::framing::Event;
+use super::listener::{Format, Link, Role, Turn};
+use crate::rules::Framing;
 
 #[derive(Default)]
 pub(super) struct Events {
@@ -17,6 +20,8 @@ pub(super) struct Events {
     attached: Option<(Value, String)>,
     text: String,
     finished: bool,
+    /// The page has asked for a running answer again. Until that delivers, what was said still stands.
+    reconnecting: bool,
 }
 
 impl Events {
@@ -35,13 +40,21 @@ impl Events {
 }
 
 impl Format for Events {
-    fn request(&mut self, _path: &str) -> bool {
-        self.begin();
-        true
+    const FRAMING: Framing = Framing::JsonLines;
+
+    fn request(&mut self, path: &str) -> Role {
+        if !path.contains("/reconnect-response") {
+            self.begin();
+            return Role::Send;
+        }
+        self.reconnecting = true;
+        Role::Resume
     }
 
-    fn line(&mut self, line: &str, turn: &mut Turn) -> bool {
-        let Ok(line) = serde_json::from_str::<Value>(line) else { return false };
+    fn event(&mut self, Event { data: line, .. }: &Event, turn: &mut Turn) -> bool {
+        if std::mem::take(&mut self.reconnecting) {
+            self.begin();
+        }
         if line["error"].is_object() {
             turn.fail(&words_of(&line["error"]), Code::TurnError);
         }
@@ -51,9 +64,13 @@ impl Format for Events {
         let response = result.get("response").unwrap_or(result);
         self.text.extend(response["token"].as_str().filter(|_| response["isThinking"] != true));
         let whole = &response["modelResponse"];
-        if whole["partial"] == true {
+        // A reconnection opens with a reply that is empty and has no sender, and yet is not marked as partial.
+        let is_blank = whole["message"] == "" && whole["sender"].as_str().is_none_or(str::is_empty);
+        if whole["streamErrors"].get(0).is_some() {
+            turn.fail(&words_of(&whole["streamErrors"]), Code::TurnError);
+        } else if whole["partial"] == true {
             turn.failure = Some(stopped());
-        } else if let Some(message) = whole["message"].as_str() {
+        } else if let Some(message) = whole["message"].as_str().filter(|_| !is_blank) {
             (self.text, self.finished) = (message.to_owned(), true);
         }
         named.is_some() || response["token"].is_string() || whole.is_object()
@@ -78,6 +95,9 @@ impl Format for Events {
                 self.session = Some(frame["session_id"].clone());
             }
             return;
+        }
+        if turn.is_recording && kind == "response.created" && self.asked.is_none() {
+            (self.session, self.response) = (Some(frame["session_id"].clone()), None);
         }
         let echo = event.get("client_event_id").zip(self.asked.as_ref()).filter(|_| kind == "response.created");
         if !echo.map_or_else(|| self.is_ours(frame), |(echoed, asked)| echoed == asked) {

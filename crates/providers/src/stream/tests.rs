@@ -1,14 +1,22 @@
-use serde_json::json;
+use lastword_core::Code;
+use lastword_core::browser::{Flow, Traffic};
+use lastword_core::provider::{Saved, Stream, Unfinished};
+use serde_json::{Value, json};
 
+use super::failure::stopped;
 use super::*;
-use crate::rules::load;
+use crate::rules::built_in;
 
 fn heard(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Stream {
-    listen(vendor, flows).state()
+    listen(vendor, flows).answers(None).remove(0).stream
 }
 
 fn listen(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Box<dyn Witness> {
-    let mut witness = witness(vendor, &load(vendor, None).unwrap().rules.stream, None);
+    listen_to(&built_in(vendor).stream, flows)
+}
+
+pub(super) fn listen_to(rules: &StreamRules, flows: &[Vec<(u64, Flow)>]) -> Box<dyn Witness> {
+    let mut witness = witness(rules, Source::Page(None));
     for (serial, (channel, flow)) in (1..).zip(flows.concat()) {
         witness.hear(&Traffic { serial, channel, flow });
     }
@@ -16,13 +24,13 @@ fn listen(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Box<dyn Witness> {
 }
 
 /// A response on `channel`, delivered three characters at a time.
-fn response(channel: u64, path: &str, status: u16, body: &str) -> Vec<(u64, Flow)> {
+pub(super) fn response(channel: u64, path: &str, status: u16, body: &str) -> Vec<(u64, Flow)> {
     let characters: Vec<char> = body.chars().collect();
     let pieces = characters.chunks(3).map(|piece| Flow::Data(piece.iter().collect()));
     [Flow::Request(path.into()), Flow::Status(status)].into_iter().chain(pieces).map(|flow| (channel, flow)).collect()
 }
 
-fn sse(events: &[Value]) -> String {
+pub(super) fn sse(events: &[Value]) -> String {
     events.iter().map(|event| format!("event: delta\ndata: {event}\n\n").replace("\"[DONE]\"", "[DONE]")).collect()
 }
 
@@ -107,6 +115,13 @@ fn chatgpt_is_followed_through_a_handoff() {
     assert!(matches!(heard("chatgpt", &[first.clone(), vec![more()]]), Stream::Open { .. }));
     let socket = vec![more(), more(), frame("ours", item("2", closes("stop"))), done("ours")];
     assert_eq!(heard("chatgpt", &[first.clone(), socket]), ended("Two minutes"));
+    let Flow::In(begun) = more().1 else { panic!() };
+    let catchups: Value = serde_json::from_str(&begun).unwrap();
+    let subscribed = (2, Flow::In(json!([{"type": "reply", "reply": {"catchups": catchups}}]).to_string()));
+    let socket = vec![subscribed, frame("ours", item("2", closes("stop"))), done("ours")];
+    assert_eq!(heard("chatgpt", &[first.clone(), socket]), ended("Two minutes"), "begun before the subscription");
+    let error = frame("ours", json!({"type": "error", "message": "Too many requests"}));
+    assert_eq!(code(heard("chatgpt", &[first.clone(), vec![more(), error]])), Code::RateLimited);
     let refused = [response(3, "/f/conversation/resume", 404, "{}"), vec![(3, Flow::End)]].concat();
     assert_eq!(heard("chatgpt", &[first.clone(), refused]), short(Unfinished::Handoff, "Two"));
     let resumed = response(
@@ -116,6 +131,16 @@ fn chatgpt_is_followed_through_a_handoff() {
         &sse(&[opens("b", 0, "final", "Two minutes"), closes("stop"), json!("[DONE]")]),
     );
     assert_eq!(heard("chatgpt", &[first, resumed]), ended("Two minutes"));
+}
+
+#[test]
+fn the_labels_of_a_form_are_no_part_of_what_chatgpt_said() {
+    let source = "<text>Which tea?</text><radio value=\"g\">Green</radio><button onClick={() => go()}>Choose</button>";
+    let mut message = opens("a", 0, "final", source);
+    message["v"]["message"]["metadata"]["model_dil_v2"] =
+        json!({"fallbackMarkdown": "Which tea?\n\nGreen\n\n[Choose]"});
+    let body = sse(&[message, closes("stop"), json!("[DONE]")]);
+    assert_eq!(heard("chatgpt", &[response(1, "/f/conversation", 200, &body)]), ended("Which tea?"));
 }
 
 #[test]
@@ -149,6 +174,40 @@ fn gemini_ends_with_a_finished_candidate() {
     assert_eq!(heard("gemini", &frame("Two", 1)), short(Unfinished::Closed, "Two"));
     let job = "On it. http://googleusercontent.com/agentic_processing_chip/0";
     assert_eq!(heard("gemini", &frame(job, 2)), short(Unfinished::Handoff, "On it. "));
+    let canvas = "Here. http://googleusercontent.com/immersive_entry_chip/0";
+    assert_eq!(heard("gemini", &frame(canvas, 2)), ended("Here. "));
+    assert_eq!(heard("gemini", &frame("Two.<FollowUp label=\"a > b?\" query=\"More\"/>", 2)), ended("Two."));
+    assert_eq!(heard("gemini", &frame("Two.<ElicitationsGroup message=\"Mo", 1)), short(Unfinished::Closed, "Two."));
+
+    let mut canned = vec![Value::Null; 32];
+    (canned[4], canned[31]) = (json!([["rc_1", ["Sorry."], 0, 0, 0, 0, 0, 0, [2]]]), json!(true));
+    let body = json!([["wrb.fr", null, json!(canned).to_string()]]).to_string();
+    assert_eq!(code(heard("gemini", &[response(1, "/StreamGenerate", 200, &body)])), Code::TurnError);
+}
+
+#[test]
+fn grok_is_followed_through_a_reconnection() {
+    let reply = |message: &str, sender: &str, errors: Value| json!({"modelResponse": {"message": message, "sender": sender, "partial": false, "streamErrors": errors}});
+    let lines = |channel, path, status, responses: &[Value]| {
+        let body: String = responses.iter().map(|it| format!("{}\n", json!({"result": {"response": it}}))).collect();
+        response(channel, path, status, &body)
+    };
+    let cut = [lines(1, "/new", 200, &[json!({"token": "Two"})]), vec![(1, Flow::Cut)]].concat();
+    let again = |status, last: &[Value]| {
+        let opening = [reply("", "", json!([])), json!({"token": "Two min"})];
+        heard(
+            "grok",
+            &[
+                cut.clone(),
+                lines(2, "/reconnect-response-v2/r", status, &[&opening, last].concat()),
+                vec![(2, Flow::End)],
+            ],
+        )
+    };
+    assert_eq!(again(200, &[]), short(Unfinished::Closed, "Two min"));
+    assert_eq!(again(200, &[reply("Two minutes", "assistant", json!([]))]), ended("Two minutes"));
+    assert_eq!(code(again(200, &[reply("Two", "assistant", json!([{"message": "High demand"}]))])), Code::Overloaded);
+    assert_eq!(again(404, &[]), short(Unfinished::Cut, "Two"));
 }
 
 #[test]
@@ -220,8 +279,12 @@ fn the_chat_that_a_page_loads_says_how_each_reply_ended_and_is_no_stream() {
         assert_eq!(listen(vendor, std::slice::from_ref(&loading)).saved("a"), None, "{vendor}");
         let witness = listen(vendor, &[loading, vec![(1, Flow::End)]]);
         assert_eq!(["response-a", "b", "c", "d"].map(|id| witness.saved(id)), expected.map(Some), "{vendor}");
-        assert_eq!(witness.state(), Stream::NoWitness, "{vendor}");
+        assert_eq!(witness.answers(None)[0].stream, Stream::NoWitness, "{vendor}");
         let refused = listen(vendor, &[response(1, &path, 429, "<html>"), vec![(1, Flow::End)]]);
-        assert_eq!((refused.saved("a"), refused.state()), (Some(Unclear), Stream::NoWitness), "{vendor}");
+        assert_eq!(
+            (refused.saved("a"), refused.answers(None).remove(0).stream),
+            (Some(Unclear), Stream::NoWitness),
+            "{vendor}"
+        );
     }
 }

@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::State;
@@ -10,7 +11,7 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use futures_util::{Stream, StreamExt};
+use futures_util::{FutureExt, Stream, StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::{follow, refusal, rejoin, setup, streamed, unknown_format};
@@ -21,6 +22,9 @@ use crate::{Ending, Handoff, Site, Wire};
 const EVENT_STREAM: &str = "text/event-stream; charset=utf-8";
 const OPENING: &str = "event: delta_encoding\ndata: \"v1\"\n\n";
 const DONE: &str = "data: [DONE]\n\n";
+
+/// How long a connection stays open after the answer's end.
+const LINGER: Duration = Duration::from_secs(3);
 
 pub(super) fn routes() -> Router<Arc<World>> {
     Router::new()
@@ -59,8 +63,16 @@ fn reply(load: &Load, turn: &TurnHandle, events: impl Stream<Item = Event> + Sen
     if load.page.wire == Wire::UnknownFormat {
         return streamed(EVENT_STREAM, "\n", events, unknown_format);
     }
-    let mut deltas = Deltas::new(turn);
-    streamed(EVENT_STREAM, OPENING, events, move |event| deltas.encode(event))
+    // A stop leaves no marker: the connection just goes.
+    let events = events.map(|event| if matches!(event, Event::End(Ending::Stopped)) { Event::Cut } else { event });
+    let (mut deltas, ended) = (Deltas::new(turn), turn.clone());
+    let lingering = stream::once(async move {
+        if ended.read(|turn| matches!(turn.events.last(), Some(Event::End(_)))) {
+            tokio::time::sleep(LINGER).await;
+        }
+        Event::FalseEnd
+    });
+    streamed(EVENT_STREAM, OPENING, events.chain(lingering), move |event| deltas.encode(event))
 }
 
 async fn socket(State(world): State<Arc<World>>, upgrade: WebSocketUpgrade) -> Response {
@@ -74,25 +86,32 @@ async fn serve_topic(world: &World, mut socket: WebSocket) -> Option<()> {
     let turn = load.chat.last_turn()?;
     let envelope = |topic: &Value, inner: Value| {
         let payload = json!({ "type": "conversation-turn-stream", "payload": inner });
-        Message::text(json!([{ "type": "message", "topic_id": topic, "payload": payload }]).to_string())
+        json!({ "type": "message", "topic_id": topic, "payload": payload })
     };
+    let frame = |row: Value| Message::text(json!([row]).to_string());
     let topic = &request["topic_id"];
     // The account's other chats share the socket, and one of them ends first.
     let other_topic = json!(format!("conversation-turn-{}", Site::ChatGpt.new_id()));
-    socket.send(envelope(&other_topic, json!({ "type": "done" }))).await.ok()?;
-    socket.send(envelope(topic, json!({ "type": "heartbeat" }))).await.ok()?;
+    socket.send(frame(envelope(&other_topic, json!({ "type": "done" })))).await.ok()?;
 
     let mut deltas = Deltas::new(&turn);
-    let mut events = pin!(rejoin(&turn));
-    while let Some(event) = events.next().await {
-        if event.interrupts() {
-            return None;
-        }
-        let encoded = deltas.encode(&event);
-        let item = json!({ "type": "stream-item", "stream_item_id": Site::ChatGpt.new_id(), "encoded_item": encoded });
-        socket.send(envelope(topic, item)).await.ok()?;
+    let mut item = |event: Event| {
+        let (id, encoded) = (Site::ChatGpt.new_id(), deltas.encode(&event));
+        let item = json!({ "type": "stream-item", "stream_item_id": id, "encoded_item": encoded });
+        (!event.interrupts()).then(|| envelope(topic, item))
+    };
+    // What the topic has carried so far comes in the reply to the subscription.
+    let (mut events, mut catchups) = (pin!(rejoin(&turn).fuse()), Vec::new());
+    while let Some(Some(event)) = events.next().now_or_never() {
+        catchups.push(item(event)?);
     }
-    socket.send(envelope(topic, json!({ "type": "done" }))).await.ok()?;
+    let subscribed = json!({ "type": "subscribe", "topic_id": topic, "recovered": true, "catchups": catchups });
+    socket.send(frame(json!({ "type": "reply", "reply": subscribed }))).await.ok()?;
+    socket.send(frame(envelope(topic, json!({ "type": "heartbeat" })))).await.ok()?;
+    while let Some(event) = events.next().await {
+        socket.send(frame(item(event)?)).await.ok()?;
+    }
+    socket.send(frame(envelope(topic, json!({ "type": "done" })))).await.ok()?;
     while socket.recv().await?.is_ok() {}
     None
 }
@@ -116,16 +135,27 @@ impl Deltas {
         let new_id = || Site::ChatGpt.new_id();
         match event {
             Event::Accepted => {
-                let message = json!({ "id": self.turn.ids().prompt, "author": { "role": "user" } });
+                let closed = |id: String, role: &str, text: &str| {
+                    json!({
+                        "id": id, "author": { "role": role }, "recipient": "all", "content": text_content(text),
+                        "status": "finished_successfully", "end_turn": role == "system",
+                        "metadata": { "is_visually_hidden_from_conversation": role == "system" },
+                    })
+                };
+                let prompt = closed(self.turn.ids().prompt, "user", &self.turn.read(|turn| turn.view.prompt.clone()));
                 self.notice(json!({ "type": "resume_conversation_token", "token": "replica" }))
-                    + &self.notice(json!({ "type": "input_message", "input_message": message }))
+                    + &self.put(prompt)
+                    + &self.put(closed(new_id(), "system", ""))
             }
             Event::Thought(summary) => {
                 let content = json!({ "content_type": "thoughts", "thoughts": [{ "summary": summary }] });
                 self.add(&new_id(), Value::Null, content)
             }
             Event::Aside(text) => self.add(&new_id(), json!("commentary"), text_content(text)) + &close(false, "stop"),
-            Event::Part(id) => self.add(id, json!("final"), text_content("")),
+            Event::Part(id) => {
+                self.notice(json!({ "type": "message_marker", "message_id": id, "marker": "final_channel_token" }))
+                    + &self.add(id, json!("final"), text_content(""))
+            }
             Event::Append(text) if was_appending => delta(json!({ "v": text })),
             Event::Append(text) => delta(json!({ "p": TEXT, "o": "append", "v": text })),
             Event::Rewrite(text) => delta(json!({ "p": TEXT, "o": "replace", "v": text })),
@@ -147,13 +177,14 @@ impl Deltas {
     fn end(&mut self, ending: &Ending) -> String {
         let finish = match ending {
             Ending::Finished | Ending::NoDoneMark | Ending::Comparison(_) => "stop",
-            Ending::Stopped => "interrupted",
             Ending::Truncated => "max_tokens",
             Ending::Error(text) | Ending::ErrorWithoutRetry(text) => return self.notice(json!({ "error": text })),
-            Ending::ThinkingFailed | Ending::UsageLimit | Ending::Overloaded => return String::new(),
+            Ending::Stopped | Ending::ThinkingFailed | Ending::UsageLimit | Ending::Overloaded => return String::new(),
         };
         let empty = if self.answering { String::new() } else { self.encode(&Event::Part(self.turn.ids().reply)) };
-        empty + &close(true, finish) + &self.notice(json!({ "type": "message_stream_complete" }))
+        let after =
+            ["title_generation", "server_ste_metadata", "message_stream_complete", "conversation_detail_metadata"];
+        empty + &close(true, finish) + &after.map(|kind| self.notice(json!({ "type": kind }))).concat()
     }
 
     fn add(&mut self, id: &str, channel: Value, content: Value) -> String {
@@ -163,9 +194,13 @@ impl Deltas {
             "id": id, "author": { "role": "assistant" }, "recipient": "all", "channel": channel, "content": content,
             "status": "in_progress", "end_turn": null, "metadata": { "model_slug": "gpt-5-6-thinking" },
         });
+        previous + &self.put(message)
+    }
+
+    fn put(&mut self, message: Value) -> String {
         let value = json!({ "message": message, "conversation_id": self.turn.chat.id, "error": null });
         self.slots += 1;
-        previous + &delta(json!({ "p": "", "o": "add", "c": self.slots - 1, "v": value }))
+        delta(json!({ "p": "", "o": "add", "c": self.slots - 1, "v": value }))
     }
 
     fn notice(&self, mut data: Value) -> String {

@@ -11,12 +11,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{follow, refusal, setup, streamed, unknown_format};
-use crate::chat::Event;
-use crate::world::World;
+use crate::chat::{Event, TurnHandle};
+use crate::world::{Load, World};
 use crate::{Ending, Wire};
 
 const JSON: &str = "application/json; charset=utf-8";
 const BACKGROUND_JOB: &str = "http://googleusercontent.com/agentic_processing_chip/0";
+/// The page shows nothing of this.
+const SUGGESTIONS: &str = "\n\n<ElicitationsGroup message=\"You could go on with:\">\n  <Elicitation label=\"More\" query=\"More\"/>\n</ElicitationsGroup>";
 const PASSING_FAULT: u32 = 1013;
 const USAGE_LIMIT: u32 = 1037;
 
@@ -25,7 +27,7 @@ pub(super) fn routes() -> Router<Arc<World>> {
 }
 
 #[derive(Deserialize)]
-struct Request {
+pub(super) struct Request {
     #[serde(rename = "f.req")]
     envelope: String,
     load: usize,
@@ -33,6 +35,13 @@ struct Request {
 }
 
 impl Request {
+    /// The page's load, and the new turn unless the prompt is turned away.
+    pub(super) fn ask(&self, world: &Arc<World>) -> Result<(Load, Option<TurnHandle>), StatusCode> {
+        let (load, prompt) = world.load(self.load).zip(self.prompt()).ok_or(StatusCode::BAD_REQUEST)?;
+        let turn = world.ask(&load.chat, prompt, None, setup(&serde_json::from_str(&self.setup).unwrap_or_default()));
+        Ok((load, turn))
+    }
+
     fn prompt(&self) -> Option<String> {
         let outer: Value = serde_json::from_str(&self.envelope).ok()?;
         let inner: Value = serde_json::from_str(outer[1].as_str()?).ok()?;
@@ -41,9 +50,7 @@ impl Request {
 }
 
 async fn generate(State(world): State<Arc<World>>, Form(request): Form<Request>) -> Result<Response, StatusCode> {
-    let (load, prompt) = world.load(request.load).zip(request.prompt()).ok_or(StatusCode::BAD_REQUEST)?;
-    let setup = setup(&serde_json::from_str(&request.setup).unwrap_or_default());
-    let Some(turn) = world.ask(&load.chat, prompt, None, setup) else {
+    let (load, Some(turn)) = request.ask(&world)? else {
         return Ok(refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests"));
     };
     if load.page.wire == Wire::UnknownFormat {
@@ -81,7 +88,12 @@ impl Frames {
                 return self.snapshot(true);
             }
             Event::End(Ending::Finished | Ending::NoDoneMark | Ending::Truncated | Ending::Comparison(_)) => {
-                return self.snapshot(true);
+                self.text.extend((!self.text.is_empty()).then_some(SUGGESTIONS));
+                let title =
+                    json!([null, [format!("c_{}", self.chat), format!("r_{}", self.reply)], { "11": ["A title"] }]);
+                let after =
+                    [json!(["wrb.fr", null, title.to_string()]), json!(["di", 1]), json!(["e", 9, null, null, 1])];
+                return self.snapshot(true) + &after.map(frame).concat();
             }
             Event::FalseEnd | Event::HandOff(_) | Event::Cut | Event::End(Ending::Stopped) => return String::new(),
             Event::End(Ending::UsageLimit) => return failure(USAGE_LIMIT),

@@ -122,6 +122,14 @@ fn encode(turn: &TurnHandle, client_event: &Value, event: &Event) -> Vec<Value> 
                 events.push(about_reply("response.grok.output", "output", json!({ "stream_error": reason })));
             }
             events.push(about_reply("response.done", "response", response));
+            let late_note =
+                json!({ "text": { "text": "A late note", "channel": "CHANNEL_ASSISTANT_NOTETAKER_HEADER" } });
+            events.push(json!({ "type": "response.chunk", "response_id": "", "chunk": late_note }));
+            events.push(about_reply(
+                "response.chunk",
+                "chunk",
+                json!({ "follow_up_suggestions": { "suggestions": [] } }),
+            ));
             events.push(json!({ "type": "response.persisted", "response_id": ids.reply }));
             events
         }

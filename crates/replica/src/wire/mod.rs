@@ -3,6 +3,8 @@
 mod chatgpt;
 mod gemini;
 mod grok;
+mod grok_lines;
+mod webchannel;
 
 use std::io;
 use std::sync::Arc;
@@ -22,7 +24,11 @@ use crate::world::World;
 const CROSS_ORIGIN: [(&str, &str); 2] = [("access-control-allow-origin", "*"), ("timing-allow-origin", "*")];
 
 pub(crate) fn routes() -> Router<Arc<World>> {
-    chatgpt::routes().merge(gemini::routes()).merge(grok::routes())
+    chatgpt::routes()
+        .merge(gemini::routes())
+        .merge(webchannel::routes())
+        .merge(grok::routes())
+        .merge(grok_lines::routes())
 }
 
 /// Every page sends this in one shape, where each real site has fields of its own.

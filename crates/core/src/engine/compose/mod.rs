@@ -14,7 +14,7 @@ use super::listed::{ChatList, chats_on};
 use super::page::{Lasting, Page, Sight};
 use super::prepare::Prepared;
 use super::{Call, Engine, Event};
-use crate::browser::{self, BrowserError, Click, Pace, Snapshot};
+use crate::browser::{self, BrowserError, Click, Pace, Snapshot, Trigger};
 use crate::page::Composer;
 use crate::provider::{Feature, Location};
 use crate::session::{Intent, TurnId};
@@ -55,6 +55,7 @@ struct Progress {
     /// The model as verified, and what the picker's button read straight afterwards.
     verified: Option<(String, Option<Option<String>>)>,
     mendings: usize,
+    dismissals: usize,
     intent: Option<Intent>,
 }
 
@@ -108,6 +109,14 @@ impl Sender<'_> {
             if stirred.elapsed() > timing.ready_ms.get() * 4 {
                 return Err(Problem::new(Code::NoComposer, "the page never came to rest").into());
             }
+            if let Some(close) = sight.view.dismiss.as_ref().filter(|_| progress.dismissals < MOST_MENDINGS) {
+                progress.dismissals += 1;
+                match page.tab.click(close).await {
+                    Ok(_) | Err(BrowserError::Interrupted(_)) => pace = Pace::millis(300, 300),
+                    Err(error) => return Err(error),
+                }
+                continue;
+            }
             let Passage::Open { composer, at_rest } = gate.check(&sight)? else {
                 pace = Pace::BRISK;
                 continue;
@@ -140,7 +149,7 @@ impl Sender<'_> {
                 continue;
             }
             let token = self.store_intent(page, &sight, progress).await?;
-            match page.tab.click_once(send, &token).await {
+            match page.tab.trigger_once(&send.carrying(&self.asked.prompt), &token).await {
                 Ok(Click::Landed) => return Ok(true),
                 Ok(Click::Missed) => {}
                 // Only the page can say what became of the click, and the wait loop asks it.
@@ -175,7 +184,8 @@ impl Sender<'_> {
         {
             return Ok(false);
         }
-        match progress.entering.step(page, composer, prompt, missing.is_some()).await? {
+        let untyped = matches!(composer.send, Some(Trigger::Message(_)));
+        match progress.entering.step(page, composer, prompt, missing.is_some() || untyped).await? {
             Entry::Working => return Ok(false),
             Entry::FoundDraft => return self.keep_draft(&composer.text).map(|()| false).map_err(Into::into),
             Entry::Empty | Entry::Holds => {}
@@ -243,6 +253,7 @@ impl Sender<'_> {
             document: sight.snapshot.document.clone(),
             after_traffic: page.last_serial(),
             earlier: sight.view.exchanges.iter().filter_map(|exchange| exchange.id.clone()).collect(),
+            prompts_before: sight.view.exchanges.last().and_then(|last| Some(last.place? + 1)),
         };
         if let Some(same) =
             progress.intent.as_ref().filter(|s| s.document == intent.document && s.earlier == intent.earlier)

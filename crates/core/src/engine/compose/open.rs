@@ -2,10 +2,12 @@
 
 use super::Sender;
 use crate::browser::{self, BrowserError, Pace};
+use crate::engine::bind::Search;
 use crate::engine::gate::Chat;
-use crate::engine::page::Page;
+use crate::engine::page::{Page, Sight};
 use crate::provider::Location;
-use crate::session::Session;
+use crate::session::{Binding, Session, Turn, TurnId};
+use crate::store::Text;
 use crate::{Code, Problem};
 
 impl Sender<'_> {
@@ -53,7 +55,7 @@ impl Sender<'_> {
         page.focus(earlier.iter().cloned().collect());
         let sight = page.look(Pace::NOW).await?;
         page.focus(Vec::new());
-        let shows_earlier = earlier.is_some() && sight.view.exchanges.iter().any(|exchange| exchange.id == earlier);
+        let shows_earlier = self.shows_earlier_turn(&sight, session)?;
         Ok(match (sight.location, &chat.id) {
             (Location::Conversation { id, .. }, Some(ours)) => id == *ours,
             // The address arrived after the last turn was collected.
@@ -64,5 +66,21 @@ impl Sender<'_> {
             (Location::Site, None) => shows_earlier || !chat.has_history,
             _ => false,
         })
+    }
+
+    fn shows_earlier_turn(&self, sight: &Sight, session: &Session) -> Result<bool, Problem> {
+        let is_bound = |turn: &Turn| turn.binding.as_ref().is_some_and(|binding| binding.id.is_some());
+        let Some(at) = session.turns.iter().rposition(is_bound) else { return Ok(false) };
+        let earlier = TurnId { session: session.id.clone(), number: at + 1 };
+        let Turn { intent, binding, .. } = session.turn(&earlier);
+        let found = Search {
+            prompt: &self.engine.store.text(&earlier, Text::Prompt)?,
+            intent: intent.as_ref(),
+            binding: binding.clone().map(|binding| Binding { firm: true, ..binding }).as_ref(),
+            chat_is_ours: intent.as_ref().is_some_and(|intent| intent.document == sight.snapshot.document),
+            heard_here: false,
+        }
+        .find(&sight.view.exchanges);
+        Ok(found.is_some())
     }
 }

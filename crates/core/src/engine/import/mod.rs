@@ -43,8 +43,9 @@ impl Engine {
     /// `source` is agbrowse's home folder or its store. A repeat takes only what is new or has changed there.
     pub async fn import(&self, source: &Path) -> Result<Import, Problem> {
         let (source, records) = record::read(source)?;
+        let named: HashSet<String> = records.iter().filter_map(|record| Record(record).word("/vendor")).collect();
         let mut providers = HashMap::new();
-        for vendor in self.sites.vendors() {
+        for vendor in self.sites.vendors().into_iter().filter(|vendor| named.contains(vendor)) {
             providers.insert(vendor.clone(), self.sites.provider(&vendor)?);
         }
         let _alone = self.patient_lock("import").await?;

@@ -14,7 +14,8 @@ fn chat(id: &str) -> Conversation {
 fn clicked() -> Session {
     let mut turn = Turn::new(PROMPT, Duration::from_secs(600));
     let (token, document, earlier) = Default::default();
-    turn.intent = Some(Intent { at: Timestamp::now(), token, document, after_traffic: 0, earlier });
+    turn.intent =
+        Some(Intent { at: Timestamp::now(), token, document, after_traffic: 0, earlier, prompts_before: None });
     Session { listed: ChatList::of(&[chat("x"), chat("y")]), ..Session::new("site", String::new(), turn) }
 }
 

@@ -25,7 +25,7 @@ async fn the_prompt_goes_with_its_file_tools_and_model_and_nothing_else() {
         ("research left on", |w, age| _ = (age < SECOND / 10).then(|| w.composer().features = vec![Feature::Research])),
         ("a reload after the upload", |w, _| _ = (w.document == 1 && w.is_typed()).then(|| w.reload())),
         ("a model that falls back before Send is usable", |w, age| {
-            w.composer().send = (age > SECOND * 8).then(Default::default);
+            w.composer().send = (age > SECOND * 8).then(|| crate::browser::Trigger::Button(Default::default()));
             if age.as_secs() == 6 && w.settings < 5 {
                 w.composer().model = Some("auto".into());
             }
@@ -119,8 +119,9 @@ async fn a_draft_is_saved_before_it_is_cleared() {
 #[tokio::test(start_paused = true)]
 async fn the_click_waits_out_the_gap_after_another_turns_click() {
     let mut rig = Rig::new();
-    let pacing = Pacing { send_gap: SECOND * 3600, ..Pacing::default() };
+    let pacing = PacingSettings { send_gap: Some(SECOND * 3600), ..PacingSettings::default() };
     rig.engine.defaults.pacing.insert("site".into(), pacing);
+    let pacing = rig.engine.pacing("site");
     rig.engine.store.update_line("site", |line| line.click(pacing, jiff::Timestamp::now())).unwrap().unwrap();
     rig.ask_and_die(&tea()).await;
     assert_eq!((rig.received().len(), rig.session().turns[0].intent.is_some()), (0, false));

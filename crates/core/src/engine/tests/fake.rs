@@ -82,7 +82,7 @@ pub fn empty_page() -> PageView {
         editor: Handle("editor".into()),
         entry: vec![Entry::Paste],
         text: String::new(),
-        send: Some(Handle("send".into())),
+        send: Some(Trigger::Button(Handle("send".into()))),
         stop: None,
         attachments: Vec::new(),
         upload_error: None,
@@ -275,7 +275,7 @@ fake! {
             Ok(true)
         }
 
-        async fn click_once(&mut self, _: &Handle, token: &str) -> browser::Result<Click> {
+        async fn trigger_once(&mut self, _: &Trigger, token: &str) -> browser::Result<Click> {
             let fate = self.world().click(token);
             match fate {
                 Fate::Lands | Fate::Ignored | Fate::Half => Ok(Click::Landed),
@@ -362,13 +362,21 @@ impl Sites for Site {
     fn provider(&self, _: &str) -> Checked<Arc<dyn Provider>> {
         Ok(Arc::new(self.clone()))
     }
+
+    fn meant_by_all(&self) -> Vec<String> {
+        self.vendors()
+    }
+
+    fn file_to_edit(&self, _: &str) -> PathBuf {
+        PathBuf::new()
+    }
 }
 
 impl Witness for Site {
     fn hear(&mut self, _: &Traffic) {}
 
-    fn state(&self) -> Stream {
-        self.world().stream.clone()
+    fn answers(&self, _: Option<&str>) -> Vec<Heard> {
+        vec![Heard { stream: self.world().stream.clone(), said: String::new() }]
     }
 
     fn conversation(&self) -> Option<&str> {
@@ -385,6 +393,7 @@ fake! {
         fn vendor(&self) -> &str { "site" }
         fn rules(&self) -> &str { "test" }
         fn timing(&self) -> Timing { TIMING }
+        fn traits(&self) -> Traits { Traits::default() }
         fn prompt_limit(&self) -> Option<usize> { None }
         fn start_url(&self) -> String { START.into() }
         fn conversation_url(&self, _: &str, _: &str) -> Option<String> { None }

@@ -12,7 +12,7 @@ use std::sync::MutexGuard;
 
 use super::*;
 use crate::page::{Obstacle, Reach};
-use crate::{Pacing, Sent, Status};
+use crate::{PacingSettings, Sent, Status};
 use fake::{Fate, Site, World};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -27,7 +27,8 @@ impl Rig {
     fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         let site = Site::new(home.path());
-        let pacing = [("site".into(), Pacing { send_gap: Duration::ZERO, ..Pacing::default() })].into();
+        let pacing =
+            [("site".into(), PacingSettings { send_gap: Some(Duration::ZERO), ..PacingSettings::default() })].into();
         let defaults = Defaults { pacing, ..Defaults::default() };
         let engine = Engine::new(home.path().into(), Arc::new(site.clone()), Arc::new(site.clone()), defaults);
         Self { home, site, engine }

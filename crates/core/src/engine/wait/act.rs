@@ -46,7 +46,9 @@ impl Waiter<'_> {
             out_of_step: self.disturbed
                 || out_of_touch
                 || (stream_is_over && *lack != Lack::Turn && self.reply.is_none() && !self.turn().research),
-            can_reload: self.session.reopen_at().is_some(),
+            // The page holds what was heard, and on some apps it is the page that keeps the answer going.
+            can_reload: self.session.reopen_at().is_some()
+                && !(self.provider.traits().evidence.stream_required && self.sighted),
             online,
             streaming: matches!(self.stream, Stream::Open { .. } | Stream::Unreadable),
             temporary: self.session.temporary,

@@ -72,8 +72,22 @@ impl Waiter<'_> {
         let came_to_nothing = self.id.number == 1 && !matches!(turn.outcome(), Outcome::Complete { .. });
         let unsent = session.tab.clone().filter(|_| turn.sent() == Sent::No);
         let spare = turn.is_finished() && (session.reopen_at().is_some() || came_to_nothing);
-        let Some(tab) = in_our_chat.or(unsent).filter(|_| spare) else { return };
-        self.engine.close_after(&self.id, &tab, Turn::is_finished).await;
+        match (in_our_chat.or(unsent), self.provider.traits().open_chats) {
+            (Some(tab), _) if spare => self.engine.close_after(&self.id, &tab, Turn::is_finished).await,
+            (Some(_), Some(most)) if turn.is_finished() => self.close_older_chats(session, most).await,
+            _ => {}
+        }
+    }
+
+    /// On a site whose chats have no address, every chat would otherwise keep its tab for good.
+    async fn close_older_chats(&self, latest: &Session, most: usize) {
+        let store = &self.engine.store;
+        let older = store.keep_chat_open(&latest.vendor, &latest.id, most).unwrap_or_default();
+        for session in older.iter().filter_map(|id| store.load(id).ok()) {
+            if let Some(tab) = &session.tab {
+                self.engine.close_after(&session.latest(), tab, Turn::is_finished).await;
+            }
+        }
     }
 
     fn note(&self, turn: &mut Turn, ending: &Result<Ending, Problem>) {

@@ -11,7 +11,7 @@ use crate::engine::bind::Search;
 use crate::engine::page::Sight;
 use crate::engine::place::Place;
 use crate::judge::saved::{Check, Grounds, Settled};
-use crate::judge::{Lack, Observation, Verdict, shows_all};
+use crate::judge::{Lack, Observation, Verdict, heard, shows_all};
 use crate::page::{Exchange, Reach};
 use crate::provider::{Location, Stream, Unfinished};
 use crate::session::{Binding, Conversation};
@@ -99,6 +99,7 @@ impl Waiter<'_> {
             stop_seen: ours.and_then(|ours| ours.id.as_ref()).is_some_and(|id| self.stops_seen.contains(id)),
             check: &check,
             research: turn.research,
+            evidence: self.provider.traits().evidence,
         };
         let verdict = self.judge.observe(Some(seen), now);
         if let (Verdict::Waiting(Lack::Check), Some(ours)) = (&verdict, ours) {
@@ -125,9 +126,7 @@ impl Waiter<'_> {
         }
         let intent = self.turn().intent.as_ref().filter(|intent| intent.document == *document);
         let after = intent.map_or(0, |intent| intent.after_traffic);
-        let Some((_, witness)) = self.witness.as_mut().filter(|_| !sight.snapshot.traffic.is_empty()) else {
-            return Ok(());
-        };
+        let Some((_, witness)) = self.witness.as_mut() else { return Ok(()) };
         for traffic in sight.snapshot.traffic.iter().filter(|traffic| traffic.serial > after) {
             let Flow::Press(html) = &traffic.flow else {
                 witness.hear(traffic);
@@ -137,7 +136,9 @@ impl Waiter<'_> {
             let pressed = self.provider.read(html, &sight.snapshot.url).ok().filter(|it| !it.in_flight.is_empty());
             self.stops_seen.extend(pressed.and_then(|mut view| view.exchanges.pop()?.id));
         }
-        let (stream, announced) = (witness.state(), witness.conversation().map(str::to_owned));
+        let answers = witness.answers(self.session.reopen_at().map(|chat| chat.id.as_str()));
+        let shown = sight.view.exchanges.last().map_or("", |last| &last.reply.answer.markdown);
+        let (stream, announced) = (heard::behind(shown, answers), witness.conversation().map(str::to_owned));
         if stream != self.stream {
             self.recovery.heard(sha256(format!("{stream:?}")), Timestamp::now());
             self.disturbed &= !matches!(stream, Stream::Open { .. });
@@ -146,9 +147,10 @@ impl Waiter<'_> {
             }
             self.stream = stream;
         }
-        if let Some(id) = announced.filter(|_| self.session.reopen_at().is_none() && !self.session.temporary) {
-            let url = self.provider.conversation_url(&self.session.start_url, &id);
-            self.update(|session, _| session.announced = url.map(|url| Conversation { id, url }))?;
+        if let Some(id) = announced.filter(|_| self.session.reopen_at().is_none() && !self.session.temporary)
+            && let Some(url) = self.provider.conversation_url(&self.session.start_url, &id)
+        {
+            self.update(|session, _| session.announced = Some(Conversation { id, url }))?;
         }
         Ok(())
     }

@@ -1,0 +1,49 @@
+//! `sites list` and `sites add`.
+
+use lastword_core::Problem;
+use lastword_providers::{Catalogue, Listed};
+use serde_json::json;
+
+use crate::args::Sites;
+use crate::output::{Output, note};
+use crate::profile::advice;
+
+pub fn run(catalogue: &Catalogue, command: Sites, output: Output) -> Result<u8, Problem> {
+    let printed = match command {
+        Sites::List => {
+            let (sites, warnings) = (catalogue.list(), catalogue.unread_files());
+            output.either(&json!({"ok": true, "sites": sites, "warnings": warnings}), || {
+                warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+                table(&sites)
+            })
+        }
+        Sites::Add { name, like, url } => {
+            let path = catalogue.add(&name, like.as_deref(), &url)?.display().to_string();
+            output.either(&json!({"ok": true, "name": name, "file": path}), || {
+                note(&advice(&format!(
+                    "next: edit this file where the page differs, and run `lastword doctor {name}`"
+                )));
+                path.clone()
+            })
+        }
+    };
+    Ok(printed.code)
+}
+
+fn table(sites: &[Listed]) -> String {
+    let widest = |text: fn(&Listed) -> &str| sites.iter().map(|site| text(site).len()).max().unwrap_or(0);
+    let (names, urls) = (widest(|site| &site.name), widest(|site| site.url.as_deref().unwrap_or_default()));
+    let line = |Listed { name, in_all, url, file, extends, error, .. }: &Listed| {
+        if let Some(error) = error {
+            return format!("{name:names$}  broken: {error}");
+        }
+        let notes = [
+            Some(file.clone().unwrap_or_else(|| "built in".to_owned())),
+            extends.as_ref().map(|base| format!("extends {base}")),
+            in_all.then(|| "part of all".to_owned()),
+        ];
+        let notes: Vec<String> = notes.into_iter().flatten().collect();
+        format!("{name:names$}  {:urls$}  {}", url.as_deref().unwrap_or_default(), notes.join(", "))
+    };
+    sites.iter().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,52 @@
+//! Turns what a stream says of a failure into a problem.
+
+use lastword_core::{Code, Problem};
+use serde_json::Value;
+
+use crate::rules::{StreamRules, normalise};
+
+pub(super) fn stopped() -> Problem {
+    Problem::new(Code::Stopped, "the answer was stopped before its end")
+}
+
+pub(super) fn truncated() -> Problem {
+    Problem::new(Code::Truncated, "the answer hit the length limit")
+}
+
+/// The site's rules may know the words.
+pub(super) fn failed(rules: &StreamRules, words: &str, otherwise: Code) -> Problem {
+    let lower = normalise(words);
+    let known = rules.errors.values().find(|error| error.has.iter().any(|phrase| lower.contains(&normalise(phrase))));
+    let words: String = words.chars().take(300).collect();
+    let quoted = if words.is_empty() { words } else { format!(": {words:?}") };
+    Problem::new(known.map_or(otherwise, |error| error.code), format!("the site's answer failed{quoted}"))
+}
+
+/// A send that was answered with an error status.
+pub(super) fn refused(rules: &StreamRules, status: u16, body: &str) -> Problem {
+    let code = match status {
+        401 => Code::SignedOut,
+        429 => Code::RateLimited,
+        _ => Code::RequestFailed,
+    };
+    let body = serde_json::from_str(body).unwrap_or_default();
+    failed(rules, format!("HTTP {status} {}", words_of(&body)).trim_end(), code)
+}
+
+/// The words of an error, without the rest of its payload, which could hold anything.
+pub(super) fn words_of(error: &Value) -> String {
+    match error {
+        Value::String(text) => text.clone(),
+        Value::Array(errors) => errors.first().map(words_of).unwrap_or_default(),
+        Value::Object(fields) => {
+            let telling =
+                ["detail", "error", "code", "reason", "kind", "message"].iter().filter_map(|key| fields.get(*key));
+            let wait = fields
+                .get("clears_in")
+                .and_then(Value::as_u64)
+                .map(|seconds| format!("resets in {} minutes", seconds.div_ceil(60)));
+            telling.map(words_of).chain(wait).filter(|words| !words.is_empty()).collect::<Vec<_>>().join(": ")
+        }
+        _ => String::new(),
+    }
+}
