@@ -9,6 +9,7 @@ mod details;
 mod doctor;
 mod gate;
 mod import;
+mod inputs;
 mod keyed;
 mod listed;
 mod lookup;
