@@ -34,6 +34,19 @@ async fn a_killed_browser_is_started_again_and_the_answer_collected() {
     case.no_driver_is_left().await;
 }
 
+#[tokio::test]
+async fn a_browser_that_stalls_does_not_cost_a_temporary_chat() {
+    let case = Case::headless(ChatGptShell).await;
+    let gate = case.hold_midway();
+    let session = case.start_prompt("send", PROMPT, &["--temporary"]).finish().await.exits(0).session();
+    let browser: Vec<u32> = processes::browsers_under(case.home()).into_iter().map(|(pid, _)| pid).collect();
+    processes::signal("STOP", &browser);
+    case.poll(&session, &[]).await.fails_with("browser.unreachable");
+    processes::signal("CONT", &browser);
+    gate.release();
+    case.poll(&session, &[]).await.answers(ANSWER);
+}
+
 /// The first browser starts only once the second has been asked for, and the second once the first has the profile.
 const RACING_BROWSER: &str = r#"#!/bin/sh
 real=$(command -v chromium || command -v chromium-browser || command -v google-chrome)

@@ -1,6 +1,8 @@
 //! The browser's debugging port, for what WebDriver cannot do: it still answers when a
 //! tab is stuck, and it opens a tab without bringing it forward.
 
+use std::error::Error;
+use std::io;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
@@ -39,17 +41,21 @@ pub(crate) enum Health {
 }
 
 impl DevTools {
-    pub async fn connect(http: &reqwest::Client, address: &str) -> Result<Self> {
+    /// `None` if it is certain that no browser listens there. One that is silent may only be slow, which is an error.
+    pub async fn find(http: &reqwest::Client, address: &str) -> Result<Option<Self>> {
         let (product, identity) = Default::default();
         let browser = Self { http: http.clone(), address: address.to_owned(), product, identity };
-        let version: Value = browser.get("version").await?;
+        let version: Value = match browser.get("version").await {
+            Ok(version) => version,
+            Err(error) if is_refusal(&error) => return Ok(None),
+            Err(error) => return Err(browser.unanswered(&error)),
+        };
         let socket = version["webSocketDebuggerUrl"].as_str().and_then(|url| url::Url::parse(url).ok());
-        match (version["Browser"].as_str(), socket) {
-            (Some(product), Some(socket)) => {
-                Ok(Self { product: product.into(), identity: socket.path().into(), ..browser })
-            }
-            _ => Err(browser.broken("it is not a browser's debugging port")),
-        }
+        Ok(version["Browser"].as_str().zip(socket).map(|(product, socket)| Self {
+            product: product.into(),
+            identity: socket.path().into(),
+            ..browser
+        }))
     }
 
     pub fn is_edge(&self) -> bool {
@@ -68,24 +74,22 @@ impl DevTools {
         self.http.get(format!("http://{}/json/{path}", self.address)).timeout(LIMIT).send().await
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        let answer = async { self.request(path).await?.json().await };
-        answer.await.map_err(|error| {
-            self.broken(match error {
-                _ if error.is_timeout() => "timed out",
-                _ if error.is_decode() => "it is not a browser's debugging port",
-                _ => "the connection failed",
-            })
-        })
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> reqwest::Result<T> {
+        self.request(path).await?.json().await
+    }
+
+    fn unanswered(&self, error: &reqwest::Error) -> BrowserError {
+        self.broken(if error.is_timeout() { "timed out" } else { "the connection failed" })
     }
 
     pub async fn tabs(&self) -> Result<Vec<Target>> {
-        Ok(self.get::<Vec<Target>>("list").await?.into_iter().filter(|target| target.kind == "page").collect())
+        let targets: Vec<Target> = self.get("list").await.map_err(|error| self.unanswered(&error))?;
+        Ok(targets.into_iter().filter(|target| target.kind == "page").collect())
     }
 
     pub async fn open_tab(&self, url: &str, in_front: bool) -> Result<String> {
         let params = json!({"url": url, "background": !in_front});
-        let reply = self.command(&self.identity, "Target.createTarget", params).await;
+        let reply = self.command(&self.identity, "Target.createTarget", params, LIMIT).await;
         let reply = reply.ok_or_else(|| self.broken("timed out"))??;
         let tab = reply["result"]["targetId"].as_str();
         tab.map(str::to_owned).ok_or_else(|| self.broken(format!("it opens no tab: {}", reply["error"]["message"])))
@@ -100,20 +104,24 @@ impl DevTools {
 
     pub async fn close_browser(&self) {
         // The socket may close before the reply comes.
-        let _ = self.command(&self.identity, "Browser.close", json!({})).await;
+        let _ = self.command(&self.identity, "Browser.close", json!({}), LIMIT).await;
     }
 
-    pub async fn health(&self, tab: &str) -> Health {
+    /// A tab is stuck only if it stays silent while the browser itself answers.
+    pub async fn health(&self, tab: &str) -> Result<Health> {
         let path = format!("/devtools/page/{tab}");
-        match self.command(&path, "Runtime.evaluate", json!({"expression": "0"})).await {
-            None => Health::Stuck,
-            Some(Ok(reply)) if reply.to_string().to_lowercase().contains("crashed") => Health::Crashed,
-            Some(_) => Health::Fine,
+        for limit in [LIMIT, LIMIT / 3] {
+            match self.command(&path, "Runtime.evaluate", json!({"expression": "0"}), limit).await {
+                None => drop(self.tabs().await?),
+                Some(Ok(reply)) if reply.to_string().to_lowercase().contains("crashed") => return Ok(Health::Crashed),
+                Some(_) => return Ok(Health::Fine),
+            }
         }
+        Ok(Health::Stuck)
     }
 
     /// The reply to one command, or word of a crash. `None` if neither comes in time.
-    async fn command(&self, path: &str, method: &str, params: Value) -> Option<Result<Value>> {
+    async fn command(&self, path: &str, method: &str, params: Value, limit: Duration) -> Option<Result<Value>> {
         let exchange = async {
             let url = format!("ws://{}{path}", self.address);
             // Every tab is examined at once, and the usual buffer is 128 KiB.
@@ -134,6 +142,15 @@ impl DevTools {
             }
             Err(self.broken("the connection closed"))
         };
-        tokio::time::timeout(LIMIT, exchange).await.ok()
+        tokio::time::timeout(limit, exchange).await.ok()
     }
+}
+
+/// The port is closed, or what answers there is no browser.
+fn is_refusal(error: &reqwest::Error) -> bool {
+    let first: &(dyn Error + 'static) = error;
+    std::iter::successors(Some(first), |&error| error.source()).any(|cause| {
+        cause.is::<serde_json::Error>()
+            || cause.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
+    })
 }

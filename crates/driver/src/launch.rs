@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use lastword_core::browser::Finished;
+use lastword_core::browser::{BrowserError, Finished};
 use lastword_core::{Code, Problem, private_dir, write_atomically};
 use serde::{Deserialize, Serialize};
 use tokio::process::{Child, Command};
@@ -73,26 +73,38 @@ impl Launcher<'_> {
 
     /// Where our browser may be, the latest start first. One that did not answer may only have been slow, and it would
     /// keep the profile from every later one, so none is forgotten until a browser has answered.
-    fn endpoints(&self) -> Vec<Endpoint> {
-        serde_json::from_slice(&fs::read(self.path("endpoints.json")).unwrap_or_default()).unwrap_or_default()
+    fn endpoints(&self) -> Result<Vec<Endpoint>, Problem> {
+        let path = self.path("endpoints.json");
+        match fs::read(&path) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                Err(Problem::new(Code::StoreIo, format!("cannot read {}: {error}", path.display())))
+            }
+            read => Ok(serde_json::from_slice(&read.unwrap_or_default()).unwrap_or_default()),
+        }
     }
 
-    pub async fn running(&self) -> Option<DevTools> {
-        for endpoint in self.endpoints() {
-            if let Some(browser) = self.ours_at(&endpoint).await {
-                return Some(browser);
+    /// `None` only if it is certain that our browser is at none of its ports.
+    pub async fn running(&self) -> Result<Option<DevTools>, BrowserError> {
+        let mut found = Ok(None);
+        for endpoint in self.endpoints()? {
+            match self.ours_at(&endpoint).await {
+                Ok(Some(browser)) => return Ok(Some(browser)),
+                Ok(None) => {}
+                Err(silence) => found = Err(silence),
             }
         }
-        None
+        found
     }
 
-    async fn ours_at(&self, endpoint: &Endpoint) -> Option<DevTools> {
-        let browser = DevTools::connect(self.http, &format!("127.0.0.1:{}", endpoint.port)).await.ok()?;
-        let announced = || {
+    async fn ours_at(&self, endpoint: &Endpoint) -> Result<Option<DevTools>, BrowserError> {
+        let browser = DevTools::find(self.http, &format!("127.0.0.1:{}", endpoint.port)).await?;
+        let announced = |browser: &DevTools| {
             fs::read(self.path("browser.log"))
                 .is_ok_and(|log| String::from_utf8_lossy(&log).contains(&browser.identity))
         };
-        endpoint.identity.as_ref().map_or_else(announced, |identity| *identity == browser.identity).then_some(browser)
+        Ok(browser.filter(|browser| {
+            endpoint.identity.as_ref().map_or_else(|| announced(browser), |identity| *identity == browser.identity)
+        }))
     }
 
     fn note_endpoints(&self, endpoints: &[Endpoint]) -> Result<(), Problem> {
@@ -122,7 +134,7 @@ impl Launcher<'_> {
         let mut data_dir = std::ffi::OsString::from("--user-data-dir=");
         data_dir.push(profile);
         // A browser whose start was never seen to finish is known only by what it wrote there.
-        if self.endpoints().iter().all(|endpoint| endpoint.identity.is_some()) {
+        if self.endpoints()?.iter().all(|endpoint| endpoint.identity.is_some()) {
             File::create(self.path("browser.log")).map_err(|error| self.unwritable(error))?;
         }
         let log = File::options().create(true).append(true).open(self.path("browser.log"));
@@ -143,11 +155,11 @@ impl Launcher<'_> {
 
     /// The running browser, started if need be. It outlives this process.
     pub async fn start(&self) -> Result<DevTools, Problem> {
-        if let Some(browser) = self.running().await {
+        if let Ok(Some(browser)) = self.running().await {
             return Ok(browser);
         }
         let _lock = self.lock().await?;
-        if let Some(browser) = self.running().await {
+        if let Ok(Some(browser)) = self.running().await {
             return Ok(browser);
         }
         let free = std::net::TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr());
@@ -160,7 +172,7 @@ impl Launcher<'_> {
         // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP.
         #[cfg(windows)]
         command.creation_flags(0x0000_0208);
-        let earlier = self.endpoints();
+        let earlier = self.endpoints()?;
         self.note_endpoints(&[&[Endpoint { port, identity: None }], &earlier[..]].concat())?;
         let (launched, left_behind) = match command.spawn() {
             Ok(mut child) => {
@@ -189,7 +201,7 @@ impl Launcher<'_> {
     ) -> Result<(u16, DevTools), Problem> {
         let started = Instant::now();
         while started.elapsed() < START_LIMIT {
-            if let Ok(browser) = DevTools::connect(self.http, &format!("127.0.0.1:{port}")).await
+            if let Ok(Some(browser)) = DevTools::find(self.http, &format!("127.0.0.1:{port}")).await
                 && browser.tabs().await.is_ok_and(|tabs| !tabs.is_empty())
             {
                 return Ok((port, browser));
@@ -199,7 +211,7 @@ impl Launcher<'_> {
                     return Err(self.failure(format!("ended at once ({status})")));
                 }
                 for endpoint in earlier {
-                    if let Some(browser) = self.ours_at(endpoint).await
+                    if let Ok(Some(browser)) = self.ours_at(endpoint).await
                         && browser.tabs().await.is_ok_and(|tabs| !tabs.is_empty())
                     {
                         return Ok((endpoint.port, browser));
@@ -217,7 +229,7 @@ impl Launcher<'_> {
     }
 
     pub async fn stop(&self) -> Result<bool, Problem> {
-        if self.running().await.is_none() {
+        if self.running().await?.is_none() {
             return Ok(false);
         }
         let _lock = self.lock().await?;
@@ -225,17 +237,17 @@ impl Launcher<'_> {
     }
 
     async fn stop_locked(&self) -> Result<bool, Problem> {
-        let Some(browser) = self.running().await else { return Ok(false) };
+        let Some(browser) = self.running().await? else { return Ok(false) };
         browser.close_browser().await;
         // The port closes before the profile is let go.
         let holds_profile = || {
             ["SingletonLock", "lockfile"].iter().any(|name| profile(self.config).join(name).symlink_metadata().is_ok())
         };
         let started = Instant::now();
-        while (self.running().await.is_some() || holds_profile()) && started.elapsed() < STOP_LIMIT {
+        while (matches!(self.running().await, Ok(Some(_))) || holds_profile()) && started.elapsed() < STOP_LIMIT {
             tokio::time::sleep(TICK).await;
         }
-        if self.running().await.is_some() {
+        if matches!(self.running().await, Ok(Some(_))) {
             return Err(self.failure("does not close"));
         }
         let _ = fs::remove_dir_all(self.path("tabs"));

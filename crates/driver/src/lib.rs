@@ -90,17 +90,20 @@ impl Chrome {
     }
 
     /// The browser, if it is running.
-    async fn running(&self) -> Option<DevTools> {
+    async fn running(&self) -> Result<Option<DevTools>> {
         match &self.config.attach {
-            Some(address) => DevTools::connect(self.http().ok()?, address).await.ok(),
-            None => self.launcher().ok()?.running().await,
+            Some(address) => DevTools::find(self.http()?, address).await,
+            None => self.launcher()?.running().await,
         }
     }
 
     async fn started(&self) -> Result<DevTools> {
         match &self.config.attach {
-            Some(address) => DevTools::connect(self.http()?, address).await,
-            None if self.config.never_start => self.running().await.ok_or_else(|| {
+            Some(address) => self
+                .running()
+                .await?
+                .ok_or_else(|| BrowserError::Disconnected(format!("no browser has its debugging port at {address}"))),
+            None if self.config.never_start => self.running().await?.ok_or_else(|| {
                 Problem::new(Code::BrowserUnreachable, "no browser is running, and starting one is switched off").into()
             }),
             None => Ok(self.launcher()?.start().await?),
@@ -163,7 +166,7 @@ impl Chrome {
         let mut outcome = Err(BrowserError::TabGone);
         let mut foreign = None;
         for (tab, health) in tabs.iter().zip(checks) {
-            match health {
+            match health? {
                 Health::Fine if tab.id == wanted => outcome = Ok(()),
                 Health::Fine => {}
                 _ if tab.id == wanted || self.mark(&tab.id).exists() => self.close(&tab.id).await,
@@ -205,7 +208,7 @@ impl Browser for Chrome {
     async fn attach(&self, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
         let browser = match &self.config.attach {
             Some(_) => self.started().await?,
-            None => self.running().await.ok_or(BrowserError::TabGone)?,
+            None => self.running().await?.ok_or(BrowserError::TabGone)?,
         };
         if !browser.tabs().await?.iter().any(|known| known.id == tab) {
             let _ = std::fs::remove_file(self.mark(tab));
@@ -216,11 +219,11 @@ impl Browser for Chrome {
     }
 
     async fn address_of(&self, tab: &str) -> Option<String> {
-        Some(self.running().await?.tabs().await.ok()?.into_iter().find(|known| known.id == tab)?.url)
+        Some(self.running().await.ok()??.tabs().await.ok()?.into_iter().find(|known| known.id == tab)?.url)
     }
 
     async fn close(&self, tab: &str) {
-        if let Some(browser) = self.running().await {
+        if let Ok(Some(browser)) = self.running().await {
             // A visible browser ends with its last tab, and would take other processes' work with it.
             if self.config.attach.is_none() && browser.tabs().await.is_ok_and(|tabs| tabs.len() == 1) {
                 let _ = browser.open_tab("about:blank", false).await;
@@ -235,7 +238,7 @@ impl Browser for Chrome {
         let profile = managed.then(|| launch::profile(&self.config).display().to_string());
         let stopped =
             BrowserStatus { managed, profile, address: self.config.attach.clone(), ..BrowserStatus::default() };
-        let Some(browser) = self.running().await else { return stopped };
+        let Ok(Some(browser)) = self.running().await else { return stopped };
         let tabs = browser.tabs().await.map_or(0, |tabs| tabs.len());
         BrowserStatus { running: true, tabs, address: Some(browser.address), version: Some(browser.product), ..stopped }
     }
