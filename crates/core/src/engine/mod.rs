@@ -94,6 +94,8 @@ pub struct Wait {
     pub output_dir: Option<PathBuf>,
     /// Leave generated files on the site. A later wait can still fetch them.
     pub skip_files: bool,
+    /// Nobody is waiting for this, so the turn still counts as unattended.
+    pub background: bool,
 }
 
 /// One command's wait, its start, and where its events go.

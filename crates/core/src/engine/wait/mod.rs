@@ -124,7 +124,8 @@ impl<'a> Waiter<'a> {
             engine.give_back(&session, &id).await;
             return engine.store.report(&session, &id);
         }
-        let (fallback, _attending) = (session.report(&id), engine.store.attend(&id.session));
+        let fallback = session.report(&id);
+        let _attending = (!call.wait.background).then(|| engine.store.attend(&id.session));
         match Self::new(engine, session, id, handover, goal, call) {
             Ok(mut waiter) => {
                 let ending = match waiter.wait().await {
