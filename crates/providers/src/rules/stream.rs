@@ -1,6 +1,7 @@
 //! The rules for the traffic that carries a site's answers.
 
 use lastword_core::Code;
+use lastword_core::provider::Evidence;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -126,13 +127,13 @@ pub(crate) enum Meaning {
     Close,
 }
 
-/// With no stream, a stopped answer is told from a finished one by reloading the page and overhearing this request.
+/// With no true end, an answer is confirmed by reloading the page and overhearing this request.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct SavedRules {
     /// The path of the request by which the page loads a chat. Only a `format` can read it.
     pub request: Pattern,
-    /// The done marks that make the reload needless, or useless.
+    /// The done marks that a stopped answer lacks. Under any other, only this request can confirm an answer.
     pub not_with: Vec<String>,
 }
 
@@ -148,6 +149,12 @@ impl StreamRules {
     pub fn can_end(&self) -> bool {
         let described = self.ends_at_close || self.events.values().any(|event| event.means == Meaning::End);
         !self.taps.is_empty() && (self.format.is_some() || described)
+    }
+
+    /// What can prove an answer on a site with these rules, whose page may have no done mark.
+    pub fn evidence(&self, unmarked: bool) -> Evidence {
+        let stream_required = unmarked || self.required.unwrap_or(self.can_end());
+        Evidence { unmarked, stream_required, stream_verbatim: self.verbatim }
     }
 
     /// A streamed text as the page will show it.
