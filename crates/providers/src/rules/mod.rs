@@ -16,7 +16,7 @@ mod validate;
 use indexmap::IndexMap;
 use lastword_core::browser::Entry;
 use lastword_core::page::Reach;
-use lastword_core::provider::{Evidence, Millis, Timing, Traits};
+use lastword_core::provider::{Millis, Timing, Traits};
 use lastword_core::{Code, Pacing};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -272,11 +272,7 @@ impl Rules {
     pub fn traits(&self) -> Traits {
         let Self { pacing, stream, .. } = self;
         Traits {
-            evidence: Evidence {
-                unmarked: self.turns.done.is_empty(),
-                stream_required: self.turns.done.is_empty() || stream.required.unwrap_or(stream.can_end()),
-                stream_verbatim: stream.verbatim,
-            },
+            evidence: stream.evidence(self.turns.done.is_empty()),
             pacing: Pacing {
                 chats_at_once: pacing.chats_at_once,
                 send_gap: Millis(pacing.send_gap_ms).get(),
