@@ -23,7 +23,8 @@ const VOID = new Set('area base br col embed hr img input link meta source track
 const SKIPPED = new Set('script style template noscript link meta base'.split(' '));
 const ACTIONABLE = new Set('button a input textarea iframe img'.split(' '));
 /** Attributes that are never copied, or only as live state. */
-const REPLACED = new Set('srcdoc nonce checked data-lw-ref data-lw-node data-lw-place data-lw-value'.split(' '));
+const REPLACED = new Set('srcdoc nonce checked selected data-lw-ref data-lw-node data-lw-place data-lw-value'.split(' '));
+const UNREAD_INPUTS = new Set('password hidden file checkbox radio'.split(' '));
 const BLOCKS = 'div,p,pre,ul,ol,table,section,blockquote,figure,hr,h1,h2,h3,h4,h5,h6';
 /** @type {Record<string, string>} */
 const ENTITIES = { '&': '&amp;', '<': '&lt;', '"': '&quot;', '\r': '&#13;' };
@@ -184,10 +185,31 @@ function attributesOf(element, inRow) {
   if (element instanceof HTMLImageElement && element.complete && element.naturalWidth > 0) text += ' data-lw-loaded';
   if (element instanceof HTMLInputElement) {
     if (element.checked) text += ' checked';
-    if (element.type === 'text') text += ` data-lw-value="${escapeHtml(element.value)}"`;
+    const isRead = inRow ? !UNREAD_INPUTS.has(element.type) : element.type === 'text';
+    if (isRead) text += ` data-lw-value="${escapeHtml(element.value)}"`;
   }
+  if (element instanceof HTMLOptionElement && element.selected) text += ' selected';
   const code = unfoldedCode(element);
   return code === undefined ? text : `${text} data-lw-code="${escapeHtml(code)}"`;
+}
+
+/**
+ * The nodes that are drawn inside an element: its shadow tree's if it has one, and in a slot those that fill it.
+ * @param {Element} element
+ * @returns {Iterable<Node>}
+ */
+function drawnChildren(element) {
+  const filling = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return filling.length > 0 ? filling : (element.shadowRoot ?? element).childNodes;
+}
+
+/**
+ * Whether this is a drawing with nothing in it to read.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function isWordless(element) {
+  return element.localName === 'svg' && !element.querySelector('text, foreignObject');
 }
 
 /**
@@ -269,8 +291,8 @@ function toHtml(probe, isRow, whole, bare) {
     if (tag === 'pre' || tag === 'textarea') html += '\n';
     if (element instanceof HTMLTextAreaElement) {
       html += escapeHtml(element.value);
-    } else if (!SKIPPED.has(tag) && tag !== 'iframe' && !(tag === 'svg' && inside.inRow)) {
-      for (let child = element.firstChild; child; child = child.nextSibling) {
+    } else if (!SKIPPED.has(tag) && tag !== 'iframe' && !(inside.inRow && isWordless(element))) {
+      for (const child of inside.inRow && inside.whole ? drawnChildren(element) : element.childNodes) {
         if (child instanceof Text) {
           if (inside.whole) html += escapeHtml(child.data);
         } else if (child instanceof Element && (spine.has(child) || (inside.whole && !SKIPPED.has(child.localName)))) {

@@ -12,6 +12,7 @@ use regex::Regex;
 use scraper::{ElementRef, Html, Node};
 
 use crate::dom::{self, Css};
+use crate::markdown;
 use crate::read::turns::group;
 use crate::read::{Page, Scope, panel_of};
 use crate::rules::{Rules, Signal};
@@ -81,6 +82,8 @@ pub(crate) fn sanitise(document: &Html, rules: &Rules, redact: bool) -> String {
             .problems
             .values()
             .map(|trouble| &trouble.when)
+            .chain(turns.notices.values())
+            .chain(turns.retry.values())
             .chain(turns.in_flight.values())
             .chain(turns.done.values());
         matched.extend(
@@ -227,6 +230,13 @@ impl Writer<'_> {
             .iter()
             .any(|end| name.ends_with(end));
         Some(match name {
+            "value" | "data-lw-value" if in_chat && markdown::field_text(element).is_some() => {
+                if open {
+                    value.to_owned()
+                } else {
+                    mask(value)
+                }
+            }
             _ if name.starts_with("on")
                 || is_secret
                 || matches!(

@@ -151,7 +151,7 @@ fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit
     let is_piece = groups.is_empty() && (loose.is_some() || fit == Fit::Fragment);
 
     let is_answer = |group: &Group, row: ElementRef| {
-        group.head != Some(row) || !Group::of_replies(vec![row]).bodies(&rules.turns, body).is_empty()
+        group.head != Some(row) || Group::of_replies(vec![row]).has_answer(rules, body)
     };
     let mut answers: Vec<ElementRef> =
         groups.iter().flat_map(|group| group.replies.iter().copied().filter(|row| is_answer(group, *row))).collect();
@@ -180,7 +180,7 @@ fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit
         .find(|group| row.map_or(group.replies.is_empty(), |row| group.replies.contains(&row)))
         .and_then(|group| group.head);
     let chosen = Group::answering(head, row.into_iter().collect());
-    let (mut reply, rule) = chosen.reply(rules, body, base.as_ref());
+    let (mut reply, rule) = chosen.reply(page, body, base.as_ref());
     let pointer = reply.answer.markdown.clone();
     research::read_panel(&chosen.replies, page.panel(), rules, base.as_ref(), &mut reply);
     let report = (reply.research == Research::Reported).then(|| reply.answer.markdown.clone());

@@ -98,6 +98,23 @@ fn f2_inspect_agrees_with_the_labels_of_every_saved_page() {
 }
 
 #[test]
+fn the_pages_from_the_field_are_read_as_labelled() {
+    let mut wrong = Vec::new();
+    for (page, labels) in crate::labelled("field-cases") {
+        let read = inspect(&page, &[]);
+        let markdown = read["markdown"].as_str().unwrap();
+        let texts = |name: &str| labels[name].as_array().unwrap().iter().map(|text| text.as_str().unwrap());
+        let fits = read["state"] == labels["status"]
+            && texts("mustContain").all(|text| markdown.matches(text).count() == 1)
+            && !texts("mustNotContain").any(|text| markdown.contains(text));
+        if !fits {
+            wrong.push(format!("{}: {} with {markdown:?}", labels["file"], read["state"]));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
 fn the_saved_pickers_are_read() {
     // A star marks what is selected, and a cross what is unavailable.
     let expected = json!({
@@ -139,6 +156,14 @@ fn saved_research_gives_its_citations_or_says_what_is_missing() {
     }
 }
 
+/// A page whose answer is partly in state that no HTML file holds.
+const LIVE_STATE: &str = "<!doctype html><section data-testid=conversation-turn-2>\
+    <div data-message-author-role=assistant><div class=markdown><p><input id=to type=email value=old></p>\
+    <p><textarea id=note>old</textarea></p><p><select id=cup><option selected>Mug<option>Bowl</select></p>\
+    <tea-card id=card>slotted</tea-card><p><svg><text>drawn</text></svg></p></div></div></section>\
+    <script>to.value = 'Ann'; note.value = 'Come at four'; cup.selectedIndex = 1;\
+    card.attachShadow({mode: 'open'}).innerHTML = '<p>shadow, <slot></slot></p>'</script>";
+
 /// The whole page, as the page script copies it and as `capture` then saves it, must read as the file does.
 #[tokio::test]
 async fn a_real_page_reads_the_same_through_the_page_script() {
@@ -147,9 +172,12 @@ async fn a_real_page_reads_the_same_through_the_page_script() {
         vec!["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1".into(), "--no-proxy-server".into()];
     let chrome = Chrome::new(Config { folder: home.path().into(), headless: true, browser_args, ..Config::default() });
     let (sites, mut wrong) = (Catalogue::new(None), Vec::new());
-    for (number, (page, labels)) in
-        pages(&["", "rebuilt"]).into_iter().enumerate().filter(|(_, (_, labels))| labels["kind"] == "page")
-    {
+    let live = home.path().join("live.html");
+    std::fs::write(&live, LIVE_STATE).unwrap();
+    let shown = "Ann\n\nCome at four\n\nBowl\n\nshadow, slotted\n\ndrawn";
+    let own = (live, json!({"file": "live state", "kind": "page", "site": "chatgpt", "markdown": shown}));
+    let all = pages(&["", "rebuilt"]).into_iter().chain([own]);
+    for (number, (page, labels)) in all.enumerate().filter(|(_, (_, labels))| labels["kind"] == "page") {
         let (html, provider) = (read_saved(&page).unwrap(), sites.provider(labels["site"].as_str().unwrap()).unwrap());
         // Most of the files do not name their encoding.
         let copy = home.path().join(format!("{number}.html"));
@@ -173,7 +201,10 @@ async fn a_real_page_reads_the_same_through_the_page_script() {
         let read = |html: &str| {
             sites.inspect(html, Some(provider.vendor()), None).map(|read| (read.state, read.markdown)).unwrap()
         };
-        let (expected, redacted) = (read(&html), read(&provider.sanitise(&whole, true).unwrap()));
+        let (mut expected, redacted) = (read(&html), read(&provider.sanitise(&whole, true).unwrap()));
+        if let Some(shown) = labels["markdown"].as_str() {
+            expected.1 = shown.to_owned();
+        }
         let checks = [
             ("snapshot", read(&parts) == expected),
             ("capture", read(&provider.sanitise(&whole, false).unwrap()) == expected),

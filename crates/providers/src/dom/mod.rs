@@ -37,7 +37,11 @@ pub fn hides(element: ElementRef) -> bool {
 
 /// Whether an element's content is for the browser and never for the reader.
 pub fn is_inert(element: ElementRef) -> bool {
-    matches!(element.value().name(), "script" | "style" | "template" | "noscript" | "head" | "title")
+    match element.value().name() {
+        // This is how a browser saves a shadow tree.
+        "template" => attr(element, "shadowrootmode").or_else(|| attr(element, "shadowmode")).is_none(),
+        name => matches!(name, "script" | "style" | "noscript" | "head" | "title"),
+    }
 }
 
 /// Whether browsers set an element on lines of its own by default.
@@ -49,6 +53,29 @@ pub fn is_block(element: ElementRef) -> bool {
         || matches!(name, "figure" | "figcaption" | "details" | "summary" | "form" | "fieldset" | "dialog")
 }
 
+pub fn is_button(element: ElementRef) -> bool {
+    element.value().name() == "button" || attr(element, "role") == Some("button")
+}
+
+/// Whether an element has running text right beside it.
+pub fn is_in_sentence(element: ElementRef) -> bool {
+    let has_words = |node: NodeRef<Node>| node.value().as_text().is_some_and(|it| it.contains(char::is_alphanumeric));
+    // React parts pieces of text with comments.
+    let is_filled = |node: &NodeRef<Node>| !node.value().is_comment();
+    let beside = [element.prev_siblings().find(is_filled), element.next_siblings().find(is_filled)];
+    !is_block(element) && beside.into_iter().flatten().any(has_words)
+}
+
+/// What an `input` holds: the value that the page script found in it, or else the one that a saved page gives.
+pub fn value(input: ElementRef<'_>) -> Option<&str> {
+    attr(input, "data-lw-value").or_else(|| attr(input, "value"))
+}
+
+/// The element and its ancestors, from the inside out.
+pub fn upwards(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
+    std::iter::once(element).chain(element.ancestors().filter_map(ElementRef::wrap))
+}
+
 /// The nodes under `root` in document order, without the content of elements that `enter` turns down.
 pub fn descend<'a>(
     root: ElementRef<'a>,
@@ -57,7 +84,7 @@ pub fn descend<'a>(
     let mut next = root.first_child();
     std::iter::from_fn(move || {
         let node = next?;
-        next = node.first_child().filter(|_| ElementRef::wrap(node).is_some_and(&mut enter)).or_else(|| {
+        next = node.first_child().filter(|_| ElementRef::wrap(node).is_none_or(&mut enter)).or_else(|| {
             let upwards = std::iter::once(node).chain(node.ancestors());
             upwards.take_while(|above| above.id() != root.id()).find_map(|above| above.next_sibling())
         });

@@ -194,9 +194,9 @@ impl Writer<'_> {
             match block {
                 Block::Paragraph(tokens) => lines.push(inline::write(tokens, place, self.images)),
                 Block::Code { code, .. } => lines.extend(
-                    code.lines().map(|line| if line.is_empty() { String::new() } else { inline::code_span(line) }),
+                    code.lines().map(|line| if line.is_empty() { String::new() } else { inline::code_in_cell(line) }),
                 ),
-                Block::Math(tex) => lines.push(format!("$${}$$", math::one_line(tex))),
+                Block::Math(tex) => lines.push(format!("$${}$$", math::for_cell(tex))),
                 Block::List(list) => {
                     for (index, item) in list.items.iter().enumerate() {
                         let content = self.flat(&item.content, place);

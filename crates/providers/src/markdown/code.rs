@@ -1,5 +1,6 @@
 //! Reads a code block: its bytes and its language, without its header and controls.
 
+use ego_tree::NodeId;
 use scraper::{ElementRef, Node};
 
 use super::Markup;
@@ -32,6 +33,44 @@ pub fn read(block: ElementRef, markup: &Markup) -> Vec<Listing> {
     listings
 }
 
+/// What a block shows besides its language, its code and its controls, such as a file's name or what a run printed.
+#[derive(Default)]
+pub struct Captions {
+    pub above: Vec<String>,
+    pub below: Vec<String>,
+}
+
+pub fn captions(block: ElementRef, markup: &Markup) -> Captions {
+    let (panes, mut captions) = (panes(block, markup), Captions::default());
+    if panes.contains(&block) {
+        return captions;
+    }
+    let language = header(block, panes.first().copied()).map(|(node, _)| node);
+    let is_named = |inner: ElementRef| {
+        let unreadable = markup.unreadable.values().map(|rule| &rule.css);
+        markup.omit.values().chain(unreadable).any(|css| css.matches(inner)) || markup.is_control(inner)
+    };
+    // Line numbers are hidden from screen readers.
+    let is_unseen = |inner: ElementRef| dom::hides(inner) || dom::attr(inner, "aria-hidden") == Some("true");
+    let (mut is_below, mut line_holder) = (false, None);
+    let enter = |inner| !panes.contains(&inner) && !is_control(inner) && !is_unseen(inner) && !is_named(inner);
+    for node in dom::descend(block, enter) {
+        is_below |= panes.iter().any(|pane| pane.id() == node.id());
+        let Some(text) = node.value().as_text().filter(|_| Some(node.id()) != language) else { continue };
+        let holder = node.ancestors().filter_map(ElementRef::wrap).find(|above| dom::is_block(*above));
+        let (lines, holder) =
+            (if is_below { &mut captions.below } else { &mut captions.above }, holder.map(|it| it.id()));
+        match lines.last_mut().filter(|_| holder == line_holder) {
+            Some(line) => line.push_str(text),
+            None if text.trim().is_empty() => continue,
+            None => lines.push(text.to_string()),
+        }
+        line_holder = holder;
+    }
+    captions.above.retain(|line| !line.chars().all(|c| c.is_ascii_digit() || c.is_whitespace()));
+    captions
+}
+
 fn whole_source(block: ElementRef, markup: &Markup) -> Option<String> {
     let attribute = |name| block.descendent_elements().find_map(|inner| dom::attr(inner, name));
     let written = markup.code.source_attribute.as_deref().and_then(attribute).filter(|code| !code.is_empty());
@@ -59,6 +98,7 @@ fn panes<'a>(block: ElementRef<'a>, markup: &Markup) -> Vec<ElementRef<'a>> {
     let is_widget = |inner| markup.unreadable.values().any(|rule| rule.css.matches(inner));
     outermost(&is_pane, false)
         .or_else(|| outermost(&is_pre, false))
+        .or_else(|| outermost(&|inner| inner.value().name() == "textarea", false))
         .or_else(|| outermost(&is_pane, true))
         .or_else(|| (is_pre(block) && !block.descendent_elements().any(is_widget)).then(|| vec![block]))
         .unwrap_or_default()
@@ -101,7 +141,7 @@ fn unwrapped(line: &str) -> String {
 }
 
 fn is_control(element: ElementRef) -> bool {
-    matches!(element.value().name(), "button" | "svg") || dom::is_inert(element)
+    matches!(element.value().name(), "button" | "svg" | "select") || dom::is_inert(element)
 }
 
 /// The class is what the model wrote. The header comes next, since an editor's own name for a language is that of
@@ -116,7 +156,7 @@ fn language(block: ElementRef, pane: Option<ElementRef>, markup: &Markup) -> Str
         holders().find_map(|holder| names.iter().find_map(|name| dom::attr(holder, name))).and_then(info_string)
     };
     let from_header = || {
-        let header = header(block, pane)?.to_lowercase();
+        let header = header(block, pane)?.1.to_lowercase();
         match markup.code.header_languages.get(&header) {
             Some(language) => info_string(language),
             None if header.contains(' ') => from_attribute().or_else(|| info_string(&header)),
@@ -126,15 +166,14 @@ fn language(block: ElementRef, pane: Option<ElementRef>, markup: &Markup) -> Str
     from_class.and_then(info_string).or_else(from_header).or_else(from_attribute).unwrap_or_default()
 }
 
-fn header(block: ElementRef, pane: Option<ElementRef>) -> Option<String> {
+fn header(block: ElementRef, pane: Option<ElementRef>) -> Option<(NodeId, String)> {
     if pane == Some(block) {
         return None;
     }
     dom::descend(block, |inner| !is_control(inner) && !dom::hides(inner))
         .take_while(|node| pane.is_none_or(|pane| pane.id() != node.id()))
-        .filter_map(|node| node.value().as_text())
-        .map(|text| dom::fold(text))
-        .find(|text| !text.is_empty())
+        .filter_map(|node| Some((node.id(), dom::fold(node.value().as_text()?))))
+        .find(|(_, text)| !text.is_empty())
 }
 
 /// `None` for what cannot be a language's name, such as a translation of "plain text".

@@ -152,7 +152,11 @@ impl<'a> Run<'a> {
         while let Some((at, token)) = tokens.next() {
             match token {
                 Token::Text(text) => draft.text(text),
+                Token::Code(code) if matches!(self.place, Place::Cell) => draft.syntax(&code_in_cell(code)),
                 Token::Code(code) => draft.syntax(&code_span(code)),
+                Token::Math(tex) if matches!(self.place, Place::Cell) => {
+                    draft.syntax(&format!("${}$", math::for_cell(tex)))
+                }
                 Token::Math(tex) => draft.syntax(&format!("${}$", math::one_line(tex))),
                 Token::Verbatim(markdown) => draft.syntax(markdown),
                 Token::Image(index) => {
@@ -215,6 +219,15 @@ impl<'a> Run<'a> {
 
 pub fn longest_backtick_run(code: &str) -> usize {
     code.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// Some parsers would end the cell at a bar that follows a backslash, and a code span has no other way to write one.
+pub fn code_in_cell(code: &str) -> String {
+    if !code.contains("\\|") {
+        return code_span(code);
+    }
+    let spelled = |c: char| if c.is_ascii_punctuation() { format!("&#{};", u32::from(c)) } else { c.to_string() };
+    format!("<code>{}</code>", code.chars().map(spelled).collect::<String>())
 }
 
 pub fn code_span(code: &str) -> String {

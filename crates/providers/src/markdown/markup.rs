@@ -3,24 +3,26 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use scraper::ElementRef;
+use serde::Deserialize;
 
-use crate::dom::Css;
+use crate::dom::{self, Css};
+use crate::rules::Signal;
 
 /// Rules by name, so that a merge patch can add, change or remove one and leave the rest.
 pub type Named<T> = BTreeMap<String, T>;
 
 /// How a site marks up an answer. Ordinary HTML needs no rule.
-#[derive(Debug, Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Markup {
-    /// Reasoning, controls and labels, which are no part of the answer. Buttons need no rule.
+    /// Reasoning, controls and labels, which are no part of the answer. A text field in one is still read.
     pub omit: Named<Css>,
-    /// Buttons whose text is part of the answer.
-    pub text_buttons: Named<Css>,
+    /// Buttons, and labels on code blocks, whose words are no part of the answer. One inside a sentence is always kept.
+    pub(crate) controls: Named<Signal>,
     /// Content with no text form. The rule's name is the code of its warning.
     pub unreadable: Named<Unreadable>,
-    /// Widgets of which only a part is the answer, such as a document under a title bar.
+    /// Widgets that put a document under a bar of buttons. Of such a bar, only the text fields are read.
     pub wrappers: Named<Wrapper>,
     /// Cards and chips that stand for a generated file.
     pub files: Named<File>,
@@ -58,7 +60,13 @@ pub struct Markup {
     pub tracking_parameters: Vec<String>,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+impl Markup {
+    pub(super) fn is_control(&self, element: ElementRef) -> bool {
+        !dom::is_in_sentence(element) && self.controls.values().any(|control| control.fits(element, &|_| false))
+    }
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Unreadable {
     /// The widget.
@@ -69,16 +77,16 @@ pub struct Unreadable {
     pub title: Option<Css>,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Wrapper {
     /// The widget.
     pub css: Css,
-    /// The parts to read. If there are none, the whole widget is read.
+    /// The document. If there is none, the whole widget is read.
     pub content: Css,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct File {
     /// The card or chip.
@@ -87,7 +95,7 @@ pub struct File {
     pub name_attribute: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Code {
     /// A whole block, header included. `pre` needs no rule. The first text before the code names the language.
@@ -102,7 +110,7 @@ pub struct Code {
     pub header_languages: Named<String>,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct VirtualCode {
     /// The element that holds the lines.
@@ -113,7 +121,7 @@ pub struct VirtualCode {
     pub gap: Css,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Math {
     /// A formula. The outermost match is read.
@@ -124,7 +132,7 @@ pub struct Math {
     pub source_attribute: Option<String>,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Footnotes {
     /// The list whose items are the notes.
@@ -135,7 +143,7 @@ pub struct Footnotes {
     pub backlink_text: Option<String>,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Citation {
     /// The chip or card. It is a link or holds one, unless the site withholds the address.
@@ -146,7 +154,7 @@ pub struct Citation {
     pub title_attribute: Option<String>,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct NumberedCitations {
     /// The attribute that marks a citation and holds its position in the list, counted from 1.
@@ -159,7 +167,7 @@ pub struct NumberedCitations {
     pub title: Css,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Redirect {
     /// The wrapper's address, up to its query.

@@ -30,6 +30,20 @@ pub fn read(formula: ElementRef, rule: &Math) -> Option<Formula> {
     (!tex.is_empty()).then_some(Formula { tex, block })
 }
 
+/// A formula for a table's cell, where parsers disagree on whether a bar after a backslash ends the cell.
+pub fn for_cell(tex: &str) -> String {
+    let mut written = String::new();
+    for c in one_line(tex).chars() {
+        let backslashes = if c == '|' { written.chars().rev().take_while(|c| *c == '\\').count() } else { 0 };
+        match backslashes {
+            0 => written.push(c),
+            odd if odd % 2 == 1 => written.push_str("Vert{}"),
+            _ => written.push_str(" |"),
+        }
+    }
+    written
+}
+
 /// A formula on one line. Its comments go, since each would swallow the lines after it.
 pub fn one_line(tex: &str) -> String {
     if !tex.contains('\n') {

@@ -7,6 +7,7 @@ mod blocks;
 mod citations;
 mod code;
 mod escape;
+mod fields;
 mod findings;
 mod flow;
 mod inline;
@@ -24,6 +25,7 @@ use lastword_core::page::{Answer, Source};
 use scraper::ElementRef;
 use url::Url;
 
+pub use fields::text as field_text;
 pub use links::destination;
 pub use markup::Markup;
 
@@ -65,7 +67,28 @@ pub fn cited_address(href: &str, markup: &Markup) -> Option<String> {
 ///
 /// The elements must come from [`crate::dom::parse`], whose nesting limit bounds the recursion here.
 pub fn convert(bodies: &[ElementRef], markup: &Markup, base: Option<&Url>) -> Converted {
-    let (blocks, mut converted) = walk::read(bodies, markup, base);
+    convert_reply(bodies, &|_| Role::Body, markup, base)
+}
+
+/// What an element outside the bodies is to the answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Body,
+    /// It only lays out what it holds, whatever its tag.
+    Frame,
+    /// It is read as it would be in a body.
+    Text,
+    LeftOut,
+}
+
+/// Converts the bodies in a reply's rows, and the text around them.
+pub fn convert_reply(
+    rows: &[ElementRef],
+    role: &dyn Fn(ElementRef) -> Role,
+    markup: &Markup,
+    base: Option<&Url>,
+) -> Converted {
+    let (blocks, mut converted) = walk::read(rows, role, markup, base);
     converted.markdown = blocks::write(&blocks, &converted.images);
     converted
 }

@@ -1,10 +1,11 @@
 use super::*;
 use crate::dom::{self, Css};
 
-const PLAIN: &str = r#"{"markup": {}}"#;
-const CHATGPT: &str = include_str!("../../sites/chatgpt/rules.json");
-const GEMINI: &str = include_str!("../../sites/gemini/rules.json");
-const GROK: &str = include_str!("../../sites/grok/rules.json");
+/// Its rules add nothing to the default markup.
+const PLAIN: &str = "gradio";
+const CHATGPT: &str = "chatgpt";
+const GEMINI: &str = "gemini";
+const GROK: &str = "grok";
 
 /// Converts the elements of class `answer`, or else the whole page.
 fn converted(site: &str, html: &str) -> Converted {
@@ -13,11 +14,7 @@ fn converted(site: &str, html: &str) -> Converted {
     if bodies.is_empty() {
         bodies.push(page.root_element());
     }
-    convert(
-        &bodies,
-        &serde_json::from_value(serde_json::from_str::<serde_json::Value>(site).unwrap()["markup"].take()).unwrap(),
-        Some(&"https://chat.example/c/1".parse().unwrap()),
-    )
+    convert(&bodies, &crate::rules::built_in(site).markup, Some(&"https://chat.example/c/1".parse().unwrap()))
 }
 
 /// Each row is a name, the HTML, and the Markdown followed by one `! ` line for each warning.
@@ -98,9 +95,62 @@ fn inline_content() {
             ("no Markdown for these", "H<sub>2</sub>O<sup>+</sup>", "H<sub>2</sub>O<sup>+</sup>"),
             ("breaks", "<p><br>a<br>\nb<br><br>c\nd\n    e<br></p>", "a  \nb  \n\\\nc\nd e"),
             ("backticks in code", "<code>a`b</code> <code>`</code>", "``a`b`` `` ` ``"),
-            ("hidden text", "a<i hidden>b</i><i style='display:none'>c</i><button>d</button><script>e</script>", "a"),
+            ("hidden text", "a<i hidden>b</i><i style='display:none'>c</i><script>e</script>", "a"),
         ],
     );
+}
+
+#[test]
+fn what_shows_is_kept_unless_a_rule_names_it_as_a_control() {
+    check(
+        CHATGPT,
+        &[
+            (
+                "a button in a sentence",
+                "<p>Visit <button>Uji</button>, then <button>Share</button> it</p>",
+                "Visit Uji, then Share it",
+            ),
+            ("choices", "<button><svg></svg>Green tea</button><button>Black</button>", "Green tea Black"),
+            ("a section's title", "<button aria-expanded=true>Water<svg></svg></button><p>Soft</p>", "Water\n\nSoft"),
+            ("controls", "a<div><button>Copy table</button><div role=button><svg></svg>Teilen</div></div>", "a"),
+            ("a text area", "<textarea>Dear Ann,\n\nTea?\nBo</textarea>", "Dear Ann,\n\nTea?  \nBo"),
+            ("a live value", "<label>Cups<input type=number value=1 data-lw-value=3></label>", "Cups 3"),
+            ("a saved value", "To:<input value=Ann>", "To: Ann"),
+            ("unseen values", "a<input type=hidden value=b><input type=password value=c><input placeholder=d>", "a"),
+            ("a drop-down", "<select><option>Hot<option selected>Iced</select>", "Iced"),
+            ("a list box", "<select size=2><option>Hot<option>Iced</select>", "Hot  \nIced"),
+            ("radio buttons", "<p><input type=radio checked>Yes <input type=radio>No</p>", "[x] Yes [ ] No"),
+            ("words in a drawing", "<svg><text>80 °C</text><title>x</title><text>2 min</text></svg>", "80 °C 2 min"),
+            ("a saved shadow tree", "<x-y><template shadowrootmode=open>a</template></x-y><template>b</template>", "a"),
+            ("only not copied", "<div data-markdown-copy=exclude>Figure 1</div>", "Figure 1"),
+            (
+                "a letter's subject",
+                "<div data-writing-block><div>Email<textarea>Tea at four</textarea><button>Send</button></div>\
+                 <div>To Ann</div><div class=ProseMirror><p>Come.</p></div></div>",
+                "Tea at four\n\nTo Ann\n\nCome.",
+            ),
+            (
+                "around code",
+                "<div data-code-block><div>Python</div><div><b>tea.py</b><span>Copy</span></div><div>1 2</div>\
+                 <pre><code>brew()</code></pre><div>Result: <b>ready</b></div></div>",
+                "tea.py\n\n```python\nbrew()\n```\n\nResult: ready",
+            ),
+            ("code in a field", "<div data-code-block>Go<textarea>a\n b</textarea></div>", "```go\na\n b\n```"),
+        ],
+    );
+}
+
+#[test]
+fn no_parser_ends_a_cell_inside_a_formula_or_code() {
+    let cases = [
+        (r"<i data-math='\|v\| = |a|'></i>", r"$\Vert{}v\Vert{} = \|a\|$"),
+        (r"<i data-math='a\\|b'></i>", r"$a\\ \|b$"),
+        (r"<code>a\|b</code>", "<code>a&#92;&#124;b</code>"),
+        (r"a\|b", r"a\\\|b"),
+    ];
+    for (html, cell) in cases {
+        assert_eq!(converted(GEMINI, &format!("<table><tr><td>{html}")).markdown, format!("| {cell} |\n| --- |"));
+    }
 }
 
 #[test]
@@ -236,12 +286,12 @@ fn chatgpt() {
             ("wrapped items", "<ul><li><p>a</p><li><p>b</p></ul>", "- a\n- b"),
             (
                 "writing block",
-                "<div data-markdown-copy=rich-block><div>Writing</div><div data-markdown-copy-content><p>a</p></div></div>",
+                "<div data-markdown-copy=rich-block><div>Writing<button>Edit</button></div><div data-markdown-copy-content><p>a</p></div></div>",
                 "a",
             ),
             (
                 "canvas",
-                "<div class=answer id=textdoc-message-1>Title<div class=ProseMirror><h1>a</h1></div></div>",
+                "<div class=answer id=textdoc-message-1><div>Title<button>Copy</button></div><div class=ProseMirror><h1>a</h1></div></div>",
                 "# a",
             ),
             (
@@ -358,7 +408,7 @@ fn grok() {
             (
                 "folded code",
                 "<div data-testid=code-block><span>rust</span><i>9 hidden lines</i></div>",
-                "\n! code-not-shown: the page holds a code block without its code",
+                "9 hidden lines\n! code-not-shown: the page holds a code block without its code",
             ),
             ("task", "<ul><li><button role=checkbox aria-checked=false></button> a</ul>", "- [ ] a"),
             ("reasoning", "<div class=thinking-container><pre>a</pre></div>b", "b"),
@@ -381,7 +431,7 @@ fn groks_links_are_its_sources() {
 
 #[test]
 fn a_misspelt_rule_is_refused() {
-    let error = serde_json::from_str::<Markup>(r#"{"code": {"block": {}}}"#).unwrap_err();
+    let error = serde_json::from_str::<Markup>(r#"{"code": {"block": {}}}"#).err().unwrap();
     assert!(error.to_string().starts_with("unknown field `block`"), "{error}");
 }
 

@@ -1,8 +1,12 @@
 //! Reads a page by a site's rules. Live snapshots and saved pages take this same path.
 
+mod answer;
 mod artifacts;
 mod composer;
+mod notices;
 mod scope;
+#[cfg(test)]
+mod tests;
 pub(crate) mod turns;
 
 use lastword_core::browser::{Handle, Part, Probe, VirtualCode};

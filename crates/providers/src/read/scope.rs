@@ -1,6 +1,6 @@
 //! A part of a page in which signals are looked for.
 
-use lastword_core::Problem;
+use lastword_core::{Code, Problem};
 use scraper::ElementRef;
 
 use crate::dom::{self, Css};
@@ -30,6 +30,16 @@ pub(crate) struct Scope<'a> {
 pub(crate) fn is_hidden(element: ElementRef) -> bool {
     dom::hides(element)
         || (dom::style(element, "height") == Some("0px") && dom::style(element, "overflow") == Some("hidden"))
+}
+
+/// A problem whose message ends with the site's own words, if there are any.
+pub(super) fn quoting(code: Code, says: &str, words: Option<String>) -> Problem {
+    match words.filter(|words| !words.is_empty()) {
+        Some(words) => {
+            Problem::new(code, format!("{says}: {:?}", words.chars().take(LONGEST_QUOTE).collect::<String>()))
+        }
+        None => Problem::new(code, says),
+    }
 }
 
 fn is_editor(element: ElementRef) -> bool {
@@ -103,12 +113,7 @@ impl<'a> Scope<'a> {
         let element = self.find(&trouble.when)?;
         let wraps_chat = element.descendent_elements().skip(1).any(|inner| (self.quoted)(inner));
         let own = short_text(element, &self.skipped_by(&trouble.when)).filter(|_| trouble.when.reads() || !wraps_chat);
-        let words = own.map(|own| self.with_neighbours(element, own)).filter(|words| !words.is_empty());
-        let message = match words {
-            Some(words) => format!("{}: {:?}", trouble.says, words.chars().take(LONGEST_QUOTE).collect::<String>()),
-            None => trouble.says.clone(),
-        };
-        Some(Problem::new(trouble.code, message))
+        Some(quoting(trouble.code, &trouble.says, own.map(|own| self.with_neighbours(element, own))))
     }
 
     /// A notice can be split over sibling lines, with the reset time on the other one.

@@ -6,7 +6,9 @@ use lastword_core::{Code, Problem};
 use scraper::ElementRef;
 use url::Url;
 
+use super::answer::Parts;
 use super::composer::{button, handle, labels};
+use super::notices::Notices;
 use super::{Page, Scope, artifacts, is_hidden};
 use crate::dom::{self, Css};
 use crate::markdown;
@@ -114,7 +116,7 @@ impl<'a> Group<'a> {
                 })
                 .collect()
         });
-        let mut reply = self.reply(rules, &turns.body, base).0;
+        let mut reply = self.reply(page, &turns.body, base).0;
         research::read_panel(&self.replies, page.panel(), rules, base, &mut reply);
         Exchange {
             beside_prompt: unit.map(|unit| labels(unit, |inner| turns.bubble.matches(inner))).unwrap_or_default(),
@@ -133,9 +135,15 @@ impl<'a> Group<'a> {
         self.replies.iter().flat_map(|row| outermost(*row, body, closed)).collect()
     }
 
+    /// Whether the model has said anything in these rows.
+    pub fn has_answer(&self, rules: &Rules, body: &Css) -> bool {
+        !self.bodies(&rules.turns, body).is_empty()
+            || Parts::new(rules, body, &self.replies, &[]).is_some_and(|parts| parts.has_message(&self.replies))
+    }
+
     /// The reply, and the name of the rule that found its problem.
-    pub fn reply<'r>(&self, rules: &'r Rules, body: &Css, base: Option<&Url>) -> (Reply, Option<&'r str>) {
-        let turns = &rules.turns;
+    pub fn reply<'r>(&self, page: &Page<'r>, body: &Css, base: Option<&Url>) -> (Reply, Option<&'r str>) {
+        let (rules, turns) = (page.rules, &page.rules.turns);
         let scope = |roots: &[ElementRef<'a>], closed: &Css| {
             let quoted = |element: ElementRef| body.matches(element) || turns.asides.matches(element);
             Scope::new(roots, Box::new(quoted), |element, _| !closed.matches(element))
@@ -146,7 +154,8 @@ impl<'a> Group<'a> {
             self.replies.last().filter(|_| self.replies.len() > 1).map(|last| scope(&[*last], &turns.prompt));
         let controls = last_row.as_ref().unwrap_or(&all);
         // An error can also be drawn under the prompt.
-        let under_prompt = scope(self.head.and_then(|head| first(head, &turns.prompt)).as_slice(), &turns.bubble);
+        let prompt = self.head.and_then(|head| first(head, &turns.prompt));
+        let under_prompt = scope(prompt.as_slice(), &turns.bubble);
         let found = turns.problems.iter().filter_map(|(name, trouble)| {
             let is_notice = trouble.when.of != crate::rules::Words::Leftover;
             let problem = all.problem(trouble).or_else(|| under_prompt.problem(trouble).filter(|_| is_notice))?;
@@ -159,29 +168,48 @@ impl<'a> Group<'a> {
             .as_ref()
             .map_or(0, |css| self.replies.iter().map(|row| outermost(*row, css, |_| false).len()).sum());
         let two_answers = || (Problem::new(Code::Comparison, "the site shows two answers to one prompt"), "one-reply");
-        let (problem, rule) = found.or_else(|| (alternatives > 1).then(two_answers)).unzip();
+        let found = found.or_else(|| (alternatives > 1).then(two_answers));
 
         let is_status = |body: &ElementRef| turns.placeholders.values().any(|signal| signal.fits(*body, &|_| false));
         let (statuses, others): (Vec<_>, Vec<_>) = self.bodies(turns, body).into_iter().partition(is_status);
         let placeholder = others.is_empty() && !statuses.is_empty();
         let bodies = if placeholder { statuses } else { others };
-        let converted = markdown::convert(&bodies, &rules.markup, base);
+        let out_of_touch = all.names(&turns.out_of_touch);
+        let in_flight = [all.names(&turns.in_flight), out_of_touch.clone()].concat();
+
+        // A running turn shows passing notices and status lines, in any language.
+        let at_rest = in_flight.is_empty();
+        let notice = || {
+            let notices = Notices { turns, body };
+            let unanswered = || notices.at_prompt(prompt.filter(|_| bodies.is_empty())?);
+            notices.in_reply(&self.replies).or_else(unanswered).filter(|_| page.in_flight().is_empty())
+        };
+        let (problem, rule) = found.or_else(|| at_rest.then(notice)?).unzip();
+        let parts = Parts::new(rules, body, &self.replies, &bodies);
+        let parts = parts.filter(|_| at_rest && problem.is_none() && !placeholder);
+        let converted = match &parts {
+            Some(parts) => parts.convert(&self.replies, base),
+            None => markdown::convert(&bodies, &rules.markup, base),
+        };
         let artifacts = artifacts::read(&self.replies, rules, base);
         let frame = rules.research.as_ref().and_then(|research| research.frame.as_ref());
         let frame =
             frame.and_then(|frame| self.replies.iter().flat_map(|row| outermost(*row, &frame.css, |_| false)).last());
         let stage =
             || rules.research.as_ref().map(|research| research.stage_of(&converted.markdown)).unwrap_or_default();
-        let out_of_touch = all.names(&turns.out_of_touch);
         let only_images = converted.markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
-        let done_marks = controls.names(&turns.done);
+        // With no body and no message, the text may be a notice that no rule knows, so no mark vouches for it.
+        let is_doubtful = bodies.is_empty()
+            && !converted.markdown.is_empty()
+            && parts.is_some_and(|parts| !parts.has_message(&self.replies));
+        let done_marks = if is_doubtful { Vec::new() } else { controls.names(&turns.done) };
         let saved = rules.stream.saved.as_ref();
         let reply = Reply {
             may_be_stopped: saved.is_some_and(|saved| !done_marks.iter().any(|mark| saved.not_with.contains(mark))),
             done_marks,
             copy: turns.copy.values().find_map(|signal| controls.find(signal)).map(|found| handle(button(found))),
             out_of_touch: !out_of_touch.is_empty(),
-            in_flight: [all.names(&turns.in_flight), out_of_touch].concat(),
+            in_flight,
             problem,
             placeholder,
             // A picture beside text may be one that loads only once it is scrolled to.

@@ -15,7 +15,6 @@ use crate::{Catalogue, dom};
 
 /// Rules that no page backs, as a vendor, the start of a path and why it stays. Each must still be unbacked.
 const UNBACKED: &[(&str, &str, &str)] = &[
-    ("chatgpt", "markup.textButtons.entity", "public exporters read such buttons, whose words would be lost silently"),
     ("gemini", "uploads.failed", "the sheet has an error mark on the chip, but not its markup"),
     ("gemini", "tools.more.submenu", "the sheet has tools in a submenu, but not its markup"),
     ("grok", "tools.research", "the switch is retired, and looking for it is what makes the refusal list the modes"),
@@ -37,7 +36,7 @@ impl Claim {
 /// Each signal with its words, and each selector of each list by itself, so that a dead one cannot hide behind another.
 fn claims(rules: &Value) -> Vec<Claim> {
     let mut found = Vec::new();
-    for (path, signal) in each_rule(rules) {
+    for (path, signal) in each_rule(rules).into_iter().filter(|(_, signal)| signal["css"].is_string()) {
         let mut claim = |name, signal| found.push(Claim { name, signal: serde_json::from_value(signal).unwrap() });
         for css in alternatives(signal["css"].as_str().unwrap()) {
             claim(format!("{path}: {css}"), json!({"css": css}));
@@ -124,7 +123,8 @@ fn every_rule_matches_in_a_test_page() {
     let mut defaults = claims(&serde_json::from_str(&site_file("defaults.json")).unwrap());
     for vendor in vendors() {
         let saved = saved_in(&shared.join("captures").join(vendor));
-        let rebuilt = saved_in(&shared.join("captures/rebuilt").join(vendor));
+        let mut rebuilt = saved_in(&shared.join("captures/rebuilt").join(vendor));
+        rebuilt.extend(saved_in(&shared.join("field-cases")));
         let written = parsed(written_for(vendor).iter().map(|(_, html)| html));
 
         let mut left = claims(&serde_json::from_str(&site_file(&format!("{vendor}/rules.json"))).unwrap());

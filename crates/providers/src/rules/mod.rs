@@ -229,6 +229,12 @@ pub(crate) struct TurnRules {
     /// The same, for a saved piece that has no rows.
     #[serde(default)]
     pub loose_body: Css,
+    /// What holds the model's words, and little else. With this rule, any text that the reply shows outside its bodies
+    /// is part of the answer too, unless it is a button, an aside or one of the `labels`.
+    pub message: Option<Css>,
+    /// What the site itself writes around an answer, such as how long it took.
+    #[serde(default)]
+    pub labels: Named<Signal>,
     /// Reasoning and the like: never the answer, and never read as a notice.
     #[serde(default)]
     pub asides: Css,
@@ -247,7 +253,15 @@ pub(crate) struct TurnRules {
     /// Tried on each of an answer's body elements: it is a status line, not an answer.
     #[serde(default)]
     pub placeholders: Named<Signal>,
+    /// Failures that the site's rules know. They count at once.
+    #[serde(default)]
     pub problems: Named<Trouble>,
+    /// Any other sign of a failure. It counts once the turn shows no sign of running.
+    #[serde(default)]
+    pub notices: Named<Signal>,
+    /// Controls that ask again. One counts as a notice does, unless it is part of the action bar.
+    #[serde(default)]
+    pub retry: Named<Signal>,
 }
 
 #[derive(Deserialize, JsonSchema)]

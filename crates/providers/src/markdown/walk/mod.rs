@@ -1,7 +1,9 @@
 //! Decides what each element of an answer means, and reads it into blocks.
 
+mod controls;
 mod objects;
 
+use ego_tree::NodeRef;
 use scraper::{ElementRef, Node};
 use url::Url;
 
@@ -13,15 +15,21 @@ use super::inline::{Mark, Token};
 use super::links::Addresses;
 use super::markup::{Math, Named};
 use super::table::{self, Grid};
-use super::{Converted, Markup, code, math};
+use super::{Converted, Markup, Role, code, math};
 use crate::dom::{self, Css};
 
 const NO_CODE: &str = "the page holds a code block without its code";
 
 /// Returns the blocks, and the result with everything but its Markdown.
-pub fn read(bodies: &[ElementRef], markup: &Markup, base: Option<&Url>) -> (Vec<Block>, Converted) {
+pub fn read(
+    roots: &[ElementRef],
+    role: &dyn Fn(ElementRef) -> Role,
+    markup: &Markup,
+    base: Option<&Url>,
+) -> (Vec<Block>, Converted) {
     let mut walker = Walker {
         markup,
+        role: Some(role),
         addresses: Addresses { markup, base },
         flow: Flow::default(),
         findings: Findings::default(),
@@ -30,14 +38,17 @@ pub fn read(bodies: &[ElementRef], markup: &Markup, base: Option<&Url>) -> (Vec<
         item: None,
         last_image_at: None,
     };
-    for body in bodies {
-        walker.body(*body);
+    for root in roots {
+        walker.element(*root);
+        walker.flow.end_paragraph();
     }
     (walker.flow.take_blocks(), walker.findings.converted)
 }
 
 struct Walker<'a> {
     markup: &'a Markup,
+    /// `None` inside a body.
+    role: Option<&'a dyn Fn(ElementRef) -> Role>,
     addresses: Addresses<'a>,
     flow: Flow,
     findings: Findings,
@@ -74,6 +85,8 @@ fn any(rules: &Named<Css>, element: ElementRef) -> bool {
 
 impl Walker<'_> {
     fn body(&mut self, body: ElementRef) {
+        let role = self.role.take();
+        self.flow.end_paragraph();
         if let Some(rule) = &self.markup.numbered_citations {
             self.numbered = citations::numbered(body, rule, self.addresses, &mut self.findings);
         }
@@ -84,25 +97,49 @@ impl Walker<'_> {
             self.content(body);
         }
         self.flow.end_paragraph();
+        self.role = role;
     }
 
     fn children(&mut self, parent: ElementRef) {
-        for child in parent.children() {
-            if let Some(element) = ElementRef::wrap(child) {
-                self.element(element);
-            } else if let Node::Text(text) = child.value() {
-                match self.backlink() {
-                    Some(sign) => self.flow.text(&text.replace(sign, "")),
-                    None => self.flow.text(text),
-                }
-            }
+        parent.children().for_each(|child| self.node(child));
+    }
+
+    fn node(&mut self, node: NodeRef<Node>) {
+        match (ElementRef::wrap(node), node.value()) {
+            (Some(element), _) => self.element(element),
+            (_, Node::Text(text)) => match self.backlink() {
+                Some(sign) => self.flow.text(&text.replace(sign, "")),
+                None => self.flow.text(text),
+            },
+            // The content of a saved shadow tree.
+            _ => node.children().for_each(|child| self.node(child)),
         }
     }
 
     fn element(&mut self, element: ElementRef) {
-        if !dom::hides(element) && !dom::is_inert(element) && !self.widget(element) && !any(&self.markup.omit, element)
-        {
-            self.content(element);
+        match self.role.map_or(Role::Text, |role| role(element)) {
+            Role::Body => self.body(element),
+            Role::Frame => self.division(element),
+            Role::LeftOut => {}
+            Role::Text if dom::hides(element) || dom::is_inert(element) || self.widget(element) => {}
+            Role::Text if any(&self.markup.omit, element) => self.text_fields(element),
+            Role::Text => self.content(element),
+        }
+    }
+
+    fn is_left_out(&self, element: ElementRef) -> bool {
+        self.role.is_some_and(|role| role(element) == Role::LeftOut)
+    }
+
+    /// Text whose line breaks show.
+    fn lines(&mut self, text: &str) {
+        for (number, line) in text.trim().lines().enumerate() {
+            match line.trim() {
+                "" => self.flow.end_paragraph(),
+                _ if number > 0 => self.flow.line_break(),
+                _ => {}
+            }
+            self.flow.text(line);
         }
     }
 
@@ -168,6 +205,7 @@ impl Walker<'_> {
             "a" => self.link(element),
             "img" => self.image(element),
             "button" | "input" | "select" | "textarea" => self.control(element),
+            _ if dom::is_button(element) && self.markup.is_control(element) => self.control(element),
             "iframe" | "object" | "embed" | "video" | "audio" | "canvas" | "svg" => self.embedded(element),
             name => match mark_for(name) {
                 Some(mark) => self.marked(element, mark),
@@ -250,7 +288,7 @@ impl Walker<'_> {
         for node in parent.children() {
             let child = ElementRef::wrap(node);
             match child.map(|child| (child, child.value().name())) {
-                Some((child, _)) if dom::hides(child) || any(&self.markup.omit, child) => {}
+                Some((child, _)) if dom::hides(child) || any(&self.markup.omit, child) || self.is_left_out(child) => {}
                 Some((child, "li")) => {
                     let outer = self.item.replace(OpenItem { start: self.flow.written(), task: None });
                     let content = self.nested(child);
@@ -295,15 +333,26 @@ impl Walker<'_> {
 
     fn wrapper(&mut self, element: ElementRef) -> bool {
         let Some(rule) = self.markup.wrappers.values().find(|rule| rule.css.matches(element)) else { return false };
-        let inside = dom::descend(element, |inner| !dom::hides(inner) && !rule.content.matches(inner));
-        let mut found = false;
-        for part in inside.filter_map(ElementRef::wrap).filter(|inner| rule.content.matches(*inner)) {
-            found |= !dom::hides(part);
-            self.flow.end_paragraph();
-            self.element(part);
-            self.flow.end_paragraph();
+        let found = rule.content.select(element).any(|part| !dom::hides(part));
+        if found {
+            self.around_document(element, &rule.content);
         }
         found
+    }
+
+    fn around_document(&mut self, parent: ElementRef, document: &Css) {
+        for node in parent.children() {
+            match ElementRef::wrap(node).filter(|child| !dom::hides(*child)) {
+                Some(child) if document.matches(child) => {
+                    self.flow.end_paragraph();
+                    self.element(child);
+                    self.flow.end_paragraph();
+                }
+                Some(child) if document.select(child).next().is_some() => self.around_document(child, document),
+                Some(bar) if bar.descendent_elements().any(dom::is_button) => self.text_fields(bar),
+                _ => self.node(node),
+            }
+        }
     }
 
     fn code_block(&mut self, element: ElementRef) {
@@ -315,6 +364,8 @@ impl Walker<'_> {
                 self.findings.warn("code-not-shown", NO_CODE);
             }
         }
+        let code::Captions { above, below } = code::captions(element, self.markup);
+        self.captions(&above);
         for code::Listing { language, code, has_gaps } in listings {
             if code.is_empty() && !has_gaps {
                 self.findings.warn("code-not-shown", NO_CODE);
@@ -325,6 +376,15 @@ impl Walker<'_> {
                 self.findings.warn("code-incomplete", &format!("lines are missing from the block with \"{start}\""));
             }
             self.flow.block(Block::Code { language, code });
+        }
+        self.captions(&below);
+    }
+
+    fn captions(&mut self, lines: &[String]) {
+        if !lines.is_empty() {
+            self.flow.end_paragraph();
+            self.lines(&lines.join("\n"));
+            self.flow.end_paragraph();
         }
     }
 

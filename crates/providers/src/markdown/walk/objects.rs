@@ -1,8 +1,8 @@
-//! Reads what an answer points at or embeds: links, citations, pictures, files and controls.
+//! Reads what an answer points at or embeds: links, citations, pictures and files.
 
 use scraper::ElementRef;
 
-use super::{Walker, any, is};
+use super::{Walker, is};
 use crate::dom;
 use crate::markdown::citations::{self, Cited};
 use crate::markdown::inline::{Mark, Token};
@@ -89,30 +89,6 @@ impl Walker<'_> {
         self.last_image_at = Some(self.flow.written());
     }
 
-    pub(super) fn control(&mut self, element: ElementRef) {
-        let has = |name, value| dom::attr(element, name) == Some(value);
-        if has("type", "checkbox") || has("role", "checkbox") {
-            let ticked = has("aria-checked", "true") || dom::attr(element, "checked").is_some();
-            match &mut self.item {
-                Some(item) if item.start == self.flow.written() => _ = item.task.get_or_insert(ticked),
-                _ => self.flow.text(if ticked { "[x]" } else { "[ ]" }),
-            }
-        } else if any(&self.markup.text_buttons, element) {
-            self.children(element);
-        } else {
-            self.pictures(element);
-        }
-    }
-
-    /// A picture is often a button that enlarges it.
-    fn pictures(&mut self, control: ElementRef) {
-        for child in control.child_elements() {
-            if !dom::hides(child) && !self.widget(child) && !any(&self.markup.omit, child) {
-                if child.value().name() == "img" { self.image(child) } else { self.pictures(child) }
-            }
-        }
-    }
-
     pub(super) fn file(&mut self, element: ElementRef, rule: &File) {
         let attribute = rule.name_attribute.as_deref();
         let named = attribute.and_then(|name| element.descendent_elements().find_map(|inner| dom::attr(inner, name)));
@@ -131,6 +107,12 @@ impl Walker<'_> {
     }
 
     pub(super) fn embedded(&mut self, element: ElementRef) {
+        let labels = drawn_words(element);
+        if !labels.is_empty() {
+            self.flow.space();
+            self.flow.text(&labels);
+            self.flow.space();
+        }
         let (code, unnamed) = match element.value().name() {
             "svg" if !is_drawing(element) => return,
             "svg" | "canvas" => ("drawing-omitted", "a drawing with no text form"),
@@ -143,9 +125,23 @@ impl Walker<'_> {
     }
 }
 
-/// Goes by the element's own attributes, since the page script leaves out what is inside it.
+/// The words that an `svg` draws. A diagram's are left to its source, since their order in the page means nothing.
+fn drawn_words(svg: ElementRef) -> String {
+    if svg.value().name() != "svg" || is_diagram(svg) {
+        return String::new();
+    }
+    let is_text = |inner: ElementRef| matches!(inner.value().name(), "text" | "foreignObject");
+    let inside = dom::descend(svg, |inner| !is_text(inner) && !dom::hides(inner)).filter_map(ElementRef::wrap);
+    let texts = inside.filter(|inner| is_text(*inner) && !dom::hides(*inner));
+    dom::fold(&texts.map(dom::text).collect::<Vec<_>>().join(" "))
+}
+
+fn is_diagram(svg: ElementRef) -> bool {
+    dom::attr(svg, "role").is_some_and(|role| role.contains("graphics-document"))
+}
+
+/// Goes by the element's own attributes, since the page script leaves out its shapes.
 fn is_drawing(svg: ElementRef) -> bool {
     let width = dom::attr(svg, "width").and_then(|width| width.trim_end_matches("px").parse::<f32>().ok());
-    width.is_some_and(|width| width >= MIN_DRAWING_WIDTH)
-        || dom::attr(svg, "role").is_some_and(|role| role.contains("graphics-document"))
+    width.is_some_and(|width| width >= MIN_DRAWING_WIDTH) || is_diagram(svg)
 }
