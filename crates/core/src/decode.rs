@@ -22,7 +22,7 @@ pub struct Decoded {
 /// Why bytes were refused. The message reads on from the file's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NotText {
-    #[error("holds binary data, not text")]
+    #[error("holds binary data, or text in more than one encoding; save it as UTF-8")]
     Binary,
     #[error("is damaged or in an unknown encoding at line {line}; save it as UTF-8")]
     Encoding { line: usize },
@@ -120,7 +120,9 @@ fn utf8(bytes: &[u8]) -> Result<String, NotText> {
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
     let (units, rest) = bytes.as_chunks();
-    collect(char::decode_utf16(units.iter().copied().map(unit)).map(Result::ok), rest)
+    // No character has this number. It is the CR LF of a line that another program appended in UTF-8.
+    let chars = char::decode_utf16(units.iter().copied().map(unit)).map(|c| c.ok().filter(|c| *c != '\u{A0D}'));
+    collect(chars, rest)
 }
 
 fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Result<String, NotText> {
@@ -136,20 +138,17 @@ fn collect(chars: impl Iterator<Item = Option<char>>, rest: &[u8]) -> Result<Str
     if matches!(rest, [] | [CTRL_Z]) { Ok(text) } else { Err(broken_after(&text)) }
 }
 
-/// Almost any even run of bytes decodes as UTF-16, so the result has to look like writing.
+/// Almost any even run of bytes decodes as UTF-16, and two ASCII letters read as one Chinese character. So without a
+/// mark it is taken only for writing in an alphabet, of which text in another encoding can be no part.
 fn unmarked_utf16(bytes: &[u8]) -> Option<(String, &'static str)> {
-    // Two ASCII letters read as one Chinese character, which would turn text with a stray NUL into Chinese.
-    let narrow = str::from_utf8(bytes).is_ok() && bytes.iter().all(|&byte| byte == 0 || !is_control(byte));
-    let odd = |c: char| match u8::try_from(c) {
-        Ok(byte) => (is_control(byte) && byte != CTRL_Z) || (0x7F..0xA0).contains(&byte),
-        Err(_) => matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{FFFE}' | '\u{FFFF}'),
+    let is_letter = |c: char| matches!(c, ' ' | '\t' | '\n' | '\r') || (c < '\u{F00}' && u32::from(c) & 0xFF >= 0x20);
+    let fits = |c: char| match u8::try_from(c) {
+        Ok(byte) => (!is_control(byte) || byte == CTRL_Z) && !(0x7F..0xA0).contains(&byte),
+        Err(_) => matches!(c, '\u{100}'..='\u{201F}' | '\u{2022}' | '\u{2026}' | '€' | '\u{FE0F}' | '\u{10000}'..),
     };
     let score = |text: &str| {
-        let spacing = |c: char| matches!(c, ' ' | '\t' | '\n' | '\r');
-        let alphabetic = |c: char| spacing(c) || (c < '\u{F00}' && u32::from(c) & 0xFF >= 0x20);
-        let (all, letters) = (text.chars().count(), text.chars().filter(|&c| alphabetic(c)).count());
-        let written = letters * 5 >= all * 3 || (!narrow && text.contains(spacing));
-        (all >= 2 && written && !text.contains(odd)).then_some(letters)
+        let (all, letters) = (text.chars().count(), text.chars().filter(|&c| is_letter(c)).count());
+        (all >= 2 && letters * 5 >= all * 3 && text.chars().all(fits)).then_some(letters)
     };
     [(utf16(bytes, u16::from_be_bytes), "UTF-16BE"), (utf16(bytes, u16::from_le_bytes), "UTF-16LE")]
         .into_iter()
@@ -190,7 +189,10 @@ fn is_western_word(word: &str) -> bool {
         let letters = part.trim_matches(|c| !is_letter(c));
         let chars: Vec<char> = letters.chars().collect();
         if !letters.contains(|c: char| c.is_ascii()) {
-            return part.chars().count() <= if letters.is_empty() { 2 } else { 1 };
+            // Only Icelandic has words of two such letters.
+            let may_be_two =
+                letters.is_empty() || (letters.starts_with(['Þ', 'þ']) && letters.ends_with(['á', 'ó', 'ú']));
+            return part.chars().count() <= if may_be_two { 2 } else { 1 };
         }
         chars.iter().all(|&c| is_letter(c))
             && !chars.windows(4).any(|run| run.iter().all(|c| !c.is_ascii()))
@@ -245,6 +247,10 @@ mod tests {
                 ("wide big end", wide(u32::to_be_bytes), "UTF-32BE"),
             ];
             for (name, bytes, encoding) in cases {
+                if name.ends_with("unmarked") && clean.contains(['日', '请']) {
+                    assert!(text(&bytes).is_err(), "{name}");
+                    continue;
+                }
                 assert_eq!(text(&bytes), Ok(Decoded { text: clean.into(), encoding, guessed: false }), "{name}");
             }
         }
@@ -261,6 +267,7 @@ mod tests {
     fn western_text_is_a_guess() {
         let samples = [
             "café",
+            "Þú ert",
             "Où est l’été ? «\u{A0}café\u{A0}» à 5 €",
             "„Fuß“ – Größe 3 m², 20 °C",
             "¿Qué? Informação, 1º, ©2020 Acme™",
@@ -288,6 +295,7 @@ mod tests {
             ("UTF-8 cut inside a dash", b"wait \xE2\x80".to_vec(), 1),
             ("a mark rules out a guess", b"\xEF\xBB\xBFcaf\xE9".to_vec(), 1),
             ("UTF-16 cut inside a unit", [le("\u{FEFF}a\n"), vec![b'b']].concat(), 2),
+            ("UTF-8 appended to UTF-16", [le("\u{FEFF}a\r\n"), b"What is a mill\r\n".to_vec()].concat(), 2),
             ("UTF-16 with half a pair", [le("\u{FEFF}a"), vec![0x3D, 0xD8]].concat(), 1),
         ];
         for (name, bytes, line) in cases {
@@ -297,7 +305,9 @@ mod tests {
 
     #[test]
     fn binary_is_refused() {
-        let cases: [(&str, &[u8]); 6] = [
+        let appended = [b"Why is the sky blue?\r\n".to_vec(), le("What is a mill?\r\n")].concat();
+        let cases: [(&str, &[u8]); 7] = [
+            ("UTF-16 appended to UTF-8", &appended),
             ("PNG", b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR"),
             ("ELF", b"\x7FELF\x02\x01\x01\0\0\0\0\0"),
             ("zeros", &[0; 64]),

@@ -1,10 +1,12 @@
 //! Turns the text of a batch file into cells. What the cells mean is for `check`.
 
 mod json;
+mod lines;
 mod table;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::Mistake;
@@ -23,18 +25,37 @@ pub enum Format {
     Json,
     /// A prompt on each line.
     Lines,
+    /// The same, but only if the text is plainly a list of prompts.
+    PlainList,
+    /// The file's name says that it is none of these.
+    Other,
 }
 
 impl Format {
     /// By the file's extension, or else by its text: spreadsheets save tab-separated `.txt` files.
     pub fn of(path: &Path, text: &str) -> Self {
+        let text = &unfenced(text);
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "csv" | "tsv" | "tab" => Self::Table,
             "jsonl" | "ndjson" | "json" => Self::Json,
             _ if json::is_likely(text) => Self::Json,
             _ if table::is_likely(text) => Self::Table,
-            _ => Self::Lines,
+            "" | "txt" | "text" | "md" | "markdown" | "list" | "lst" | "prompts" => Self::PlainList,
+            _ => Self::Other,
         }
+    }
+}
+
+/// What is copied from a chat often comes in a code fence. Its lines keep their numbers.
+fn unfenced(text: &str) -> Cow<'_, str> {
+    let is_fence = |line: &str| line.starts_with(['`', '~']) && lines::is_decoration(trimmed(line));
+    let start = text.len() - text.trim_start().len();
+    let inside = text.trim().split_once('\n').and_then(|(first, rest)| Some((first, rest.rsplit_once('\n')?)));
+    match inside {
+        Some((first, (inside, last))) if is_fence(first) && is_fence(last) => {
+            format!("{}\n{inside}", &text[..start]).into()
+        }
+        _ => text.into(),
     }
 }
 
@@ -61,9 +82,17 @@ const COLUMNS: [(&str, Column); 9] = [
     ("provider", Column::Vendor),
 ];
 
+/// Words that are one letter away from a column, and that a sheet can well mean as they are.
+const OWN_WORDS: [&str; 13] =
+    ["mode", "modal", "motel", "film", "fill", "fine", "fire", "five", "mile", "pile", "tile", "filed", "provided"];
+
 /// A cell without the spaces around it, seen or unseen.
 fn trimmed(cell: &str) -> &str {
-    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'))
+    cell.trim_matches(is_blank)
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}')
 }
 
 impl Column {
@@ -116,13 +145,14 @@ impl Sheet {
     pub fn read(text: &str, format: Format) -> Result<Self, Problem> {
         let mut sheet = Self::default();
         match format {
-            Format::Table => table::read(text, &mut sheet)?,
-            Format::Json => json::read(text, &mut sheet)?,
-            Format::Lines => {
-                for (line, row) in text.lines().map(trimmed).zip(1..).filter(|(line, _)| !line.is_empty()) {
-                    sheet.add(Ok(Cells { row, prompt: line.to_owned(), ..Cells::default() }))?;
-                }
+            Format::Table => table::read(&unfenced(text), &mut sheet)?,
+            Format::Json => json::read(&unfenced(text), &mut sheet)?,
+            Format::Lines => lines::read(text, &mut sheet)?,
+            Format::PlainList => {
+                let text = unfenced(text);
+                lines::check(&text).and_then(|()| lines::read(&text, &mut sheet))?;
             }
+            Format::Other => return Err(lines::not_a_list("its name says that it is another kind of file")),
         }
         if sheet.rows.is_empty() && sheet.mistakes.is_empty() {
             return Err(Problem::input("the batch file has no prompts"));
@@ -160,7 +190,8 @@ impl Sheet {
             return Ok(None);
         }
         let lower = name.to_lowercase();
-        match COLUMNS.iter().find(|(known, _)| known.len() > 2 && strsim::osa_distance(known, &lower) == 1) {
+        let is_near = |known: &str| known.len() > 2 && strsim::osa_distance(known, &lower) == 1;
+        match COLUMNS.iter().find(|(known, _)| is_near(known) && !OWN_WORDS.contains(&lower.as_str())) {
             Some((known, _)) => {
                 Err(Mistake::new(row, &name, format!("did you mean `{known}`? If not, give it a less similar name")))
             }

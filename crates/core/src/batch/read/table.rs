@@ -1,6 +1,7 @@
-//! CSV and TSV. The header says which separator is in use, and whatever stands above it is a title.
+//! CSV, TSV and Markdown tables. The header says which separator is in use, and whatever stands above it is a title.
 
-use super::{Cells, Column, Mistake, Sheet, trimmed};
+use super::lines::is_decoration;
+use super::{Cells, Column, Mistake, Sheet, is_blank, trimmed};
 use crate::Problem;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
@@ -40,8 +41,11 @@ fn header(text: &str) -> Option<Header> {
 
 /// Whether it has a header that no list of prompts would have by chance.
 pub(super) fn is_likely(text: &str) -> bool {
-    header(text).is_some_and(|Header { known_columns, separator, titles, .. }| {
-        known_columns > 1 || separator == '\t' || (titles == 0 && separator == NO_SEPARATOR)
+    header(text).is_some_and(|Header { offset, known_columns, separator, titles, .. }| {
+        let line = text[offset..].lines().next().unwrap_or_default();
+        let is_name = |cell: &str| cell.split_whitespace().count() <= 4 && !trimmed(cell).ends_with(['?', '.', '!']);
+        let is_only_names = line.split(separator).all(is_name) && (titles == 0 || separator != NO_SEPARATOR);
+        known_columns > 1 || separator == '\t' || is_only_names
     })
 }
 
@@ -56,7 +60,11 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) -> Result<(), Problem> {
     if titles > 0 {
         sheet.warnings.push(format!("title-skipped: the header is row {first}, and what stands above it is not asked"));
     }
-    let (regular, broken) = regularised(&text[offset..], separator, first);
+    let (above, table) = text.split_at(offset);
+    let is_markdown = separator == '|' && table.lines().nth(1).is_some_and(is_rule);
+    let (regular, broken) =
+        if is_markdown { from_markdown(table, first) } else { regularised(table, separator, first) };
+    let titles: Vec<_> = above.lines().map(|line| title_of(line, separator)).filter(|it| !it.is_empty()).collect();
     let mut reader = csv::ReaderBuilder::new();
     let mut reader =
         reader.has_headers(false).flexible(true).delimiter(separator as u8).from_reader(regular.as_bytes());
@@ -77,23 +85,68 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) -> Result<(), Problem> {
         } else if last >= width {
             let why = format!("the header has no such column; a cell with {separator:?} in it needs \"quotes\"");
             sheet.add(Err(Mistake::new(row, &(last + 1).to_string(), why)))?;
-        // Files that were joined repeat their header.
+        // Files that were joined repeat their header, and the title above it.
         } else if last + 1 < width || !record.iter().map(Column::named).zip(&columns).all(|(is, was)| is == *was) {
             let mut cells = Cells { row, ..Cells::default() };
             let known = columns.iter().zip(&record).filter_map(|(column, cell)| Some(((*column)?, cell)));
             known.for_each(|(column, cell)| cells.set(column, cell));
-            sheet.add(Ok(cells))?;
+            let line = || record.iter().collect::<Vec<_>>().join(&separator.to_string());
+            let is_header = record.iter().any(|cell| Column::named(cell) == Some(Column::Prompt))
+                && (Column::named(&cells.prompt).is_some() || record.iter().filter_map(Column::named).count() > 1);
+            if is_header {
+                sheet.add(Err(Mistake::new(
+                    row,
+                    "",
+                    "this is a header with other columns than the first; make them alike",
+                )))?;
+            } else if is_decoration(&cells.prompt) {
+                sheet.add(Err(Mistake::new(
+                    row,
+                    "prompt",
+                    "this is a rule or a fence, not a prompt; remove the row",
+                )))?;
+            } else if titles.is_empty() || !titles.contains(&title_of(&line(), separator)) {
+                sheet.add(Ok(cells))?;
+            }
         }
     }
     sheet.mistakes.extend(broken);
     Ok(())
 }
 
+fn title_of(line: &str, separator: char) -> &str {
+    line.trim_matches(|c| is_blank(c) || c == separator || c == '"')
+}
+
+/// Whether this is the line under a Markdown table's header.
+fn is_rule(line: &str) -> bool {
+    line.contains('-') && line.contains('|') && line.chars().all(|c| "|-: ".contains(c))
+}
+
+/// A Markdown table in the form that `regularised` gives. Quotes mean nothing in it, and `\|` is a bar in a cell.
+fn from_markdown(text: &str, first: usize) -> (String, Option<Mistake>) {
+    let mut table = String::with_capacity(text.len());
+    for (line, row) in text.lines().map(trimmed).zip(first..) {
+        if !line.is_empty() && !line.contains('|') {
+            return (
+                table,
+                Some(Mistake::new(row, "", "the table has ended, and this line is no row of it; remove it")),
+            );
+        }
+        let line = if is_rule(line) { String::new() } else { line.replace("\\|", &NO_SEPARATOR.to_string()) };
+        let cells = line.strip_prefix('|').unwrap_or(&line).split('|');
+        let quoted: Vec<_> =
+            cells.map(|cell| format!("\"{}\"", cell.replace('"', "\"\"").replace(NO_SEPARATOR, "|"))).collect();
+        table.extend([quoted.join("|").as_str(), "\n"]);
+    }
+    (table, None)
+}
+
 /// The same table with no spaces outside its quotes, and with a cell in each empty line so that rows keep their
 /// numbers. It ends before a quote that is left open, which the `csv` crate would let swallow the rows below.
 fn regularised(mut rest: &str, separator: char, mut row: usize) -> (String, Option<Mistake>) {
     let (mut table, mut row_start, mut column) = (String::with_capacity(rest.len()), 0, 1);
-    let (ends, is_space) = ([separator, '\n'], |c: char| c.is_whitespace() && c != separator && c != '\n');
+    let (ends, is_space) = ([separator, '\n'], |c: char| is_blank(c) && c != separator && c != '\n');
     while !rest.is_empty() {
         rest = rest.trim_start_matches(is_space);
         let quoted = rest.starts_with('"').then(|| quoted_length(rest).map(|length| rest.split_at(length)));
