@@ -95,14 +95,14 @@ inputs! {
         pub system: Option<String>,
         /// Background text, put before the prompt and marked as data. For files use `contextPaths`.
         pub context: Option<String>,
-        /// Files, folders and globs to pack as text, relative to the server's working directory. A leading `!`
+        /// Files, folders and globs to pack as text, relative to the server's first root. A leading `!`
         /// excludes. Secrets and git-ignored files are left out.
         #[serde(default)]
         pub context_paths: Vec<String>,
         /// The budget for `contextPaths`.
         #[schemars(range(min = 1))]
         pub max_context_tokens: Option<u64>,
-        /// A file to upload.
+        /// A file to upload, relative to the server's first root.
         pub file_path: Option<PathBuf>,
         /// Several files to upload.
         #[serde(default)]

@@ -35,7 +35,7 @@ pub use http::Http;
 #[derive(Clone, Debug)]
 pub struct Limits {
     pub policy: Policy,
-    /// The folders that files may come from.
+    /// The folders that files may come from. Relative paths begin at the first.
     pub roots: Vec<PathBuf>,
 }
 

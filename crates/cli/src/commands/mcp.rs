@@ -52,8 +52,13 @@ fn roots(named: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
     if !named.is_empty() {
         return named.iter().map(|root| resolve(root)).collect();
     }
-    // Some clients start their servers in `/`, which nobody means to share.
-    Ok(Some(resolve(Path::new("."))?).filter(|here| here.parent().is_some()).into_iter().collect())
+    let home = dirs::home_dir().and_then(|home| home.canonicalize().ok());
+    Ok(Some(resolve(Path::new("."))?).filter(|here| is_meant(here, home.as_deref())).into_iter().collect())
+}
+
+/// Some clients start their servers in `/` or in the home folder, which nobody means to share.
+fn is_meant(working_folder: &Path, home: Option<&Path>) -> bool {
+    working_folder.parent().is_some() && !home.is_some_and(|home| home.starts_with(working_folder))
 }
 
 /// The token, and where it is kept. One that lastword makes stays the same, so that clients outlast a restart.
@@ -71,4 +76,18 @@ fn token(home: &Path) -> Result<(String, String), Problem> {
     }
     let token = std::fs::read_to_string(&path).map_err(|error| failed(&error))?;
     Ok((token.trim().to_owned(), path.display().to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_working_folder_that_holds_the_home_folder_is_no_root() {
+        for (folder, meant) in
+            [("/", false), ("/home", false), ("/home/ann", false), ("/home/ann/tea", true), ("/srv", true)]
+        {
+            assert_eq!(is_meant(Path::new(folder), Some(Path::new("/home/ann"))), meant, "{folder}");
+        }
+    }
 }
