@@ -18,8 +18,11 @@ async fn a_dry_run_lists_what_goes_and_what_does_not_and_writes_nothing() {
     for name in ["src/tokenizer.rs", "src/built.rs", "src/skipped.rs", "src/deep/.env"] {
         case.write(name, format!("// the text of {name}\n"));
     }
+    case.write("src/notes.mine", "Git ignores this everywhere.");
+    case.write("config/git/ignore", "*.mine\n");
     case.write("src/blob.bin", [0, 159, 146, 150]);
-    let dry = case.ask_with(&["--dry-run", "--context", "src", "--context", "!src/skipped.rs"]).await;
+    let args = ["ask", "--json", "--prompt", PROMPT, "--dry-run", "--context", "src", "--context", "!src/skipped.rs"];
+    let dry = case.start_with(&[("XDG_CONFIG_HOME", &case.path("config").to_string_lossy())], &args).finish().await;
     dry.exits(0).mentions("/prompt", PROMPT).mentions("/prompt", "the text of src/tokenizer.rs");
     dry.has("/files/0/path", "src/tokenizer.rs").has("/files/1", ());
     dry.mentions("/excluded", "src/deep/.env").mentions("/excluded", "src/blob.bin");
@@ -39,6 +42,15 @@ async fn a_prompt_reads_alike_in_every_encoding_from_a_file_or_stdin() {
         piped.type_in(&bytes).await;
         piped.finish().await.exits(0).has("/prompt", CLEAN);
     }
+}
+
+#[tokio::test]
+async fn a_question_whose_pipe_brings_nothing_is_refused() {
+    let case = Case::headless(ChatGptShell).await;
+    let args = ["ask", "--json", "--dry-run", PROMPT];
+    case.run(&args).await.fails_with("input.invalid").mentions("/error/message", "--prompt");
+    let without_stdin = case.start_under(&["sh", "-c", "exec \"$0\" \"$@\" </dev/null"], &[], &args);
+    without_stdin.finish().await.exits(0).has("/prompt", PROMPT);
 }
 
 #[tokio::test]

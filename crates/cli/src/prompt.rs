@@ -1,9 +1,10 @@
 //! Gathers the prompt from the arguments, a file and stdin.
 
+use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::time::Duration;
 
-use lastword_core::{Code, MAX_PROMPT_CHARS, Problem, decode};
+use lastword_core::{Code, MAX_PROMPT_CHARS, Problem, context, decode};
 
 use crate::args::Question;
 use crate::output::note;
@@ -16,6 +17,9 @@ pub async fn read(question: &Question) -> Result<String, Problem> {
         return Ok(prompt.clone());
     }
     if let Some(path) = &question.prompt_file {
+        if !question.allow_secrets {
+            context::check_name(path)?;
+        }
         return Ok(accept(decode::read_file(path, "the prompt file", MOST_BYTES)?, "the prompt file"));
     }
     let argument = question.text.clone().filter(|text| text != "-");
@@ -23,11 +27,32 @@ pub async fn read(question: &Question) -> Result<String, Problem> {
         return argument.ok_or_else(|| Problem::input("there is no prompt: give one as an argument, or pipe it in"));
     }
     let piped = piped().await?;
-    Ok(match argument {
-        Some(argument) if piped.trim().is_empty() => argument,
-        Some(argument) => format!("{argument}\n\n{piped}"),
-        None => piped,
-    })
+    match argument {
+        Some(argument) if !piped.trim().is_empty() => Ok(format!("{argument}\n\n{piped}")),
+        Some(_) if stdin_is_pipe_or_file() => Err(Problem::input(
+            "nothing was piped in, so the question would go without it; to ask it by itself, give it with `--prompt`",
+        )),
+        Some(argument) => Ok(argument),
+        None => Ok(piped),
+    }
+}
+
+/// A program that has nothing to pass on gives its child the null device, or a socket that it closes.
+#[cfg(unix)]
+fn stdin_is_pipe_or_file() -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+
+    let metadata = std::io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| File::from(stdin).metadata());
+    metadata.is_ok_and(|metadata| metadata.is_file() || metadata.file_type().is_fifo())
+}
+
+/// The null device has no metadata.
+#[cfg(windows)]
+fn stdin_is_pipe_or_file() -> bool {
+    use std::os::windows::io::AsHandle;
+
+    std::io::stdin().as_handle().try_clone_to_owned().and_then(|stdin| File::from(stdin).metadata()).is_ok()
 }
 
 async fn piped() -> Result<String, Problem> {
@@ -49,7 +74,7 @@ async fn piped() -> Result<String, Problem> {
             format!("stdin holds more than the {MAX_PROMPT_CHARS} characters that lastword enters"),
         ));
     }
-    Ok(accept(decode::text(&bytes).map_err(|why| Problem::input(format!("stdin is not text: {why}")))?, "stdin"))
+    Ok(accept(decode::text(&bytes).map_err(|why| Problem::input(format!("stdin {why}")))?, "stdin"))
 }
 
 fn accept(decoded: decode::Decoded, what: &str) -> String {

@@ -9,7 +9,7 @@ use super::read::{Cells, MOST_ROWS, Sheet, too_many_rows};
 use super::{Batch, Format, Mistake, Refusal, Row};
 use crate::panel::{Seat, Vendors, seats};
 use crate::provider::Wish;
-use crate::{Code, Engine, Problem, Request, sha256};
+use crate::{Code, Engine, Problem, Request, context, sha256};
 
 /// What the command line says for all rows.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +31,7 @@ struct Checker<'a> {
     /// By settings, the columns that are wrong and why.
     verdicts: HashMap<String, Vec<(&'static str, String)>>,
     mistakes: Vec<Mistake>,
+    has_secret: bool,
     warnings: Vec<String>,
 }
 
@@ -40,7 +41,8 @@ impl Batch {
         let vendors = engine.vendors();
         let usual = seats(&common.vendor.clone().map_or_else(|| engine.vendor(None), Ok)?, &vendors)?;
         let Sheet { rows: cells, mistakes, warnings, .. } = Sheet::read(text, format)?;
-        let mut checker = Checker { engine, common, vendors, usual, verdicts: HashMap::new(), mistakes, warnings };
+        let mut checker =
+            Checker { engine, common, vendors, usual, verdicts: HashMap::new(), mistakes, has_secret: false, warnings };
         let mut rows = Vec::with_capacity(cells.len());
         for cells in cells {
             for mut row in checker.rows(cells) {
@@ -52,7 +54,7 @@ impl Batch {
             }
         }
         checker.mistakes.extend(name(&mut rows));
-        Refusal::of(Code::InvalidInput, checker.mistakes)?;
+        Refusal::of(if checker.has_secret { Code::ContextSecret } else { Code::InvalidInput }, checker.mistakes)?;
         Ok(Self { rows, warnings: checker.warnings })
     }
 }
@@ -142,6 +144,10 @@ impl Checker<'_> {
             Ok(prompt) => row.prompt = prompt,
             Err(problem) => self.mistakes.push(Mistake::new(row.number, "prompt", problem.message)),
         }
+        if let Err(problem) = if row.allow_secrets { Ok(()) } else { context::check_prompt(&row.prompt) } {
+            self.has_secret = true;
+            self.mistakes.push(Mistake::new(row.number, "prompt", problem.message));
+        }
         Ok(())
     }
 
@@ -164,7 +170,10 @@ impl Checker<'_> {
                 }
                 Err(problem) if problem.code == Code::InvalidRules || !problem.code.is_input() => return Err(problem),
                 Err(problem) if wrong.iter().any(|(_, why)| *why == problem.message) => {}
-                Err(problem) => wrong.push((column, problem.message)),
+                Err(problem) => {
+                    self.has_secret |= problem.code == Code::ContextSecret;
+                    wrong.push((column, problem.message));
+                }
             }
         }
         Ok(wrong)

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 use super::paths::quoted;
 use crate::{Problem, decode};
@@ -21,13 +21,21 @@ impl Rules {
     pub fn above(folder: &Path) -> Result<Self, Problem> {
         let chain: Vec<_> = folder.ancestors().collect();
         let count = chain.iter().position(|folder| is_repository(folder)).map_or(chain.len(), |top| top + 1);
-        chain.iter().take(count).skip(1).rev().try_fold(Self::default(), |rules, folder| rules.enter(folder))
+        let global = Self::global(folder)?;
+        chain.iter().take(count).skip(1).rev().try_fold(global, |rules, folder| rules.enter(folder))
+    }
+
+    /// The rules of the user's global ignore file, as they apply under `top`.
+    fn global(top: &Path) -> Result<Self, Problem> {
+        let mut rules = Self::default();
+        gitconfig_excludes_path().map_or(Ok(()), |file| rules.add(top, &file))?;
+        Ok(rules)
     }
 
     /// Adds the folder's own rules. A repository inside another starts afresh, as it does for git.
     pub fn enter(mut self, folder: &Path) -> Result<Self, Problem> {
         if is_repository(folder) {
-            self.0.clear();
+            self = Self::global(folder)?;
             self.add(folder, &git_folder(folder).join("info/exclude"))?;
         }
         self.add(folder, &folder.join(".gitignore"))?;

@@ -22,7 +22,8 @@ use packer::Packer;
 use paths::Base;
 pub use paths::ticks_around;
 use pattern::Patterns;
-pub(crate) use secrets::secret_in;
+pub use secrets::check_name;
+pub(crate) use secrets::{check_prompt, check_upload};
 
 /// Which files to pack, and within what limits.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -51,15 +51,9 @@ impl<'a> Packer<'a> {
     /// Adds a file that the user named. A secret in it is an error, since leaving it out would defy them.
     pub fn add_named(&mut self, path: &Path) -> Result<(), Problem> {
         let guarded = !self.selection.allow_secrets;
-        let finding = if guarded && secrets::is_or_links_to_secret_name(path) {
-            "is the kind of file that holds secrets".to_owned()
-        } else if let Some(found) = self.add(path, guarded) {
-            format!("holds what looks like {} on line {}", found.kind, found.line)
-        } else {
-            return Ok(());
-        };
-        let name = quoted(&self.base.relative(path));
-        Err(Problem::new(Code::ContextSecret, format!("{name} {finding}; `--allow-secrets` sends it anyway")))
+        let is_named = guarded && secrets::is_or_links_to_secret_name(path);
+        let finding = if is_named { Some(secrets::Finding::Name) } else { self.add(path, guarded) };
+        finding.map_or(Ok(()), |finding| Err(finding.refusal(&quoted(&self.base.relative(path)))))
     }
 
     pub fn add_found(&mut self, path: &Path) {
@@ -106,7 +100,7 @@ impl<'a> Packer<'a> {
     }
 
     /// Packs or lists the file, and returns the secret that kept it out, if one did.
-    fn add(&mut self, path: &Path, guarded: bool) -> Option<secrets::Found> {
+    fn add(&mut self, path: &Path, guarded: bool) -> Option<secrets::Finding> {
         if !self.is_new(path) {
             return None;
         }

@@ -56,7 +56,7 @@ impl Base {
             return Ok(());
         }
         let allowed: Vec<_> = roots.iter().map(|root| quoted(&root.to_string_lossy())).collect();
-        let allowed = if allowed.is_empty() { "none".to_owned() } else { allowed.join(", ") };
+        let allowed = if allowed.is_empty() { "none; `--root` names one".to_owned() } else { allowed.join(", ") };
         let message = format!("{} leads outside the allowed folders ({allowed})", quoted(pattern));
         Err(Problem::new(Code::PathDenied, message))
     }

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::secrets::content::tests::token;
+use super::secrets::tests::token;
 use super::*;
 use crate::Code;
 
@@ -174,7 +174,7 @@ fn secrets_go_only_when_named_and_allowed() {
     tree.write("a/wide.txt", token().encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     let rest = "-a/.ssh/:secret-name -a/late.js:secret-content -a/wide.txt:secret-content";
     let walked = format!("a/tokenizer.rs -a/.env:secret-name {rest}");
-    let refused = |finding| format!("context.secret: {finding}; `--allow-secrets` sends it anyway");
+    let refused = |finding| format!("context.secret: {finding}; `--allow-secrets` sends it all the same");
     let cases = [
         ("found", "a", false, walked.clone()),
         ("the flag does not reach a folder", "a", true, walked.clone()),

@@ -1,23 +1,30 @@
-//! Reads and checks the files that a request would send.
+//! Reads and checks what a request would send.
 
 use std::path::{Path, PathBuf};
 
 use crate::context::{self, Pack, Selection};
 use crate::{Attachment, Code, Problem, Request};
 
+/// Where a relative path begins: at the first of the allowed folders, or else in the working directory.
+fn base(request: &Request) -> Option<&PathBuf> {
+    request.roots.as_ref()?.first()
+}
+
 pub(super) fn uploads(request: &Request) -> Result<Vec<Attachment>, Problem> {
     let mut found: Vec<(PathBuf, Attachment)> = Vec::new();
     for path in &request.files {
+        let path = &base(request).map_or_else(|| path.clone(), |base| base.join(path));
         let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("the file {} {why}", path.display()));
         let real = path.canonicalize();
         let inside = |root: &PathBuf| {
             real.as_ref().is_ok_and(|real| root.canonicalize().is_ok_and(|root| real.starts_with(root)))
         };
         // Checked first, so that the answer does not tell which files exist elsewhere.
-        if request.roots.as_ref().is_some_and(|roots| !roots.iter().any(inside)) {
+        if let Some(roots) = request.roots.as_ref().filter(|roots| !roots.iter().any(inside)) {
+            let none = if roots.is_empty() { " (none; `--root` names one)" } else { "" };
             return Err(Problem::new(
                 Code::PathDenied,
-                format!("{} is not a file in the folders that uploads may come from", path.display()),
+                format!("{} is not a file in the folders that uploads may come from{none}", path.display()),
             ));
         }
         let (real, metadata) = real
@@ -46,18 +53,8 @@ pub(super) fn uploads(request: &Request) -> Result<Vec<Attachment>, Problem> {
         }
     }
     // A file that is past every site's limit is refused for that, without being read.
-    for (real, file) in found.iter().filter(|(_, file)| !request.allow_secrets && file.size_bytes <= 1 << 29) {
-        let linked = Some(real.as_path()).filter(|real| real.file_name() != Some(file.name.as_ref()));
-        if let Some(reason) = [Some(Path::new(&file.path)), linked].into_iter().flatten().find_map(context::secret_in) {
-            return Err(Problem::new(
-                Code::ContextSecret,
-                format!(
-                    "the file {} looks as if it holds a secret ({}); `--allow-secrets` sends it all the same",
-                    file.path,
-                    reason.as_str()
-                ),
-            ));
-        }
+    for (_, file) in found.iter().filter(|(_, file)| !request.allow_secrets && file.size_bytes <= 1 << 29) {
+        context::check_upload(Path::new(&file.path))?;
     }
     Ok(found.into_iter().map(|(_, file)| file).collect())
 }
@@ -66,7 +63,7 @@ pub(super) fn pack(request: &Request, max_tokens: Option<u64>) -> Result<Option<
     if request.context.is_empty() {
         return Ok(None);
     }
-    let base = std::env::current_dir()
+    let base = (base(request).cloned().map_or_else(std::env::current_dir, Ok))
         .map_err(|error| Problem::input(format!("the working directory cannot be read: {error}")))?;
     let selection = Selection {
         base,

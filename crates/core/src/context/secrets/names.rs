@@ -43,7 +43,7 @@ pub fn in_secret_folder(folder: &Path) -> bool {
 
 pub fn has_secret_name(file: &Path) -> bool {
     let lower = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let whole = lower(file);
+    let whole = without_copy_marks(&lower(file));
     let mut name = whole.as_str();
     while let Some(original) = BACKUPS.iter().find_map(|end| name.strip_suffix(end)) {
         name = original;
@@ -54,6 +54,20 @@ pub fn has_secret_name(file: &Path) -> bool {
         || PAIRS.iter().any(|&(parent, own)| name == own && lower(folder) == parent)
         || (is_secret(name) && !name.split(['.', '-', '_']).any(|word| TEMPLATES.contains(&word)))
         || name.rsplit_once('.').is_some_and(|(_, end)| end != "env" && EXTENSIONS.contains(&end))
+}
+
+/// File managers and browsers call a copy `.env (1)`, `.env copy 2`, `credentials - Copy.json` or `Copy of id_rsa`.
+fn without_copy_marks(name: &str) -> String {
+    if !name.contains([' ', '(']) {
+        return name.to_owned();
+    }
+    let parts = name.strip_prefix("copy of ").unwrap_or(name).split('.').map(|part| {
+        let (own, mark) = part.split_at(part.find([' ', '(']).unwrap_or(part.len()));
+        let is_number = |word: &str| word.chars().all(|c| c.is_ascii_digit() || "()-".contains(c));
+        let is_mark = mark.starts_with(" - ") || mark.contains("copy") || mark.split(' ').all(is_number);
+        if is_mark { own } else { part }
+    });
+    parts.collect::<Vec<_>>().join(".")
 }
 
 /// The names that a word such as `example` makes innocent.
@@ -99,5 +113,11 @@ mod tests {
                 assert_eq!(has_secret_name(Path::new(path)), secret, "{name}: {path}");
             }
         }
+        for copy in
+            [".env (1)", "credentials (1).json", "credentials(2).json", ".env copy 2", "id_rsa - Kopie", "Copy of .env"]
+        {
+            assert!(has_secret_name(Path::new(copy)), "{copy}");
+        }
+        assert!(!has_secret_name(Path::new("secret garden.txt")));
     }
 }
