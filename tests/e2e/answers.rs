@@ -23,9 +23,9 @@ async fn f7_a_plain_answer_comes_with_its_proof_and_its_tab_is_closed() {
 }
 
 #[tokio::test]
-async fn f11_the_page_alone_is_enough_when_the_stream_is_no_witness() {
+async fn f11_the_saved_chat_confirms_an_answer_whose_stream_is_no_witness() {
     let table = [
-        rows("a stream in a worker", EVERY_LAYOUT, ()).page(|page| page.wire = Wire::InWorker),
+        rows("a stream out of reach", EVERY_LAYOUT, ()).page(|page| page.wire = Wire::Unheard),
         rows("an unknown format", EVERY_SITE, ()).page(|page| page.wire = Wire::UnknownFormat),
         rows("a cut stream", EVERY_SITE, ()).script(Script::says(OPENING).cut_stream().pause_ms(1200).say(REST)),
     ];
@@ -90,7 +90,7 @@ async fn controls_in_another_language_are_understood() {
     let script = Script::says(OPENING).look(Look::FinishedButForStop).pause_ms(1200).look(Look::Running).say(REST);
     let table = rows("Chinese", EVERY_LAYOUT, ()).script(script).page(|page| {
         page.language = Language::Chinese;
-        page.wire = Wire::InWorker;
+        page.wire = Wire::Unheard;
     });
     each([table], async |case, ()| {
         case.ask().await.answers(ANSWER);

@@ -1,8 +1,8 @@
 //! Pages that look finished and are not. Each trap outlasts the settle time, so that no delay can pass for a proof.
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Ending, Handoff, Look, Renamed, Script, Wire};
-use lastword_tests::{ANSWER, PROMPT, Rows, each, rows};
+use lastword_replica::{Ending, Gate, Handoff, Look, Page, Renamed, Script, Wire};
+use lastword_tests::{ANSWER, PROMPT, Rows, each, rows, soon};
 
 use crate::{CHATGPT, EVERY_LAYOUT, EVERY_SITE, OPENING, REST};
 
@@ -20,7 +20,7 @@ fn midway(look: Look) -> Script {
 
 /// Hides the stream, which would otherwise cover for a wrong reading of the page.
 fn page_alone(rows: Rows<()>) -> Rows<()> {
-    rows.page(|page| page.wire = Wire::InWorker)
+    rows.page(|page| page.wire = Wire::Unheard)
 }
 
 async fn all_wait_for_the_whole_answer(table: impl IntoIterator<Item = Rows<()>>) {
@@ -63,6 +63,62 @@ async fn f1_an_open_stream_outranks_a_page_that_looks_finished() {
         rows("a handoff to the socket", CHATGPT, ()).script(after_handoff(Handoff::Socket)),
         rows("a handoff to the resume endpoint", CHATGPT, ()).script(after_handoff(Handoff::ResumeEndpoint)),
     ])
+    .await;
+}
+
+#[tokio::test]
+async fn f1_a_stream_is_heard_wherever_it_runs_and_vetoes_whatever_it_says() {
+    let on = |name, layouts, wire, ended: bool| {
+        // With no saved chat to fall back on, only the stream can tell.
+        let table = rows(name, layouts, ended).page(move |page| (page.wire, page.loads_unseen) = (wire, true));
+        table.script(Script::says(OPENING).look(Look::Finished).pause_ms(TRAP_MS * 2).look(Look::Running).say(REST))
+    };
+    let table = [
+        on("in a worker", &[ChatGptShell, Gemini, GrokB], Wire::InWorker, true),
+        on("in a shared worker", &[ChatGptClassic], Wire::InSharedWorker, true),
+        on("at a new address", &[ChatGptShell, Gemini, GrokB], Wire::Moved, true),
+        on("in a new format", &[ChatGptClassic, Gemini], Wire::UnknownFormat, false),
+    ];
+    each(table, async |case, ended| {
+        case.ask().await.answers(ANSWER).has("/proof/streamEnded", ended);
+        case.received(&[PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn f1_an_answer_with_no_true_end_and_no_saved_chat_is_unproven() {
+    let table = [
+        rows("a temporary chat", &[ChatGptShell], &["--temporary"][..]),
+        rows("a stop would look the same", &[GrokB], &[][..]).page(|page| page.loads_unseen = true),
+    ];
+    let unheard = |rows: Rows<_>| rows.page(|page| page.wire = Wire::Unheard).timing("reloadMs", 200);
+    each(table.map(|rows| unheard(rows).timing("readyMs", 12_000)), async |case, flags| {
+        let asked = case.start_prompt("ask", PROMPT, flags).finish().await;
+        asked.fails_with("turn.unproven").has("/partialText", ANSWER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_cut_is_remembered_though_someone_else_reloads_the_page() {
+    let table = rows("no saved chat objects", &[ChatGptShell], ()).page(|page| page.loads_unseen = true);
+    each([table], async |case, ()| {
+        let (cut, rest) = (Gate::new(), Gate::new());
+        let script = Script::says(OPENING).hold(&cut).cut_stream().look(Look::Finished).hold(&rest).say(REST);
+        case.replica.answer_by_default(script);
+        let session = case.send().await;
+        let tab = case.tab().await;
+        tab.shows(OPENING.trim()).await;
+        cut.release();
+        soon("the cut", rest.reached()).await;
+        case.poll(&session, &["--timeout", "1"]).await.is_polling();
+        case.replica.serve(Page { wire: Wire::Unheard, loads_unseen: true, ..Page::new(case.layout) });
+        tab.close().await;
+        case.poll(&session, &["--timeout", "4"]).await.is_polling();
+        rest.release();
+        case.poll(&session, &[]).await.answers(ANSWER);
+    })
     .await;
 }
 

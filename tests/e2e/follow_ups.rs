@@ -17,7 +17,7 @@ async fn f3_a_follow_up_gets_its_own_answer() {
             page.hydrate_after_ms = 1000;
         }),
     ];
-    each(table.map(|rows| rows.page(|page| page.wire = Wire::InWorker)), async |case, ()| {
+    each(table.map(|rows| rows.page(|page| page.wire = Wire::Unheard)), async |case, ()| {
         let session = case.ask().await.answers(ANSWER).session();
         // The same words again, and a while in which the only done mark on the page is the first turn's.
         let second = Script::new().look(Look::Idle).pause_ms(1000).look(Look::Running).say(SECOND_ANSWER);

@@ -4,13 +4,11 @@ use lastword_replica::Layout::*;
 use lastword_replica::{ComposerFault, Gate, ListFault, Page, Script, Wire};
 use lastword_tests::{ANSWER, Case, PROMPT, Rows, Run, Tab, each, rows, soon, until};
 
-use crate::EVERY_SITE;
-
 const OTHER_ANSWER: &str = "This belongs to another conversation.";
 
 /// With no stream to name the chat, and an answer that waits to be accepted.
 fn unnamed<T>(rows: Rows<T>) -> Rows<T> {
-    rows.page(|page| page.wire = Wire::InWorker).timing("reloadMs", 300)
+    rows.page(|page| page.wire = Wire::Unheard).timing("reloadMs", 300)
 }
 
 /// Asks below an older chat with the same prompt, and returns while the new one has no address.
@@ -38,11 +36,22 @@ async fn no_tab_is_left(case: &Case) {
     until("every tab to close", async || devtools.tabs_at(&site).await.is_empty().then_some(())).await;
 }
 
+/// Returns once the prompt has an id on the page and in the store.
+async fn until_bound(case: &Case, asking: &mut Run) {
+    let is_bound = async || {
+        let polled = case.run(&["poll", "--json", "--timeout", "0"]).await;
+        (polled.json()["sent"] == "yes").then_some(())
+    };
+    asking.reaches(until("the prompt's id to be stored", is_bound)).await;
+}
+
 #[tokio::test]
-async fn f12_a_chat_that_is_listed_late_is_found_and_not_taken_for_an_older_one() {
-    let table = [rows("closed", EVERY_SITE, true), rows("reloaded at a transient address", &[ChatGptClassic], false)];
+async fn f12_a_chat_that_is_listed_late_is_found_by_our_prompts_id() {
+    let table =
+        [rows("closed", &[ChatGptShell], true), rows("reloaded at a transient address", &[ChatGptClassic], false)];
     each(table.map(unnamed), async |case, closed| {
         let (mut asking, gate, tab) = ask_and_hold(case, &[]).await;
+        until_bound(case, &mut asking).await;
         if closed {
             tab.close().await
         } else {
@@ -59,17 +68,35 @@ async fn f12_a_chat_that_is_listed_late_is_found_and_not_taken_for_an_older_one(
 }
 
 #[tokio::test]
-async fn a_killed_search_is_taken_up_by_the_next_poll() {
+async fn f3_the_one_new_chat_with_our_prompt_is_named_and_not_taken_even_after_a_killed_search() {
     each([unnamed(rows("among other new chats", &[Gemini], ()))], async |case, ()| {
         lose_everything(case).await;
+        let ours = case.latest().url;
         case.replica.plant(case.site(), "Is the kettle on?", OTHER_ANSWER);
         let mut polling = case.start(&["poll", "--json"]);
         polling.reaches(case.replica.loaded(3)).await;
         polling.signal("KILL");
         polling.finish().await;
-        assert_eq!(case.run(&["poll", "--json"]).await.answers(ANSWER).warned("chat-found-by-prompt"), 1);
-        case.received(&[PROMPT]);
+        let lost = case.run(&["poll", "--json"]).await;
+        lost.fails_with("tab.lost");
+        assert!(lost.stdout.contains(&format!("it may be at {ours}, which")), "{lost}");
         no_tab_is_left(case).await;
+        let adopted = case.run(&["sessions", "adopt", &ours, "--json"]).await.session();
+        case.poll(&adopted, &[]).await.answers(ANSWER);
+        case.received(&[PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn f3_a_chat_that_a_person_opens_in_our_tab_is_not_ours_for_having_our_prompt() {
+    each([unnamed(rows("newer than the click", &[Gemini], ())).timing("commitMs", 500)], async |case, ()| {
+        let (asking, _gate, tab) = ask_and_hold(case, &[]).await;
+        asking.signal("KILL");
+        asking.finish().await;
+        tab.go_to(&case.replica.plant(case.site(), PROMPT, OTHER_ANSWER)).await;
+        tab.shows(OTHER_ANSWER).await;
+        case.run(&["poll", "--json"]).await.has("/status", "error");
     })
     .await;
 }
@@ -122,7 +149,8 @@ async fn a_search_that_the_network_defeats_does_not_end_the_turn() {
         case.replica.go_offline();
         let session = case.run(&["poll", "--json"]).await.fails_with("provider.load-failed").session();
         case.replica.come_back();
-        case.poll(&session, &[]).await.answers(ANSWER);
+        let searched = case.poll(&session, &[]).await;
+        assert!(searched.stdout.contains(&case.latest().url), "{searched}");
     })
     .await;
 }
@@ -150,11 +178,7 @@ async fn a_dead_link_in_the_list_is_named_at_once_and_does_not_end_the_turn() {
     let table = unnamed(table).page(|page| page.chat_list = Some(ListFault::Partial));
     each([table.timing("commitMs", 500).timing("readyMs", 600_000)], async |case, ()| {
         let (mut asking, _gate, tab) = ask_and_hold(case, &[]).await;
-        let is_bound = async || {
-            let polled = case.run(&["poll", "--json", "--timeout", "0"]).await;
-            (polled.json()["sent"] == "yes").then_some(())
-        };
-        asking.reaches(until("the prompt's id to be stored", is_bound)).await;
+        until_bound(case, &mut asking).await;
         case.replica.serve(Page::new(case.layout));
         tab.close().await;
         let shut = asking.finish().await;

@@ -12,15 +12,15 @@ fn a_short_soak_finds_nothing() {
     assert!(survived.count() >= 4, "too few faults struck\n{summary}");
 }
 
-/// The page lies for longer than the settle time, and there is no stream to contradict it.
+/// The page lies for many settle times, and there is no stream to contradict it.
 #[test]
-fn the_soak_catches_a_fragment_where_the_proof_stops() {
-    let beats = [vec![Beat::Pause(0)], vec![Beat::FalseEnd(Look::Finished); 8]].concat();
+fn no_length_of_a_false_look_makes_a_fragment_complete() {
+    let beats = [vec![Beat::Pause(0)], vec![Beat::FalseEnd(Look::Finished); 4]].concat();
     let timeline = Timeline { accept_after_ms: None, beats, lags: false, ending: Ending::Finished };
     let (chat, style, strikes) = (Chat::New, Style::Ask, Vec::new());
-    let plan = Plan { seed: 0, layout: Gemini, wire: Wire::InWorker, chat, style, timeline, strikes };
+    let plan = Plan { seed: 0, layout: Gemini, wire: Wire::Unheard, chat, style, timeline, strikes };
     let summary = soak([plan].into_iter(), 1, None, |run| println!("{run}"));
-    assert!(summary.to_string().contains("false complete: cargo xtask soak --seed 0 --runs 1"), "\n{summary}");
+    assert_eq!(summary.runs[0].verdict, Verdict::Answered, "\n{summary}");
 }
 
 #[test]
@@ -49,6 +49,11 @@ fn a_run_is_judged_by_what_the_server_did() {
         ("a no after the send", run(&[&answered], &[&claim("error", "no", 1), &whole]), Verdict::FalseUnsent),
         ("given up with the page intact", run(&[&answered], &[&gave_up]), Verdict::Lost),
         ("given up with the page gone", taken(run(&[&answered], &[&gave_up])), Verdict::Lost),
+        (
+            "the same, with its chat named",
+            taken(run(&[&answered], &[&Claim { names_the_chat: true, ..gave_up.clone() }])),
+            Verdict::Named,
+        ),
         ("had once, and not again", taken(run(&[&answered], &[&whole, &gave_up])), Verdict::Lost),
         ("dropped on the way", taken(run(&[], &[&claim("error", "unknown", 0)])), Verdict::NeverArrived),
         ("never sent, for no reason", run(&[], &[&claim("error", "unknown", 0)]), Verdict::Lost),

@@ -9,7 +9,7 @@ use crate::{OPENING, REST};
 const UNMARKED: &[Layout] = &[ChatGptShellWithoutState, GrokB];
 
 fn unheard<T>(rows: Rows<T>) -> Rows<T> {
-    rows.page(|page| page.wire = Wire::InWorker)
+    rows.page(|page| page.wire = Wire::Unheard)
 }
 
 #[tokio::test]
@@ -68,23 +68,25 @@ async fn a_stop_is_learned_though_the_tab_that_heard_it_is_gone() {
 
 #[tokio::test]
 async fn f1_a_page_that_looks_finished_is_not_believed_against_the_saved_chat() {
-    each([unheard(rows("for longer than the settle", UNMARKED, ()))], async |case, ()| {
-        let gate = Gate::new();
-        case.replica.answer_by_default(Script::says(OPENING).look(Look::Finished).hold(&gate).say(REST));
-        let session = case.send().await;
-        case.poll(&session, &["--timeout", "4"]).await.is_polling();
-        gate.release();
-        case.poll(&session, &[]).await.answers(&format!("{OPENING}{REST}"));
-    })
+    each(
+        [unheard(rows("for longer than the settle", &[ChatGptShell, ChatGptClassic, Gemini, GrokB], ()))],
+        async |case, ()| {
+            let gate = Gate::new();
+            case.replica.answer_by_default(Script::says(OPENING).look(Look::Finished).hold(&gate).say(REST));
+            let session = case.send().await;
+            case.poll(&session, &["--timeout", "4"]).await.is_polling();
+            gate.release();
+            case.poll(&session, &[]).await.answers(&format!("{OPENING}{REST}"));
+        },
+    )
     .await;
 }
 
 #[tokio::test]
-async fn the_saved_chat_costs_one_reload_and_only_where_nothing_else_can_tell() {
+async fn the_saved_chat_costs_one_reload_and_only_without_a_true_end() {
     let table = [
         unheard(rows("heard", &[GrokB], 2)),
-        unheard(rows("unheard, which is no reason to hang", &[GrokB], 2)).page(|page| page.loads_unseen = true),
-        unheard(rows("with a turn state", &[ChatGptShell], 1)),
+        unheard(rows("only seen, where a stop would show", &[ChatGptShell], 2)).page(|page| page.loads_unseen = true),
         rows("with a stream", &[GrokB], 1),
     ];
     each(table, async |case, loads| {

@@ -162,6 +162,10 @@ impl std::fmt::Debug for Traffic {
 pub enum Flow {
     /// A request began, to this path.
     Request(String),
+    /// A request or a socket at an address that is not tapped has carried the prompt to this path.
+    Prompt(String),
+    /// A response from this path is not tapped, but it streams, or it names the chat.
+    Unlisted(String),
     Status(u16),
     /// A piece of a response's body.
     Data(String),
@@ -177,6 +181,10 @@ pub enum Flow {
     Closed,
     /// Someone else pressed a button outside the transcript. This is a snapshot of it and of the last rows.
     Press(String),
+    /// Someone followed a link, or went back or forward.
+    Left,
+    /// The document is a reload of the one before it.
+    Reloaded,
 }
 
 /// A way to put text into an editor.

@@ -50,6 +50,8 @@ pub struct Evidence {
     pub stream_required: bool,
     /// The stream's text is the answer as the model wrote it.
     pub stream_verbatim: bool,
+    /// The done mark never shows before the end, so it is enough in a chat that cannot be opened afresh.
+    pub page_proves: bool,
 }
 
 #[async_trait]
@@ -220,7 +222,8 @@ pub trait Witness: Send + Sync {
     fn hear(&mut self, traffic: &Traffic);
 
     /// The answers that have been heard, oldest first. A connection can carry several chats, and `chat` is ours.
-    fn answers(&self, chat: Option<&str>) -> Vec<Heard>;
+    /// An exchange at an unknown address is told by carrying the answer that is `shown` on the page.
+    fn answers(&self, chat: Option<&str>, shown: &str) -> Vec<Heard>;
 
     /// The id that the stream gave the chat.
     fn conversation(&self) -> Option<&str>;
@@ -254,12 +257,10 @@ pub enum Stream {
     /// Unseen, or closed without having been understood.
     #[default]
     NoWitness,
-    /// `events` grows for as long as the stream makes progress.
+    /// `events` grows with each event that is understood.
     Open {
         events: u64,
     },
-    /// Open, in a format that is not understood.
-    Unreadable,
     /// It stopped short of its true end, after `said`.
     Unfinished {
         how: Unfinished,
@@ -286,11 +287,11 @@ pub enum Unfinished {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Timing {
-    /// How long a finished page must stay the same when it is the only witness.
+    /// How long a finished page must stay the same before, and after, its chat is opened afresh to confirm it.
     pub settle_ms: Millis,
     /// The same, when the stream has delivered its true end and the page agrees.
     pub short_settle_ms: Millis,
-    /// The same, while a stream that cannot be understood is still open.
+    /// After a sleep or an outage, how long an open stream may say nothing readable before the page is reloaded.
     pub unreadable_settle_ms: Millis,
     /// How long a page that is known to be out of step may stay the same before it is reloaded.
     pub reload_ms: Millis,

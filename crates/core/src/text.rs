@@ -1,7 +1,11 @@
 //! Compares texts that a page has redrawn, where only the words can be expected to survive.
 
+mod prompt;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+pub(crate) use prompt::shows_prompt;
 
 /// The SHA-256 of `bytes`, in lower-case hexadecimal.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
@@ -10,13 +14,17 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 
 /// The characters of a Markdown text that any rendering of it keeps, in order.
 pub(crate) fn gist(markdown: &str) -> Vec<char> {
+    kept_of(markdown, |c| c.is_alphanumeric() || ".,;?{}=。".contains(c))
+}
+
+/// These characters of a Markdown text, in lower case, but for those in a list's numbers or a link's address.
+fn kept_of(markdown: &str, counts: fn(char) -> bool) -> Vec<char> {
     let mut kept = Vec::new();
     for line in markdown.lines() {
         let mut rest = without_list_number(line);
         loop {
             let (shown, address) = rest.split_once("](").unwrap_or((rest, ""));
-            let lasting = shown.chars().filter(|c| c.is_alphanumeric() || ".,;?{}=。".contains(*c));
-            kept.extend(lasting.flat_map(char::to_lowercase));
+            kept.extend(shown.chars().filter(|c| counts(*c)).flat_map(char::to_lowercase));
             match address.split_once(')') {
                 Some((_, after)) => rest = after,
                 None => break,
@@ -35,6 +43,26 @@ fn without_list_number(line: &str) -> &str {
     after.strip_prefix(". ").or_else(|| after.strip_prefix(") ")).unwrap_or(line)
 }
 
+/// A Markdown text with only those links of which `keep` approves, given the label and the address.
+pub(crate) fn with_links(markdown: &str, mut keep: impl FnMut(&str, &str) -> bool) -> String {
+    let (mut kept, mut rest) = (String::new(), markdown);
+    while let Some((before, after)) = rest.split_once("](") {
+        let Some((address, after)) = after.split_once(')') else { break };
+        // A label can hold brackets, as a numbered citation's does.
+        let mut depth = 1;
+        let opens = before.rfind(|c| {
+            depth += i32::from(c == ']') - i32::from(c == '[');
+            depth == 0
+        });
+        match opens {
+            Some(at) if !keep(&before[at + 1..], address) => kept += &before[..at],
+            _ => kept += &rest[..rest.len() - after.len()],
+        }
+        rest = after;
+    }
+    kept + rest
+}
+
 /// Whether all of `part` occurs in `whole` in order, with anything in between.
 pub(crate) fn is_within(part: &[char], whole: &[char]) -> bool {
     let mut rest = whole.iter();
@@ -48,95 +76,64 @@ fn head(text: &[char], count: usize) -> &[char] {
 /// Enough of a text to recognise it later without keeping it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Outline {
+    #[serde(flatten)]
+    all: Edges,
+    /// Of the text without its links, if it has any. A page adds citations that its stream did not spell out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    prose: Option<Edges>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Edges {
     head: String,
     tail: String,
     length: usize,
 }
 
-impl Outline {
-    const EDGE: usize = 24;
+impl Edges {
+    const SIZE: usize = 24;
 
-    pub fn of(markdown: &str) -> Self {
+    fn of(markdown: &str) -> Self {
         let gist = gist(markdown);
-        let tail = &gist[gist.len().saturating_sub(Self::EDGE)..];
-        Self { head: head(&gist, Self::EDGE).iter().collect(), tail: tail.iter().collect(), length: gist.len() }
+        let tail = &gist[gist.len().saturating_sub(Self::SIZE)..];
+        Self { head: head(&gist, Self::SIZE).iter().collect(), tail: tail.iter().collect(), length: gist.len() }
+    }
+
+    fn ends(&self, page: &Self) -> bool {
+        self.length > 0 && page.tail.ends_with(&self.tail)
+    }
+
+    fn covers(&self, page: &Self) -> bool {
+        self.ends(page) || (self.length > 0 && self.head.starts_with(&page.head) && page.length <= self.length)
+    }
+}
+
+impl Outline {
+    pub fn of(markdown: &str) -> Self {
+        let prose = with_links(markdown, |_, _| false);
+        Self { all: Edges::of(markdown), prose: (prose != markdown).then(|| Edges::of(&prose)) }
+    }
+
+    fn compare(&self, page: &str, test: fn(&Edges, &Edges) -> bool) -> bool {
+        let page = Self::of(page);
+        test(&self.all, &page.all)
+            || test(self.prose.as_ref().unwrap_or(&self.all), page.prose.as_ref().unwrap_or(&page.all))
     }
 
     /// Whether `page` ends as this text does.
     pub fn ends(&self, page: &str) -> bool {
-        self.length > 0 && Self::of(page).tail.ends_with(&self.tail)
+        self.compare(page, Edges::ends)
     }
 
-    /// Whether `page` shows this text, or a beginning of it, and nothing after.
+    /// Whether `page` shows this text, or a beginning of it, and no prose after.
     pub fn covers(&self, page: &str) -> bool {
-        let page = Self::of(page);
-        let begins_alike = self.head.starts_with(&page.head);
-        self.length > 0 && (page.tail.ends_with(&self.tail) || (begins_alike && page.length <= self.length))
+        self.compare(page, Edges::covers)
     }
-}
-
-/// Whether a prompt's bubble shows `prompt`. Bubbles render Markdown, add pills and collapse long text.
-pub(crate) fn shows_prompt(bubble: &str, prompt: &str) -> bool {
-    let letters = |text: &str| -> Vec<char> { gist(text).into_iter().filter(|c| c.is_alphanumeric()).collect() };
-    let (shown, sent) = (letters(bubble), letters(prompt));
-    if shown.is_empty() || sent.is_empty() {
-        return shown.is_empty() == sent.is_empty() && !bubble.trim().is_empty();
-    }
-    let shortened = shown.len() >= 60 && is_within(head(&shown, 400), &sent);
-    let decorated = is_within(head(&sent, 400), head(&shown, sent.len().min(400) + 40));
-    let rendered = prompt.contains(['`', '$', '\\', '<', '[', '&']) && {
-        let (shown, sent) = (head(&shown, 200), head(&sent, 200));
-        common_length(shown, sent) * 10 >= shown.len().min(sent.len()) * 7
-    };
-    shortened || decorated || rendered || shown == sent
-}
-
-/// Whether a bubble shows all of `prompt` and nothing else, but for its spacing and its marks for code.
-pub(crate) fn is_prompt(bubble: &str, prompt: &str) -> bool {
-    let counts = |c: &char| !c.is_whitespace() && *c != '`';
-    bubble.chars().filter(counts).eq(prompt.chars().filter(counts))
-}
-
-/// The length of the longest common subsequence.
-fn common_length(a: &[char], b: &[char]) -> usize {
-    let mut row = vec![0; b.len() + 1];
-    for x in a {
-        let mut diagonal = 0;
-        for (at, y) in b.iter().enumerate() {
-            let best = if x == y { diagonal + 1 } else { row[at].max(row[at + 1]) };
-            diagonal = std::mem::replace(&mut row[at + 1], best);
-        }
-    }
-    row[b.len()]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_bubble_is_matched_to_its_prompt() {
-        let long = "Every cup of tea cools at its own pace, and this one is no different at all. ".repeat(40);
-        let collapsed = format!("{}… {}", &long[..100], &long[2000..2600]);
-        let cases = [
-            ("the same", "What is 2+2?", "What is 2+2?", true),
-            ("another question", "What is 3+3?", "What is 2+2?", false),
-            (
-                "rendered",
-                "Steps mix bake see the guide",
-                "# Steps\n1. mix\n2. bake\nsee [the guide](http://a.b/c)",
-                true,
-            ),
-            ("code with a header", "Review Rust Copy fn main() {}", "Review\n```rs\nfn main() {}\n```", true),
-            ("behind a pill", "Deep research How do mills work?", "How do mills work?", true),
-            ("collapsed", &collapsed, &long, true),
-            ("no letters", "🫖?", "🫖?", true),
-            ("not drawn yet", "", "What is 2+2?", false),
-        ];
-        for (name, bubble, prompt, expected) in cases {
-            assert_eq!(shows_prompt(bubble, prompt), expected, "{name}");
-        }
-    }
 
     #[test]
     fn an_outline_covers_its_text_and_nothing_longer() {
@@ -147,5 +144,24 @@ mod tests {
         assert!(!outline.covers("A cup loses heat fastest in the first minute."));
         assert!(!outline.covers("Two minutes."));
         assert!(!Outline::of("").covers("Two minutes."));
+    }
+
+    #[test]
+    fn a_citation_is_no_prose_beyond_a_cut() {
+        let cases = [
+            ("Warm the pot first.", "Warm the pot first. [Tea](u)", true),
+            ("Warm the pot first.", "Warm [\\[1\\]](u) the pot first. [[2]](v)", true),
+            ("Warm the [pot](p) first.", "Warm the [pot](p) [Tea](u) first. [Tea](u)", true),
+            ("Warm the pot first.", "Warm the pot first. [Tea](u) Then pour.", false),
+        ];
+        for (said, page, covered) in cases {
+            assert_eq!(Outline::of(said).covers(page), covered, "{page}");
+        }
+    }
+
+    #[test]
+    fn an_outline_that_was_stored_with_no_prose_still_covers() {
+        let stored: Outline = serde_json::from_str(r#"{"head": "warmit.", "tail": "warmit.", "length": 7}"#).unwrap();
+        assert!(stored.covers("Warm it. [Tea](u)"));
     }
 }

@@ -1,9 +1,9 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
 /* global DOCUMENT, aim, aimEnter, postOnce, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
-   fetchedPiece, folderInput, folderListing, guardClicks, handleOf, isHalfClick, isIdle,
-   isUploading, links, nextChange, presses, seek, settleClick, snapshot, takeListed, tapTraffic, traffic, trafficAfter, unfold,
-   watchChanges, watchPresses */
+   expectPrompt, fetchedPiece, folderInput, folderListing, guardClicks, handleOf, hearWorkers, isHalfClick, isIdle,
+   isUploading, links, nextChange, noteTraffic, presses, seek, settleClick, snapshot, takeListed, taps, tapTraffic, traffic,
+   trafficAfter, unfold, watchChanges, watchPresses */
 /* exported start */
 
 /**
@@ -43,7 +43,7 @@ async function look(probe, before, atLeastMs, atMostMs) {
     any: changes.any,
     loaded: document.readyState === 'complete',
     idle: isIdle(),
-    faulted: traffic.faulted,
+    faulted: taps.faulted,
     uploading: isUploading(),
     online: navigator.onLine || LOADED_OFFLINE,
     heardAll: HEARD_ALL,
@@ -84,13 +84,17 @@ function inFrame() {
   return { html: snapshot({ parts, rows: 'body', prompt: 'body', ignore: null, idAttributes: [], focus: [], virtualCode: null }) };
 }
 
-/** @param {string[] | null} taps A frame has none, and is only read. */
-function start(taps) {
-  if (taps) {
+/**
+ * @param {string[] | null} listed The addresses that carry answers. A frame has none, and is only read.
+ * @param {string[]} workers The names on which workers pass on their traffic.
+ */
+function start(listed, ...workers) {
+  if (listed) {
     watchChanges();
     guardClicks();
     watchPresses();
-    tapTraffic(taps);
+    tapTraffic(listed, noteTraffic);
+    workers.forEach(hearWorkers);
   }
   return {
     inFrame,
@@ -134,7 +138,10 @@ function start(taps) {
      * @param {string} text
      * @param {string} way
      */
-    enter: (handle, text, way) => enterText(need(handle), text, way),
+    enter(handle, text, way) {
+      expectPrompt(text);
+      return enterText(need(handle), text, way);
+    },
     /**
      * @param {string} handle
      * @param {string} token

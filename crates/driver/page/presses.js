@@ -1,4 +1,4 @@
-// Notes the buttons that someone else presses, since a page may keep no other trace of a Stop.
+// Notes what someone else does in the page, since it may keep no other trace of a Stop, or of a move to another chat.
 /* global copyAround, isOurClick, record */
 /* exported presses, watchPresses */
 
@@ -14,10 +14,15 @@ function watchPresses() {
   /** @param {MouseEvent} event */
   const note = (event) => {
     const { probe } = presses;
+    if (event.target instanceof Element && event.target.closest('a[href]:not([target=_blank], [download])')) {
+      record(0, 'left');
+    }
     const button = event.target instanceof Element ? event.target.closest('button, [role=button]') : null;
     if (probe?.rows && button && !button.closest(probe.rows) && !isOurClick(event)) {
       record(0, 'press', copyAround(button, probe));
     }
   };
   addEventListener('click', note, true);
+  addEventListener('popstate', () => record(0, 'left'));
+  if (Reflect.get(window, 'navigation')?.activation?.navigationType === 'reload') record(0, 'reloaded');
 }

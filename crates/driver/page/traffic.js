@@ -1,26 +1,30 @@
-// Listens to the page's own answer streams. It makes no request and changes none.
+// Listens to the requests and sockets of a page or a worker. It makes no request and changes none.
 //
-// The record lives in the page, so a process that attaches later still learns how a
-// stream ended. Headers are never read.
-/* global noteChange */
-/* exported traffic, record, trafficAfter, isIdle, isUploading, tapTraffic */
+// Of the headers, only a response's type is read.
+/* exported taps, isIdle, isUploading, tapTraffic */
 
-/** @typedef {{serial: number, channel: number, kind: string, value?: string | number}} Traffic */
-
-/** The most characters that are kept. Older entries go first. */
-const MOST_KEPT = 16_000_000;
+/**
+ * Is told of each thing that happens on a channel. One begins with `request` and its path if the rules list its
+ * address, and otherwise with `open`, its path and what was sent. A listed socket begins with a bare `open`.
+ * @typedef {(channel: number, kind: string, value?: string | number | {path: string, body: string, shared?: boolean}) => void} Note
+ */
 
 /** A request that is older than this is a long poll, not part of the page's loading. */
 const LONG_POLL_MS = 5000;
 
-const traffic = {
-  /** @type {Map<number, Traffic>} */
-  log: new Map(),
-  oldest: 1,
-  serial: 0,
-  /** The serial of the latest entry that ended a stream. */
-  lastEnd: 0,
-  size: 0,
+/** A body with more bytes than this is a file, and no prompt. */
+const MOST_SENT_BYTES = 4_000_000;
+
+/** The most that is passed on of a response at an unlisted address. */
+const MOST_UNLISTED = 4_000_000;
+
+const NO_ANSWER = /^(image|audio|video|font)\/|javascript|css|wasm|zip|pdf/;
+
+const taps = {
+  /** @type {RegExp[]} */
+  listed: [],
+  /** @type {Note} */
+  note: () => {},
   channels: 0,
   /** A request to the page's own origin has failed, so the page may lack what it asked for. */
   faulted: false,
@@ -28,44 +32,14 @@ const traffic = {
   pending: new Set(),
 };
 
-/**
- * @param {number} channel
- * @param {string} kind
- * @param {string | number} [value]
- */
-function record(channel, kind, value) {
-  const serial = ++traffic.serial;
-  traffic.log.set(serial, { serial, channel, kind, value: typeof value === 'string' ? value.toWellFormed() : value });
-  traffic.size += String(value).length;
-  while (traffic.size > MOST_KEPT && traffic.oldest < serial) {
-    traffic.size -= String(traffic.log.get(traffic.oldest)?.value).length;
-    traffic.log.delete(traffic.oldest++);
-  }
-  if (kind === 'end' || kind === 'cut') traffic.lastEnd = serial;
-  noteChange(false);
-}
-
-/**
- * @param {number} serial
- * @returns {Traffic[]}
- */
-function trafficAfter(serial) {
-  const entries = [];
-  for (let next = Math.max(serial + 1, traffic.oldest); next <= traffic.serial; next++) {
-    const entry = traffic.log.get(next);
-    if (entry) entries.push(entry);
-  }
-  return entries;
-}
-
 /** @returns {boolean} */
 function isIdle() {
-  return [...traffic.pending].every(({ since }) => performance.now() - since > LONG_POLL_MS);
+  return [...taps.pending].every(({ since }) => performance.now() - since > LONG_POLL_MS);
 }
 
 /** @returns {boolean} */
 function isUploading() {
-  return [...traffic.pending].some(({ carriesFile }) => carriesFile);
+  return [...taps.pending].some(({ carriesFile }) => carriesFile);
 }
 
 /**
@@ -78,10 +52,10 @@ function notePending(url, body) {
   const isOwn = addressOf(url).origin === location.origin;
   const isBytes = body instanceof Blob || body instanceof FormData || body instanceof ArrayBuffer || ArrayBuffer.isView(body);
   const request = { since: performance.now(), carriesFile: isBytes || (typeof body === 'string' && body.length > 50_000) };
-  traffic.pending.add(request);
+  taps.pending.add(request);
   return (status = 200) => {
-    traffic.pending.delete(request);
-    traffic.faulted ||= isOwn && (status === 0 || status === 429 || status >= 500);
+    taps.pending.delete(request);
+    taps.faulted ||= isOwn && (status === 0 || status === 429 || status >= 500);
   };
 }
 
@@ -95,11 +69,34 @@ function addressOf(url) {
 
 /**
  * @param {unknown} url
+ * @returns {boolean}
+ */
+function isListed(url) {
+  return taps.listed.some((expression) => expression.test(addressOf(url).href));
+}
+
+/**
+ * The text that a request or a socket's frame carries, with a form's values decoded.
+ * @param {unknown} body
+ * @returns {string}
+ */
+function sentText(body) {
+  if (typeof body === 'string') return /^[\w.%-]+=\S*$/.test(body) ? sentText(new URLSearchParams(body)) : body;
+  if (body instanceof URLSearchParams || body instanceof FormData) return JSON.stringify([...body.values()]);
+  const isBytes = body instanceof ArrayBuffer || ArrayBuffer.isView(body);
+  return isBytes && body.byteLength <= MOST_SENT_BYTES ? new TextDecoder().decode(body) : '';
+}
+
+/**
+ * @param {unknown} url
+ * @param {unknown} [body]
  * @returns {number}
  */
-function openChannel(url) {
-  const channel = ++traffic.channels;
-  record(channel, 'request', addressOf(url).pathname);
+function openChannel(url, body) {
+  const channel = ++taps.channels;
+  const { pathname: path, searchParams } = addressOf(url);
+  if (isListed(url)) taps.note(channel, 'request', path);
+  else taps.note(channel, 'open', { path, body: sentText(body ?? searchParams) });
   return channel;
 }
 
@@ -127,79 +124,110 @@ function afterCall(owner, name, hear) {
 /**
  * @param {number} channel
  * @param {Promise<Response>} pending
+ * @param {boolean} listed
  */
-async function hearFetch(channel, pending) {
+async function hearFetch(channel, pending, listed) {
   try {
-    const response = (await pending).clone();
-    record(channel, 'status', response.status);
-    const reader = response.body?.getReader();
+    const response = await pending;
+    taps.note(channel, 'status', response.status);
+    const isFile = !listed && NO_ANSWER.test(response.headers.get('content-type') ?? '');
+    const reader = isFile ? undefined : response.clone().body?.getReader();
     const decoder = new TextDecoder();
+    let left = listed ? Infinity : MOST_UNLISTED;
     for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) {
-      record(channel, 'data', decoder.decode(piece.value, { stream: true }));
+      if (left > 0) taps.note(channel, 'data', decoder.decode(piece.value, { stream: true }));
+      left -= piece.value.length;
     }
-    record(channel, 'end');
+    taps.note(channel, 'end');
   } catch {
-    record(channel, 'cut');
+    taps.note(channel, 'cut');
   }
 }
 
 /**
  * @param {number} channel
  * @param {XMLHttpRequest} request
+ * @param {boolean} listed
  */
-function hearRequest(channel, request) {
+function hearRequest(channel, request, listed) {
   const listening = new AbortController();
   let heard = -1;
   const hear = () => {
     if (request.readyState < XMLHttpRequest.HEADERS_RECEIVED || request.status === 0) return;
-    if (heard < 0) record(channel, 'status', request.status);
+    if (heard < 0) taps.note(channel, 'status', request.status);
+    if (!listed && heard > MOST_UNLISTED) return;
     const text = ['', 'text'].includes(request.responseType) ? request.responseText : '';
     heard = Math.max(heard, 0);
-    if (text.length > heard) record(channel, 'data', text.slice(heard));
+    if (text.length > heard) taps.note(channel, 'data', text.slice(heard));
     heard = text.length;
   };
   const finish = () => {
     hear();
-    record(channel, request.status === 0 ? 'cut' : 'end');
+    taps.note(channel, request.status === 0 ? 'cut' : 'end');
     listening.abort();
   };
   request.addEventListener('readystatechange', hear, { signal: listening.signal });
   request.addEventListener('loadend', finish, { signal: listening.signal });
 }
 
-/** @param {(url: unknown) => boolean} tapped */
-function tapSockets(tapped) {
+function tapFetch() {
+  afterCall(globalThis, 'fetch', (_, [url, options], pending) => {
+    const listed = isListed(url);
+    hearFetch(openChannel(url, options?.body), pending, listed);
+    if (listed) return;
+    const over = notePending(url, options?.body);
+    /** @type {Promise<Response>} */ (pending).then(
+      (response) => over(response.status),
+      (error) => over(error instanceof TypeError ? 0 : undefined),
+    );
+  });
+}
+
+function tapRequests() {
+  /** @type {WeakMap<XMLHttpRequest, unknown>} */
+  const addresses = new WeakMap();
+  afterCall(XMLHttpRequest.prototype, 'open', (request, [, url]) => addresses.set(request, url));
+  afterCall(XMLHttpRequest.prototype, 'send', (request, [body]) => {
+    if (request.readyState === XMLHttpRequest.DONE) return;
+    const url = addresses.get(request);
+    const listed = isListed(url);
+    hearRequest(openChannel(url, body), request, listed);
+    if (listed) return;
+    const over = notePending(url, body);
+    let abandoned = false;
+    request.addEventListener('abort', () => (abandoned = true), { once: true });
+    request.addEventListener('loadend', () => over(abandoned ? undefined : request.status), { once: true });
+  });
+}
+
+function tapSockets() {
   /** @type {WeakMap<WebSocket, number>} */
   const channels = new WeakMap();
   /** @param {WebSocket} socket */
-  const channelOf = (socket) => {
-    if (!channels.has(socket) && tapped(socket.url)) {
-      const channel = ++traffic.channels;
-      channels.set(socket, channel);
-      socket.addEventListener('message', ({ data }) => typeof data === 'string' && record(channel, 'in', data));
-      socket.addEventListener('close', () => record(channel, 'closed'));
-    }
-    return channels.get(socket);
+  const tap = (socket) => {
+    const channel = ++taps.channels;
+    channels.set(socket, channel);
+    taps.note(channel, 'open', isListed(socket.url) ? undefined : { path: addressOf(socket.url).pathname, body: '' });
+    socket.addEventListener('message', ({ data }) => typeof data === 'string' && taps.note(channel, 'in', data));
+    socket.addEventListener('close', () => taps.note(channel, 'closed'));
+    return channel;
   };
   // This also catches a socket that was opened before the script arrived.
   afterCall(WebSocket.prototype, 'send', (socket, [data]) => {
-    const channel = channelOf(socket);
-    if (channel && typeof data === 'string') record(channel, 'out', data);
+    const channel = channels.get(socket) ?? tap(socket);
+    if (typeof data === 'string') taps.note(channel, 'out', data);
   });
-  window.WebSocket = new Proxy(WebSocket, {
+  globalThis.WebSocket = new Proxy(WebSocket, {
     construct(target, args, derived) {
       const socket = Reflect.construct(target, args, derived);
-      channelOf(socket);
+      tap(socket);
       return socket;
     },
   });
 }
 
-/**
- * A page hears only the names that it asks for, so the same goes here. The events are recorded as they were sent.
- * @param {(url: unknown) => boolean} tapped
- */
-function tapEventSources(tapped) {
+/** A page hears only the names that it asks for, so the same goes here. The events are recorded as they were sent. */
+function tapEventSources() {
   const listen = EventTarget.prototype.addEventListener;
   /** @type {WeakMap<EventSource, {hear: (event: Event) => void, cut: () => void}>} */
   const listeners = new WeakMap();
@@ -207,14 +235,14 @@ function tapEventSources(tapped) {
   const tap = (source) => {
     let channel = openChannel(source.url);
     const cut = () => {
-      if (channel) record(channel, 'cut');
+      if (channel) taps.note(channel, 'cut');
       channel = 0;
     };
     /** @param {Event} event */
     const hear = (event) => {
       if (event.type === 'open') channel ||= openChannel(source.url);
       if (event instanceof MessageEvent) {
-        record(channel, 'data', `event: ${event.type}\ndata: ${event.data.replaceAll('\n', '\ndata: ')}\n\n`);
+        taps.note(channel, 'data', `event: ${event.type}\ndata: ${event.data.replaceAll('\n', '\ndata: ')}\n\n`);
       } else if (event.type === 'error') {
         cut();
       }
@@ -227,43 +255,25 @@ function tapEventSources(tapped) {
     listen.call(source, type, listeners.get(source)?.hear ?? null, true);
   });
   afterCall(EventSource.prototype, 'close', (source) => listeners.get(source)?.cut());
-  window.EventSource = new Proxy(EventSource, {
+  globalThis.EventSource = new Proxy(EventSource, {
     construct(target, args, derived) {
       const source = Reflect.construct(target, args, derived);
-      if (tapped(source.url)) tap(source);
+      tap(source);
       return source;
     },
   });
 }
 
-/** @param {string[]} patterns */
-function tapTraffic(patterns) {
-  const expressions = patterns.map((pattern) => new RegExp(pattern));
-  /** @param {unknown} url */
-  const tapped = (url) => expressions.some((expression) => expression.test(addressOf(url).href));
-  afterCall(window, 'fetch', (_, [url, options], pending) => {
-    if (tapped(url)) {
-      hearFetch(openChannel(url), pending);
-    } else {
-      const over = notePending(url, options?.body);
-      /** @type {Promise<Response>} */ (pending).then(
-        (response) => over(response.status),
-        (error) => over(error instanceof TypeError ? 0 : undefined),
-      );
-    }
-  });
-  /** @type {WeakMap<XMLHttpRequest, unknown>} */
-  const addresses = new WeakMap();
-  afterCall(XMLHttpRequest.prototype, 'open', (request, [, url]) => addresses.set(request, url));
-  afterCall(XMLHttpRequest.prototype, 'send', (request, [body]) => {
-    if (request.readyState === XMLHttpRequest.DONE) return;
-    const url = addresses.get(request);
-    if (tapped(url)) return hearRequest(openChannel(url), request);
-    const over = notePending(url, body);
-    let abandoned = false;
-    request.addEventListener('abort', () => (abandoned = true), { once: true });
-    request.addEventListener('loadend', () => over(abandoned ? undefined : request.status), { once: true });
-  });
-  tapSockets(tapped);
-  tapEventSources(tapped);
+/**
+ * @param {string[]} patterns The addresses that the rules list.
+ * @param {Note} note
+ */
+function tapTraffic(patterns, note) {
+  taps.listed = patterns.map((pattern) => new RegExp(pattern));
+  taps.note = note;
+  tapFetch();
+  tapSockets();
+  tapEventSources();
+  // A service worker has none.
+  if ('XMLHttpRequest' in globalThis) tapRequests();
 }

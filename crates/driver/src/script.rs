@@ -8,6 +8,7 @@ const SLOT: &str = "window[Symbol.for('lastword.1')]";
 
 const SOURCE: &str = concat!(
     include_str!("../page/changes.js"),
+    include_str!("../page/log.js"),
     include_str!("../page/traffic.js"),
     include_str!("../page/snapshot.js"),
     include_str!("../page/scroll.js"),

@@ -191,6 +191,6 @@ impl Provider for Site {
     }
 
     fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness> {
-        stream::witness(&self.rules.stream, stream::Source::Page(conversation))
+        Box::new(stream::AllTraffic::new(&self.rules.stream, conversation))
     }
 }

@@ -26,6 +26,20 @@ export async function start(layout) {
  */
 const after = (ms, action) => (ms > 0 ? setTimeout(action, ms) : action());
 
+/**
+ * @param {(...message: unknown[]) => void} tell Posts to a worker.
+ * @returns {import('./wire.js').Wire}
+ */
+const wireThrough = (tell) => ({ send: (...message) => tell('send', ...message), resume: () => tell('resume') });
+
+/** @param {() => void} refused */
+function sharedWorker(refused) {
+  const { port } = trusted(() => new SharedWorker('/replica/assets/shared-worker.js', { type: 'module' }));
+  port.onmessage = refused;
+  port.postMessage(['start', config]);
+  return (...message) => port.postMessage(message);
+}
+
 class App {
   #layout;
   #composer;
@@ -72,8 +86,8 @@ class App {
     };
     this.#worker.onmessage = ({ data: [kind, value] }) => news[kind](value);
     tell('start', config);
-    const inWorker = { send: (...message) => tell('send', ...message), resume: () => tell('resume') };
-    this.#wire = page.wire === 'InWorker' ? inWorker : connect(config, news.refused);
+    if (page.wire === 'InSharedWorker') this.#wire = wireThrough(sharedWorker(news.refused));
+    else this.#wire = ['InWorker', 'Unheard'].includes(page.wire) ? wireThrough(tell) : connect(config, news.refused);
 
     this.#listChats();
     this.#watchClipboard();

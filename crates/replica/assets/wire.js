@@ -1,4 +1,4 @@
-// The requests that each site's page makes. They run in the page, or in its worker when they are to go unseen.
+// The requests that each site's page makes. They run in the page, or in a worker.
 
 /**
  * @typedef {object} Wire
@@ -21,11 +21,12 @@
 const drain = (pending) => pending.then(async (response) => (await response.text(), response.status)).catch(() => undefined);
 
 /** @type {Connect} */
-function chatgpt({ streamOrigin, load, chat, reopened }, refused) {
+function chatgpt({ streamOrigin, load, chat, reopened, page }, refused) {
+  const address = page.wire === 'Moved' ? '/moved/chatgpt' : '/backend-api/f/conversation';
   let known = reopened;
   // The default content type keeps this a simple request, with no preflight that the real site would not make.
   const post = (path, body) =>
-    fetch(`${streamOrigin}/backend-api/f/conversation${path}`, { method: 'POST', body: JSON.stringify({ load, ...body }) });
+    fetch(streamOrigin + address + path, { method: 'POST', body: JSON.stringify({ load, ...body }) });
 
   async function stream(path, body) {
     let text = '';
@@ -62,7 +63,8 @@ function chatgpt({ streamOrigin, load, chat, reopened }, refused) {
 /** @type {Connect} */
 function gemini({ streamOrigin, load, page }, refused) {
   const onChannel = page.wire === 'Alternative';
-  const path = onChannel ? '/v1/processSession?VER=8' : '/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate?rt=c';
+  const usual = '/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate?rt=c';
+  const path = { Alternative: '/v1/processSession?VER=8', Moved: '/moved/gemini' }[page.wire] ?? usual;
   if (onChannel) drain(fetch(`${streamOrigin}${path}&load=${load}`));
 
   function send(prompt, id, setup) {
@@ -90,11 +92,12 @@ function grokLines({ streamOrigin, load }, refused) {
 }
 
 /** @type {Connect} */
-function grok({ load }, refused) {
+function grok({ load, page }, refused) {
+  const path = page.wire === 'Moved' ? '/moved/grok' : '/ws/mgw/';
   const emit = (socket, event) => socket.send(JSON.stringify({ event }));
   const open = () =>
     new Promise((opened) => {
-      const socket = new WebSocket(`ws://${location.host}/ws/mgw/?uid=${load}`);
+      const socket = new WebSocket(`ws://${location.host}${path}?uid=${load}`);
       socket.onmessage = ({ data }) => JSON.parse(data).event?.type === 'error' && refused();
       socket.onclose = () => (gateway = null);
       socket.onopen = () => {

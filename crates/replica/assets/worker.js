@@ -1,4 +1,4 @@
-// Holds the connections that must not show in the page's own traffic: the feed always, and the wire on request.
+// Holds the feed, which is no part of a site's traffic, and the wire on request.
 
 import { connect } from './wire.js';
 
@@ -9,6 +9,11 @@ let feedOpen;
 /** @type {import('./wire.js').Wire} */
 let wire;
 
+/** A listener in a worker needs a way out of it. */
+function silence() {
+  BroadcastChannel.prototype.postMessage = () => {};
+}
+
 const commands = {
   /** @param {import('./types.js').Config} config */
   start(config) {
@@ -16,7 +21,8 @@ const commands = {
     feedOpen = new Promise((opened) => (feed.onopen = opened));
     feed.onmessage = ({ data }) => postMessage(['changes', JSON.parse(data)]);
     feed.onclose = () => postMessage(['offline']);
-    if (config.page.wire === 'InWorker') wire = connect(config, () => postMessage(['refused']));
+    if (config.page.wire !== 'InWorker') silence();
+    if (['InWorker', 'Unheard'].includes(config.page.wire)) wire = connect(config, () => postMessage(['refused']));
   },
   report: (message) => feedOpen.then(() => feed.send(JSON.stringify(message))),
   send: (...message) => wire.send(...message),

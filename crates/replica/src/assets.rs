@@ -38,6 +38,7 @@ const ASSETS: &[(&str, &str)] = embed![
     "made.js",
     "picker.js",
     "redesign.js",
+    "shared-worker.js",
     "style.css",
     "thread.js",
     "uploads.js",

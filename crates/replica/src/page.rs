@@ -167,8 +167,14 @@ pub enum Wire {
     Alternative,
     /// At the usual address, in a format that nobody has seen.
     UnknownFormat,
-    /// Fetched by a Web Worker, and so not among the page's traffic at all.
+    /// Fetched by a Web Worker.
     InWorker,
+    /// Fetched by a worker that the site's tabs share.
+    InSharedWorker,
+    /// At an address that nobody has seen.
+    Moved,
+    /// Out of any listener's reach.
+    Unheard,
 }
 
 /// A model and an effort, by the picker's labels. Grok has no effort.

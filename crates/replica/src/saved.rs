@@ -1,8 +1,9 @@
 //! What a page loads of the account's past: the list of its chats, and one chat's messages.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -16,6 +17,8 @@ pub(crate) fn routes() -> Router<Arc<World>> {
     Router::new()
         .route("/replica/chats/{load}", get(list))
         .route("/backend-api/conversations/{id}", get(messages))
+        .route("/backend-api/conversation/{id}", get(tree))
+        .route("/_/BardChatUi/data/batchexecute", post(candidates))
         .route("/rest/app-chat/conversations/{id}/load-responses", post(responses))
 }
 
@@ -40,7 +43,7 @@ fn turns(world: &World, chat: &str, encode: fn(&View) -> Vec<Value>) -> Result<V
     Ok(chat.turns.borrow().iter().flat_map(|turn| encode(&turn.view)).collect())
 }
 
-/// ChatGPT's form.
+/// ChatGPT's form in the app shell.
 async fn messages(State(world): State<Arc<World>>, Path(chat): Path<String>) -> Result<Json<Value>, StatusCode> {
     let messages = turns(&world, &chat, |view| {
         let message = |id: &str, role: &str, text: &str| json!({ "id": id, "author": { "role": role }, "content": { "content_type": "text", "parts": [text] } });
@@ -62,6 +65,35 @@ async fn messages(State(world): State<Arc<World>>, Path(chat): Path<String>) -> 
         std::iter::once(message(&view.ids.prompt, "user", &view.prompt)).chain(parts).collect()
     })?;
     Ok(Json(json!({ "messages": messages, "page_info": {} })))
+}
+
+/// ChatGPT's classic form.
+async fn tree(world: State<Arc<World>>, chat: Path<String>) -> Result<Json<Value>, StatusCode> {
+    let (mut mapping, mut parent) = (serde_json::Map::new(), Value::Null);
+    for message in messages(world, chat).await?["messages"].as_array().into_iter().flatten() {
+        let node = json!({ "id": message["id"], "message": message, "parent": parent });
+        mapping.insert(message["id"].as_str().unwrap_or_default().to_owned(), node);
+        parent = message["id"].clone();
+    }
+    Ok(Json(json!({ "mapping": mapping, "current_node": parent })))
+}
+
+/// Gemini's form, newest first.
+async fn candidates(
+    State(world): State<Arc<World>>,
+    Query(query): Query<HashMap<String, String>>,
+) -> Result<String, StatusCode> {
+    let chat = query.get("source-path").and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    let mut turns = turns(&world, chat, |View { ids, prompt, parts, ending, .. }| {
+        let text: Vec<_> = parts.iter().map(|part| &*part.markdown).collect();
+        let mut candidate = vec![Value::Null; 9];
+        (candidate[0], candidate[1]) = (json!(format!("rc_{}", ids.reply)), json!([text.join("\n\n")]));
+        candidate[8] = json!([if matches!(ending, None | Some(Ending::Stopped)) { 1 } else { 2 }]);
+        vec![json!([[null, format!("r_{}", ids.reply)], null, [[prompt]], [[candidate]]])]
+    })?;
+    turns.reverse();
+    let frame = json!([["wrb.fr", "hNvQHb", json!([turns]).to_string()]]).to_string();
+    Ok(format!(")]}}'\n\n{}\n{frame}\n", frame.encode_utf16().count()))
 }
 
 /// Grok's form, in which a stopped reply and a running one are alike.

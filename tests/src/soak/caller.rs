@@ -90,6 +90,8 @@ impl<'a> Caller<'a> {
             sent: text("/sent").unwrap_or_default(),
             answer: text("/answerText"),
             code: text("/error/errorCode"),
+            names_the_chat: (self.stage.sends().first().zip(text("/error/message")))
+                .is_some_and(|(send, message)| message.contains(&format!("it may be at {}", send.url))),
             sends_so_far: self.stage.sends().len(),
         };
         let detail = if claim.status.is_empty() { Some(output.to_string()) } else { text("/error/message") };

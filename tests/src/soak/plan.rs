@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use lastword_replica::{Layout, Wire};
 
+use super::timeline::SETTLE_MS;
 use super::{Fault, Strike, Timeline};
 
 #[derive(Clone, Debug)]
@@ -40,23 +41,23 @@ impl Plan {
     pub fn draw(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let layout = one_of(rng, &Layout::SIGNED_IN);
-        let wire = weighted(rng, &[(6, Wire::Known), (1, Wire::InWorker), (1, Wire::UnknownFormat)]);
+        let changed = [Wire::InWorker, Wire::Moved, Wire::UnknownFormat, Wire::Unheard].map(|wire| (1, wire));
+        let wire = weighted(rng, &[&[(6, Wire::Known)], &changed[..]].concat());
         let chat = weighted(rng, &[(7, Chat::New), (1, Chat::FollowUp), (2, Chat::Joined)]);
         let styles = [(6, Style::Ask), (2, Style::SendThenPoll), (1, Style::SendThenWatch), (1, Style::ShortWaits)];
         let style = weighted(rng, &styles);
         let faults = Fault::draw(rng);
-        let timeline = Timeline::draw(rng, layout.site(), wire, &faults);
+        let timeline = Timeline::draw(rng, layout.site(), &faults);
         let timed = faults.into_iter().filter(|fault| *fault != Fault::CutStream);
         let strikes = timed.map(|fault| Strike::draw(rng, fault, timeline.beats.len())).collect();
         Self { seed, layout, wire, chat, style, timeline, strikes }
     }
 
-    /// The rules' timings: short, except that settling must outlast a flicker even on a busy machine.
+    /// The rules' timings, which are short.
     pub(super) fn timing(&self) -> [(&'static str, u64); 6] {
-        let settle = self.timeline.settle_ms();
         [
-            ("settleMs", settle),
-            ("unreadableSettleMs", settle),
+            ("settleMs", SETTLE_MS),
+            ("unreadableSettleMs", 3500),
             ("reloadMs", 700),
             ("stallMs", 12_000),
             ("readyMs", 20_000),

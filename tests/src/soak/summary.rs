@@ -47,7 +47,8 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Verdict::*;
-        let columns = [Answered, SiteFailed, NeverArrived, FalseComplete, SecondSend, FalseUnsent, Lost, Hang, Broken];
+        let columns =
+            [Answered, SiteFailed, NeverArrived, Named, FalseComplete, SecondSend, FalseUnsent, Lost, Hang, Broken];
         writeln!(f, "| {:<12} | runs | {} |", "fault", columns.map(Verdict::name).join(" | "))?;
         writeln!(
             f,

@@ -1,16 +1,12 @@
 //! How the site answers in one run: sentences, with something misleading between them.
-//!
-//! It stays within what `docs/proof.md` promises. A page looks finished for longer than the settle time only while a
-//! stream can contradict it.
 
 use fastrand::Rng;
-use lastword_replica::{Ending, Gate, Handoff, Look, Script, Site, Wire};
+use lastword_replica::{Ending, Gate, Handoff, Look, Script, Site};
 
 use super::Fault;
 use super::plan::{one_of, weighted};
 
-const SETTLE_MS: u64 = 400;
-const SETTLE_PAST_FLICKER_MS: u64 = 2500;
+pub(super) const SETTLE_MS: u64 = 400;
 const FLICKER_MS: u64 = 120;
 
 const WORDS: [&str; 16] = [
@@ -57,7 +53,7 @@ pub enum Beat {
     Unmount,
     /// A look that outlasts the settle time, and that the page itself gives away.
     Mislead(Look),
-    /// A look that outlasts the settle time, and that only the stream gives away.
+    /// A look that outlasts the settle time, and that only the stream or the saved chat gives away.
     FalseEnd(Look),
     HandOff(Handoff),
     /// The stream breaks, and the page goes on.
@@ -77,42 +73,29 @@ impl Beat {
 }
 
 impl Timeline {
-    pub(super) fn draw(rng: &mut Rng, site: Site, wire: Wire, faults: &[Fault]) -> Self {
+    pub(super) fn draw(rng: &mut Rng, site: Site, faults: &[Fault]) -> Self {
         let on = |wanted| usize::from(site == wanted);
-        // A reloaded page rejoins its stream, except on Gemini.
-        let heard = wire == Wire::Known && (site != Site::Gemini || !faults.iter().any(|fault| fault.may_reload()));
-        // A page that loses its network in a flicker keeps that look.
-        let may_flicker = heard || !faults.iter().any(|fault| fault.drops_the_network());
         let mut beats = vec![weighted(
             rng,
             &[(3, Beat::Pause(0)), (2, Beat::Think), (2, Beat::Preamble), (on(Site::Gemini), Beat::DeepThink)],
         )];
-        // Deep Think's stream ends before its answer begins.
-        let (heard, may_flicker) = (heard && beats != [Beat::DeepThink], may_flicker && beats != [Beat::DeepThink]);
         for _ in 0..rng.usize(1..=2) {
             let misleading = [Look::FinishedButForStop, Look::EarlyBar, Look::StopGone, Look::Idle];
             let choices = [
                 (2, Beat::Pause(rng.u64(100..900))),
-                (2 * usize::from(may_flicker), Beat::Flicker(rng.u8(1..=3))),
+                (2, Beat::Flicker(rng.u8(1..=3))),
                 (2, Beat::Rewrite),
                 (1, Beat::NewPart),
                 (1, Beat::Unmount),
                 (3, Beat::Mislead(one_of(rng, &misleading))),
-                (4 * usize::from(heard), Beat::FalseEnd(one_of(rng, &[Look::Finished, Look::EarlyMark]))),
-                (
-                    4 * on(Site::ChatGpt) * usize::from(heard),
-                    Beat::HandOff(one_of(rng, &[Handoff::Socket, Handoff::ResumeEndpoint])),
-                ),
+                (4, Beat::FalseEnd(one_of(rng, &[Look::Finished, Look::EarlyMark]))),
+                (4 * on(Site::ChatGpt), Beat::HandOff(one_of(rng, &[Handoff::Socket, Handoff::ResumeEndpoint]))),
             ];
             beats.push(weighted(rng, &choices));
         }
         if faults.contains(&Fault::CutStream) {
-            let cuts = [
-                (1, Beat::Cut),
-                (usize::from(heard), Beat::CutAtFalseEnd),
-                (on(Site::ChatGpt), Beat::LoseConnection),
-                (1, Beat::Stick),
-            ];
+            let cuts =
+                [(1, Beat::Cut), (1, Beat::CutAtFalseEnd), (on(Site::ChatGpt), Beat::LoseConnection), (1, Beat::Stick)];
             beats.push(weighted(rng, &cuts));
         }
         let ending = match weighted(rng, &[(28, None), (1, Some(true)), (1, Some(false))]) {
@@ -124,14 +107,10 @@ impl Timeline {
         Self { accept_after_ms, beats, lags: rng.u8(..8) == 0, ending }
     }
 
-    pub(super) fn settle_ms(&self) -> u64 {
-        if self.beats.iter().any(|beat| matches!(beat, Beat::Flicker(_))) { SETTLE_PAST_FLICKER_MS } else { SETTLE_MS }
-    }
-
     /// The script, which holds in the middle of each beat until that beat's gates are released.
     pub(super) fn script(&self, seed: u64, gates: &[(usize, Gate)]) -> Script {
         let rng = &mut Rng::with_seed(seed);
-        let trap = self.settle_ms() + 700;
+        let trap = SETTLE_MS + 700;
         let mut script = self.accept_after_ms.map_or_else(Script::new, |ms| Script::new().pause_ms(ms).accept());
         // The text of the current message.
         let mut part = String::new();

@@ -10,6 +10,8 @@ pub struct Claim {
     pub sent: String,
     pub answer: Option<String>,
     pub code: Option<String>,
+    /// The error names the chat that has the answer, for a person to adopt.
+    pub names_the_chat: bool,
     /// How often the server had got the prompt when the command ended.
     pub sends_so_far: usize,
 }
@@ -34,6 +36,8 @@ pub enum Verdict {
     SiteFailed,
     /// The page was taken away between the click and the server, and lastword could not show that nothing went.
     NeverArrived,
+    /// The page was taken away before the chat or the prompt had an id, and the error names the right chat.
+    Named,
     FalseComplete,
     SecondSend,
     /// `sent: "no"` for a prompt that the server had.
@@ -54,6 +58,7 @@ impl Verdict {
             Self::Answered => "answered",
             Self::SiteFailed => "site failed",
             Self::NeverArrived => "never arrived",
+            Self::Named => "only named",
             Self::FalseComplete => "false complete",
             Self::SecondSend => "second send",
             Self::FalseUnsent => "false `sent: no`",
@@ -83,6 +88,7 @@ impl Evidence {
             () if last.status == "complete" => Verdict::Answered,
             () if truth.is_none() && !self.sends.is_empty() => Verdict::SiteFailed,
             () if self.sends.is_empty() && self.page_taken && last.sent != "no" => Verdict::NeverArrived,
+            () if self.page_taken && last.names_the_chat => Verdict::Named,
             () => Verdict::Lost,
         }
     }

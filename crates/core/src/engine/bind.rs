@@ -47,6 +47,13 @@ impl Search<'_> {
         (trusted && self.shows(candidate)).then_some(candidate)
     }
 
+    /// For a tab that someone may have taken to another chat with the same prompt, so that text shows nothing.
+    pub fn find_by_ids<'p>(&self, exchanges: &'p [Exchange]) -> Option<&'p Exchange> {
+        let ours = self.binding.and_then(|binding| binding.id.as_ref());
+        let is_known = |id: &String| ours == Some(id) || self.intent.is_some_and(|intent| intent.earlier.contains(id));
+        self.find(exchanges).filter(|_| exchanges.iter().flat_map(|exchange| &exchange.id).any(is_known))
+    }
+
     /// The node that our send made, or the one that took its place when the page drew our chat again. Older prompts
     /// that load in above shift every place, so a place counts only for the chat's last prompt.
     fn find_new_node<'p>(&self, exchanges: &'p [Exchange]) -> Option<&'p Exchange> {
@@ -89,7 +96,8 @@ mod tests {
             chat_is_ours,
             heard_here: false,
         };
-        search.find(&exchanges)?.id.clone()
+        let found = if page.starts_with("moved ") { search.find_by_ids(&exchanges) } else { search.find(&exchanges) };
+        found?.id.clone()
     }
 
     #[test]
@@ -105,6 +113,8 @@ mod tests {
             ("a provisional id replaced", "a:Tea! c:Tea!", "a", Some(("b", false)), true, Some("c")),
             ("a firm id unmounted", "a:Tea! c:Tea!", "a", Some(("b", true)), true, None),
             ("another chat with the same prompt", "x:Tea!", "", Some(("b", false)), false, None),
+            ("a person has opened such a chat", "moved x:Tea", "", None, false, None),
+            ("and has come back to our id", "moved b:Tea", "", Some(("b", false)), false, Some("b")),
         ];
         for (name, page, earlier, binding, chat_is_ours, expected) in cases {
             assert_eq!(found(page, earlier, binding, chat_is_ours).as_deref(), expected, "{name}");

@@ -1,6 +1,6 @@
 //! Whether the page shows all that the stream delivered.
 
-use crate::text::{gist, is_within};
+use crate::text::{gist, is_within, with_links};
 
 /// How much of a text's end is compared.
 const TAIL: usize = 16;
@@ -21,17 +21,17 @@ pub(crate) fn shows_all(stream: &str, page: &str) -> bool {
 
 impl Agreement {
     pub fn between(stream: &str, page: &str) -> Self {
-        let (stream, page) = (gist(stream), gist(page));
+        let (stream, page) = (gist(stream), gist(&without_citations(page, stream)));
         if stream.is_empty() {
             return Self::Unclear;
         }
         let tail = &stream[stream.len().saturating_sub(TAIL)..];
-        // Citation labels can follow the last words, or sit among them.
+        // A widget's words can follow the last words, or sit among them.
         let ends_alike = is_within(tail, &page[page.len().saturating_sub(TAIL * 8)..]);
         if is_within(&stream, &page) && ends_alike {
             return Self::Whole;
         }
-        // The page may add a preamble or citations of its own, so only its last words are looked up.
+        // The page may add a preamble of its own, so only its last words are looked up.
         let last_words = &page[page.len().saturating_sub(TAIL * 2)..];
         let stops_early = last_words.is_empty() || stream.windows(last_words.len()).any(|words| words == last_words);
         let a_beginning = stream.starts_with(&page) && page.len() < stream.len();
@@ -41,6 +41,23 @@ impl Agreement {
             Self::Unclear
         }
     }
+}
+
+/// The page without the links that the stream did not spell out.
+fn without_citations(page: &str, stream: &str) -> String {
+    let mut labels = Vec::new();
+    let prose = with_links(stream, |label, _| {
+        labels.push(gist(label));
+        false
+    });
+    with_links(page, |label, address| match labels.iter().position(|spelled| *spelled == gist(label)) {
+        Some(at) => {
+            labels.remove(at);
+            true
+        }
+        // A bare address, or a link by reference.
+        None => prose.contains(&format!("[{label}]")) || (address.contains(label) && prose.contains(label)),
+    })
 }
 
 #[cfg(test)]
@@ -68,12 +85,20 @@ mod tests {
                 Agreement::Behind,
             ),
             ("nothing yet", "", Agreement::Behind),
+            ("a fragment with a citation", "Warm the pot first. [Tea](u)", Agreement::Behind),
+            (
+                "a citation that spells the missing words",
+                "Warm the pot first. Steep for [two minutes](u), [The Modern Pouring Guide.](v)",
+                Agreement::Behind,
+            ),
             ("a widget in place of words", "Warm the first. Steep for two minutes, then pour.", Agreement::Unclear),
         ];
         for (name, page, expected) in cases {
             assert_eq!(Agreement::between(said, page), expected, "{name}");
         }
         assert_eq!(Agreement::between("Again and again. Again and again.", "Again and again."), Agreement::Behind);
+        let linked = "See [https://a.example/tea](https://a.example/tea)";
+        assert_eq!(Agreement::between("See https://a.example/tea", linked), Agreement::Whole);
         let refrain = "Stir the pot again and again. ";
         assert_eq!(Agreement::between(&refrain.repeat(3), &refrain.repeat(2)), Agreement::Behind);
     }
@@ -84,7 +109,7 @@ mod tests {
         let cited = |times| format!("{said} {}", "[Tea Board](u) ".repeat(times));
         let cases = [
             ("a row of citations after the end", cited(10), Agreement::Whole),
-            ("far more text after the end", cited(40), Agreement::Unclear),
+            ("far more text after the end", format!("{said} {}", "Tea Board ".repeat(40)), Agreement::Unclear),
             ("a short status line", "Searching the web for tea and for cups".into(), Agreement::Behind),
             (
                 "other words, over half as many",

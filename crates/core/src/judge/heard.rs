@@ -11,7 +11,7 @@ pub(crate) fn behind(page: &str, mut heard: Vec<Heard>) -> Stream {
     let rank = |Heard { stream, said }: &Heard| {
         let outline = Outline::of(said);
         let shown = !page.trim().is_empty() && outline.covers(page);
-        let is_open = matches!(stream, Stream::Open { .. } | Stream::Unreadable);
+        let is_open = matches!(stream, Stream::Open { .. });
         (is_open, outline.ends(page), shown, !shown && !matches!(stream, Stream::Ended { .. }), said.len())
     };
     heard.into_iter().max_by_key(rank).map(|best| best.stream).unwrap_or_default()

@@ -40,8 +40,10 @@ pub(crate) struct Observation<'a> {
     /// The exchange that has the id of the message that we sent.
     pub ours: Option<&'a Exchange>,
     pub stream: &'a Stream,
-    /// What a stream had said when it was cut, before the page was reloaded.
+    /// What a stream of this turn had said when it was cut, perhaps in a page that is gone.
     pub cut_at: Option<&'a Outline>,
+    /// What the answer was when a stream last showed it to be going on.
+    pub running_at: Option<&'a Outline>,
     /// Stop was pressed through lastword. Not every site marks a stopped answer.
     pub stop_pressed: bool,
     /// Someone else pressed Stop in the page, perhaps too late.
@@ -96,6 +98,8 @@ pub(crate) enum Lack {
     /// The answer has settled, and the saved chat is yet to be heard.
     Check,
     SavedUnfinished,
+    /// No true end was read, and the saved chat cannot be had, or cannot tell.
+    Unconfirmed,
     /// A failure is showing, but not yet for long enough.
     Confirming,
     /// Everything holds, and must go on holding for this long.
@@ -201,8 +205,10 @@ impl Judge {
                 if stable < settle || stable.as_millis() == 0 {
                     return Verdict::Waiting(Lack::Settling(settle.saturating_sub(stable)));
                 }
-                if seen.heeded_check() == &Check::Due {
-                    return Verdict::Waiting(Lack::Check);
+                match seen.heeded_check() {
+                    Check::Due => return Verdict::Waiting(Lack::Check),
+                    Check::Unavailable => return Verdict::Waiting(Lack::Unconfirmed),
+                    _ => {}
                 }
                 let answer = source.map_or_else(|| answer.clone(), |source| answer.written_as(source));
                 let proof = Proof {
@@ -235,8 +241,9 @@ pub enum Glance {
 /// Weighs one reading of a page exactly as a wait would, with no stream and no time.
 pub fn glance(page: &PageView, ours: Option<&Exchange>, timing: &Timing) -> Glance {
     let (stream, check) = (&Stream::NoWitness, &Check::Silent);
-    let (cut_at, stop_pressed, stop_seen, research, evidence) = Default::default();
-    let seen = Observation { page, ours, stream, cut_at, stop_pressed, stop_seen, check, research, evidence };
+    let (cut_at, running_at, stop_pressed, stop_seen, research, evidence) = Default::default();
+    let seen =
+        Observation { page, ours, stream, cut_at, running_at, stop_pressed, stop_seen, check, research, evidence };
     match weigh(seen, timing) {
         Finding::Finished { .. } => Glance::Finished,
         Finding::Failed(problem, _) | Finding::Lacks(Lack::Connection(problem)) => Glance::Failed(problem),
@@ -353,6 +360,8 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
     };
     let source = source.filter(|source| copy::holds_all_of(source, &reply.answer));
     match seen.stream {
+        // Its end marker may only have been renamed, so the saved chat decides.
+        Stream::Unfinished { how: Unfinished::Closed, .. } => {}
         Stream::Unfinished { how, said } if said.as_deref().is_none_or(|said| Outline::of(said).covers(text)) => {
             return Err(Lack::StreamUnfinished(*how));
         }
@@ -362,7 +371,6 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
             // What the page leaves out, such as the code of a diagram, the source still has.
             Agreement::Behind | Agreement::Unclear => {}
         },
-        Stream::Unreadable => settle = settle.max(timing.unreadable_settle_ms.get()),
         _ => {}
     }
     match seen.heeded_check() {
@@ -370,15 +378,16 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
         Check::Unfinished => return Err(Lack::SavedUnfinished),
         // This text has had its whole settle in the page before.
         Check::Passed => settle = timing.short_settle_ms.get(),
-        Check::Silent | Check::Due => {}
+        Check::Silent | Check::Due | Check::Shown | Check::Unavailable => {}
     }
-    if !vouched && seen.cut_at.is_some_and(|cut| cut.covers(text)) {
+    let stands_at = |outline: Option<&Outline>| outline.is_some_and(|outline| outline.covers(text));
+    match seen.heeded_check() {
+        _ if vouched => {}
         // A stop leaves no marker on some streams, and then only the saved chat can say what cut it.
-        return Err(if seen.heeded_check() == &Check::Due {
-            Lack::Check
-        } else {
-            Lack::StreamUnfinished(Unfinished::Cut)
-        });
+        Check::Due if stands_at(seen.cut_at) => return Err(Lack::Check),
+        _ if stands_at(seen.cut_at) => return Err(Lack::StreamUnfinished(Unfinished::Cut)),
+        Check::Shown if stands_at(seen.running_at) => return Err(Lack::StreamUnfinished(Unfinished::Handoff)),
+        _ => {}
     }
     let is_drawn = source.is_some() && !reply.answer.warnings.is_empty();
     if (text.trim().is_empty() && !is_drawn) || reply.loading || (reply.placeholder && !vouched) {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Lack;
 use super::saved::Settled;
-use crate::provider::{Timing, Unfinished};
+use crate::provider::{Stream, Timing, Unfinished};
 use crate::text::Outline;
 use crate::{Code, Problem};
 
@@ -35,6 +35,9 @@ pub(crate) struct Recovery {
     stream_ended: bool,
     /// What a stream had said when it was cut.
     pub cut_at: Option<Outline>,
+    /// What the answer was when a stream handed it off, or stayed open under a page that looked finished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running_at: Option<Outline>,
     /// The answer for which the page was last reloaded to hear the saved chat.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub settled: Option<Settled>,
@@ -88,13 +91,23 @@ impl Recovery {
         }
     }
 
-    pub fn stream_ended(&mut self) {
-        self.stream_ended = true;
+    /// Notes how a stream has ended. Says whether that must be stored, to outlast the page that knows it.
+    pub fn note_ending(&mut self, stream: &Stream) -> bool {
+        let before = (self.cut_at.clone(), self.running_at.clone());
+        match stream {
+            Stream::Unfinished { how: Unfinished::Cut, said: Some(said) } => self.cut_at = Some(Outline::of(said)),
+            Stream::Unfinished { how: Unfinished::Handoff, said: Some(said) } => {
+                self.running_at = Some(Outline::of(said));
+            }
+            Stream::Ended { .. } => (self.stream_ended, self.cut_at, self.running_at) = (true, None, None),
+            _ => {}
+        }
+        before != (self.cut_at.clone(), self.running_at.clone())
     }
 
     /// The turn has a new page, which deserves its own time.
     pub fn start_over(&mut self) {
-        *self = Self { cut_at: self.cut_at.take(), ..Self::default() };
+        *self = Self { cut_at: self.cut_at.take(), running_at: self.running_at.take(), ..Self::default() };
     }
 
     pub fn next(&mut self, at: &Situation<'_>, timing: &Timing, now: Timestamp) -> Step {
@@ -109,10 +122,10 @@ impl Recovery {
             Lack::StreamUnfinished(Unfinished::Handoff) | Lack::SavedUnfinished => soon * LULL,
             Lack::Connection(_) | Lack::PageBehind | Lack::StreamUnfinished(_) => soon,
             // An open stream may be alive, and a reload would lose its veto.
-            Lack::StreamOpen if at.out_of_step => soon * LULL,
+            Lack::StreamOpen if at.out_of_step => timing.unreadable_settle_ms.get(),
             _ if at.out_of_step => soon,
             Lack::InFlight(_) | Lack::StreamOpen | Lack::Plan => stall,
-            Lack::StreamEnd => soon * LULL,
+            Lack::StreamEnd | Lack::Unconfirmed => soon * LULL,
             Lack::Sight | Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer | Lack::Folded | Lack::Report => {
                 soon * LULL
             }
@@ -153,6 +166,9 @@ impl Recovery {
             }
             Lack::StreamEnd if had_time_to_load => {
                 "its stream was not heard to end, and on this site a broken answer looks like a whole one"
+            }
+            Lack::Unconfirmed if had_time_to_load => {
+                "its stream was not heard to end, and no saved chat confirms that the answer is whole"
             }
             _ if !stalled => return None,
             Lack::Turn if had_time_to_load => "our turn is not on the page",
@@ -240,7 +256,8 @@ mod tests {
             (Lack::StreamUnfinished(Unfinished::Handoff), true, slow, unproven),
             (Lack::SavedUnfinished, false, slow, unproven),
             (Lack::StreamOpen, false, rare, None),
-            (Lack::StreamOpen, true, &[15, 45, 105, 225, 465, 945], None),
+            (Lack::StreamOpen, true, &[20, 60, 140, 300, 620, 1100], None),
+            (Lack::Unconfirmed, false, &[15], Some((27, Code::Unproven))),
             (Lack::Turn, false, slow, unproven),
             (Lack::Report, false, slow, unproven),
             (Lack::Folded, false, slow, unproven),
@@ -304,7 +321,7 @@ mod tests {
     fn an_empty_answer_whose_stream_has_ended_gets_one_reload() {
         let mut recovery = Recovery::default();
         recovery.saw(String::new(), at(0));
-        recovery.stream_ended();
+        recovery.note_ending(&Stream::Ended { answer: None });
         assert_eq!(step(&mut recovery, Lack::Answer, 3, true, 3), Step::Reload);
         let end = step(&mut recovery, Lack::Answer, 3, true, 6);
         assert!(matches!(&end, Step::GiveUp(problem) if problem.code == Code::EmptyAnswer), "{end:?}");

@@ -1,7 +1,7 @@
-//! What the site's saved chat adds to a page that looks finished.
+//! Confirms an answer whose true end was not read.
 //!
-//! Some done marks are on a stopped answer too. With no stream to tell the two apart, the page is reloaded once it
-//! has settled, and its own request for the chat is overheard.
+//! A page can look finished for any length of time, and some done marks are on a stopped answer too. So once the
+//! answer has settled, its chat is opened afresh, and the page's own request for it is overheard.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,38 +29,47 @@ impl Settled {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Check {
-    /// It is not needed, or cannot be had.
+    /// It is not needed.
     #[default]
     Silent,
     Due,
+    /// The site has saved the settled answer as finished.
     Passed,
+    /// The saved form was not read, but the chat opened with the settled answer and no stream.
+    Shown,
     /// The site has the answer as stopped or still running, and does not say which.
     Unfinished,
     Failed(Problem),
+    /// The chat cannot be opened afresh, or would look the same if the answer had been stopped.
+    Unavailable,
 }
 
 /// What is known when a reply is checked.
-pub(crate) struct Grounds<'a> {
-    pub reply: &'a Reply,
+pub(crate) struct Grounds {
     /// How the chat that this document loaded has the reply.
     pub saved: Option<Saved>,
-    /// The document was loaded after the reply had settled. Otherwise `saved` may be out of date.
+    /// The document was loaded after the reply had settled, and heard from its start. Otherwise `saved` may be out
+    /// of date.
     pub fresh: bool,
-    /// The prompt was sent from this document, which so had no reply to load.
-    pub sent_here: bool,
+    /// The document has had a stream of the answer, which so was running when it loaded.
+    pub streamed: bool,
+    pub may_be_stopped: bool,
+    pub has_address: bool,
 }
 
 impl Check {
-    pub fn of(Grounds { reply, saved, fresh, sent_here }: Grounds<'_>) -> Self {
+    pub fn of(Grounds { saved, fresh, streamed, may_be_stopped, has_address }: Grounds) -> Self {
         match saved {
+            _ if !has_address => Self::Unavailable,
             Some(Saved::Finished) if fresh => Self::Passed,
-            Some(Saved::Unfinished) if fresh => Self::Unfinished,
-            Some(Saved::Failed(problem)) if fresh => Self::Failed(problem),
-            _ if fresh => Self::Silent,
-            Some(Saved::Failed(_)) => Self::Due,
-            Some(Saved::Unfinished | Saved::Unclear) if reply.may_be_stopped => Self::Due,
-            None if reply.may_be_stopped && sent_here => Self::Due,
-            _ => Self::Silent,
+            // The chat was opened after the answer's end.
+            Some(Saved::Finished) if !streamed => Self::Silent,
+            _ if !fresh => Self::Due,
+            Some(Saved::Failed(problem)) => Self::Failed(problem),
+            Some(Saved::Unfinished) => Self::Unfinished,
+            _ if streamed => Self::Unfinished,
+            _ if may_be_stopped => Self::Unavailable,
+            _ => Self::Shown,
         }
     }
 }
@@ -71,27 +80,29 @@ mod tests {
     use crate::Code;
 
     #[test]
-    fn a_saved_chat_speaks_only_if_it_was_loaded_after_the_answer_settled() {
+    fn only_a_chat_that_was_opened_after_the_end_confirms_an_answer() {
         let problem = Problem::new(Code::Stopped, "test");
         let stopped = || Some(Saved::Failed(problem.clone()));
         let cases = [
-            ("where it was sent", "blind sent", None, Check::Due),
-            ("where it was sent, under a telling mark", "sent", None, Check::Silent),
-            ("a page whose loading cannot be overheard", "blind", None, Check::Silent),
-            ("the same after the reload", "blind fresh", None, Check::Silent),
+            ("where it was sent", "", None, Check::Due),
+            ("a temporary chat", "unnamed", None, Check::Unavailable),
             ("reopened after the end", "blind", Some(Saved::Finished), Check::Silent),
-            ("reopened midway", "blind", Some(Saved::Unfinished), Check::Due),
-            ("reopened midway, under a telling mark", "", Some(Saved::Unfinished), Check::Silent),
+            ("the same, and asked again since", "streamed", Some(Saved::Finished), Check::Due),
+            ("reopened midway", "", Some(Saved::Unfinished), Check::Due),
             ("stopped, and perhaps continued since", "", stopped(), Check::Due),
-            ("reopened before the reply was saved", "blind", Some(Saved::Unclear), Check::Due),
-            ("in a form that is not understood", "blind fresh", Some(Saved::Unclear), Check::Silent),
+            ("reopened before the reply was saved", "", Some(Saved::Unclear), Check::Due),
+            ("its loading is not overheard", "fresh", None, Check::Shown),
+            ("nor understood", "fresh", Some(Saved::Unclear), Check::Shown),
+            ("and a stop would not show", "blind fresh", Some(Saved::Unclear), Check::Unavailable),
+            ("and it took up a stream", "fresh streamed", None, Check::Unfinished),
             ("finished", "blind fresh", Some(Saved::Finished), Check::Passed),
-            ("unfinished", "blind fresh", Some(Saved::Unfinished), Check::Unfinished),
+            ("unfinished", "fresh", Some(Saved::Unfinished), Check::Unfinished),
             ("stopped", "blind fresh", stopped(), Check::Failed(problem.clone())),
         ];
         for (name, facts, saved, expected) in cases {
-            let reply = &Reply { may_be_stopped: facts.contains("blind"), ..Reply::default() };
-            let grounds = Grounds { reply, saved, fresh: facts.contains("fresh"), sent_here: facts.contains("sent") };
+            let [fresh, streamed, may_be_stopped, unnamed] =
+                ["fresh", "streamed", "blind", "unnamed"].map(|fact| facts.contains(fact));
+            let grounds = Grounds { saved, fresh, streamed, may_be_stopped, has_address: !unnamed };
             assert_eq!(Check::of(grounds), expected, "{name}");
         }
     }

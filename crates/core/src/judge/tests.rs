@@ -25,6 +25,7 @@ struct Moment {
     page: PageView,
     stream: Stream,
     cut_at: Option<Outline>,
+    running_at: Option<Outline>,
     stop_pressed: bool,
     stop_seen: bool,
     check: Check,
@@ -37,8 +38,8 @@ fn finished(text: &str) -> Moment {
     let reply = Reply { answer, done_marks: vec!["action-row".into()], ..Reply::default() };
     let exchanges = vec![Exchange { id: Some("u1".into()), reply, ..Exchange::default() }];
     let page = PageView { layout: Some("test".into()), exchanges, ..PageView::default() };
-    let (stream, cut_at, stop_pressed, stop_seen, check, research, evidence) = Default::default();
-    Moment { page, stream, cut_at, stop_pressed, stop_seen, check, research, evidence }
+    let (stream, cut_at, running_at, stop_pressed, stop_seen, check, research, evidence) = Default::default();
+    Moment { page, stream, cut_at, running_at, stop_pressed, stop_seen, check, research, evidence }
 }
 
 impl Moment {
@@ -52,13 +53,14 @@ impl Moment {
     }
 
     fn seen(&self) -> Option<Observation<'_>> {
-        let Self { page, stream, cut_at, stop_pressed, stop_seen, check, research, evidence } = self;
+        let Self { page, stream, cut_at, running_at, stop_pressed, stop_seen, check, research, evidence } = self;
         let ours = page.exchanges.first();
         Some(Observation {
             page,
             ours,
             stream,
             cut_at: cut_at.as_ref(),
+            running_at: running_at.as_ref(),
             stop_pressed: *stop_pressed,
             stop_seen: *stop_seen,
             check,
@@ -128,7 +130,8 @@ fn f7_the_settle_time_depends_on_the_witnesses() {
     check(|_| {}, End::ProvenAfter(3000), "the page alone");
     check(|m| m.stream = ended(WHOLE), End::ProvenAfter(200), "both");
     check(|m| m.stream = Stream::Ended { answer: None }, End::ProvenAfter(3000), "an end with no text to compare");
-    check(|m| m.stream = Stream::Unreadable, End::ProvenAfter(20_000), "an unreadable stream is no reason to hang");
+    check(|m| m.stream = Stream::Open { events: 0 }, End::Lacks(Lack::StreamOpen), "no time outlasts an open stream");
+    check(|m| m.check = Check::Unavailable, End::Lacks(Lack::Unconfirmed), "nor makes up for a saved chat");
 }
 
 #[test]
@@ -150,6 +153,20 @@ fn a_stream_that_has_not_ended_vetoes_a_finished_page() {
     check(|m| m.cut_at = Some(Outline::of(WHOLE)), lacks(Unfinished::Cut), "no longer after a reload");
     check(|m| m.cut_at = Some(Outline::of("Steep it")), End::ProvenAfter(3000), "longer after a reload");
     check(|m| m.stream = ended(&format!("{WHOLE} Enjoy.")), End::Lacks(Lack::PageBehind), "still painting");
+    let running = |check| move |m: &mut Moment| (m.running_at, m.check) = (Some(Outline::of(WHOLE)), check);
+    check(running(Check::Shown), lacks(Unfinished::Handoff), "as it stood under a stream, after a reload");
+    check(running(Check::Passed), End::ProvenAfter(200), "the same, and saved as finished");
+    let closed = |m: &mut Moment| (m.stream, m.check) = (short(Unfinished::Closed, WHOLE), Check::Due);
+    check(closed, End::Lacks(Lack::Check), "closed with no end that is known");
+}
+
+#[test]
+fn a_citation_does_not_make_a_fragment_whole() {
+    let cited = || finished("Warm the pot first. [Tea](u)");
+    let cut = Stream::Unfinished { how: Unfinished::Cut, said: Some("Warm the pot first.".into()) };
+    assert_eq!(outcome(&cited().with(|m| m.stream = cut)), End::Lacks(Lack::StreamUnfinished(Unfinished::Cut)));
+    let ahead = cited().with(|m| m.stream = ended("Warm the pot first. Then pour."));
+    assert_eq!(outcome(&ahead), End::Lacks(Lack::PageBehind));
 }
 
 #[test]
@@ -427,7 +444,6 @@ fn f5_where_a_broken_answer_looks_whole_only_the_streams_end_proves_one() {
             ("its true end", ended(WHOLE), false, End::ProvenAfter(200)),
             ("its true end, under Stop", ended(WHOLE), true, End::Lacks(Lack::InFlight("stop".into()))),
             ("unheard", Stream::NoWitness, false, End::Lacks(Lack::StreamEnd)),
-            ("unreadable", Stream::Unreadable, false, End::Lacks(Lack::StreamEnd)),
             ("handed off", short(Unfinished::Handoff), false, End::Lacks(Lack::StreamUnfinished(Unfinished::Handoff))),
             ("cut", short(Unfinished::Cut), false, lost()),
             (
@@ -440,7 +456,7 @@ fn f5_where_a_broken_answer_looks_whole_only_the_streams_end_proves_one() {
         ];
         for (name, stream, running, expected) in cases {
             let change = |m: &mut Moment| {
-                (m.stream, m.evidence) = (stream, Evidence { unmarked, stream_required: true, stream_verbatim: false });
+                (m.stream, m.evidence) = (stream, Evidence { unmarked, stream_required: true, ..Evidence::default() });
                 m.reply().done_marks.retain(|_| !unmarked);
                 m.page.in_flight.extend(running.then(|| "stop".to_owned()));
             };

@@ -31,6 +31,8 @@ pub(crate) struct StreamRules {
     pub chat: Option<JsonPath>,
     /// Nothing completes without the true end. By default that holds wherever the rules can tell one.
     pub required: Option<bool>,
+    /// The done mark never shows before an answer's end, so it is enough in a chat with no address and no stream.
+    pub page_proves: bool,
     /// The streamed text is the model's own Markdown, and is returned if it lacks nothing that the page shows.
     pub verbatim: bool,
     /// What an error in the stream means.
@@ -154,7 +156,7 @@ impl StreamRules {
     /// What can prove an answer on a site with these rules, whose page may have no done mark.
     pub fn evidence(&self, unmarked: bool) -> Evidence {
         let stream_required = unmarked || self.required.unwrap_or(self.can_end());
-        Evidence { unmarked, stream_required, stream_verbatim: self.verbatim }
+        Evidence { unmarked, stream_required, stream_verbatim: self.verbatim, page_proves: self.page_proves }
     }
 
     /// A streamed text as the page will show it.

@@ -77,6 +77,16 @@ fn standing(last: &Value) -> Saved {
     }
 }
 
+/// The messages that a chat in the form of a tree shows, oldest first.
+fn current_branch(chat: &Value) -> Vec<&Value> {
+    let Some(nodes) = chat["mapping"].as_object() else { return Vec::new() };
+    let node = |id: &Value| nodes.get(id.as_str()?);
+    let upwards = std::iter::successors(node(&chat["current_node"]), |child| node(&child["parent"]));
+    let mut messages: Vec<_> = upwards.take(nodes.len()).map(|node| &node["message"]).collect();
+    messages.reverse();
+    messages
+}
+
 impl Events {
     fn data(&mut self, event: &Value, turn: &mut Turn) -> bool {
         if std::mem::take(&mut self.resuming) {
@@ -228,8 +238,8 @@ impl Format for Events {
     }
 
     fn saved(chat: &Value) -> Vec<(String, Saved)> {
-        let messages = chat["messages"].as_array().map_or(&[][..], Vec::as_slice);
-        let reply = |exchange: &[Value]| {
+        let messages = chat["messages"].as_array().map_or_else(|| current_branch(chat), |all| all.iter().collect());
+        let reply = |exchange: &[&Value]| {
             let last = exchange.iter().rfind(|message| is_answer(message))?;
             Some((exchange.first()?["id"].as_str()?.to_owned(), standing(last)))
         };

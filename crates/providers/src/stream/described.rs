@@ -237,11 +237,11 @@ impl Witness for Described {
             Flow::In(message) => {
                 Event::of_message(self.rules.framing, message).iter().for_each(|it| self.take(it, channel, false));
             }
-            Flow::Out(_) | Flow::Press(_) => {}
+            _ => {}
         }
     }
 
-    fn answers(&self, chat: Option<&str>) -> Vec<Heard> {
+    fn answers(&self, chat: Option<&str>, _shown: &str) -> Vec<Heard> {
         let ours = chat.or(self.conversation.as_deref());
         let is_ours = |answer: &&Answer| {
             answer.chat.is_none() || answer.chat.as_deref() == ours || (self.is_recording && ours.is_none())

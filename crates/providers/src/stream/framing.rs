@@ -68,10 +68,6 @@ impl Framer {
         Self { framing, pending: String::new(), fields: (None, None), scan: Scan::Between }
     }
 
-    pub fn has_pending(&self) -> bool {
-        !self.pending.is_empty()
-    }
-
     pub fn feed(&mut self, piece: &str) -> Vec<Event> {
         match self.framing {
             Framing::Text => vec![Event { name: None, data: piece.into() }],

@@ -1,7 +1,7 @@
 //! Gemini's format: updates that each hold the whole answer so far, as nested arrays or over a WebChannel.
 
 use lastword_core::Code;
-use lastword_core::provider::{Stream, Unfinished};
+use lastword_core::provider::{Saved, Stream, Unfinished};
 use serde_json::Value;
 
 use super::framing::Event;
@@ -14,6 +14,10 @@ const JOB_MARKER: &str = "/agentic_processing_chip/";
 
 /// The stage of a research that has been started. Its text has only the chip that a Canvas has too.
 const RESEARCH_RUNNING: u64 = 3;
+
+/// A candidate's states.
+const RUNNING: u64 = 1;
+const FINISHED: u64 = 2;
 
 #[derive(Default)]
 pub(super) struct Frames {
@@ -29,7 +33,7 @@ impl Frames {
         let candidate = &reply[4][0];
         let Some(text) = candidate[1][0].as_str() else { return named.is_some() };
         text.clone_into(&mut self.text);
-        self.finished = candidate[8][0] == 2;
+        self.finished = candidate[8][0] == FINISHED;
         // Fields with high numbers are in an object at the end of their list.
         let extras = candidate[12].as_array().and_then(|fields| fields.last());
         self.researching = extras.is_some_and(|extras| extras["70"] == RESEARCH_RUNNING);
@@ -81,5 +85,22 @@ impl Format for Frames {
 
     fn said(&self) -> String {
         self.text.clone()
+    }
+
+    /// A saved turn has its ids and its candidate as the stream gives them.
+    fn saved(frames: &Value) -> Vec<(String, Saved)> {
+        let reply = |turn: &Value| {
+            let candidate = &turn[3][0][0];
+            let is_placeholder = candidate[1][0].as_str()?.contains(JOB_MARKER);
+            let standing = match candidate[8][0].as_u64() {
+                Some(FINISHED) if !is_placeholder => Saved::Finished,
+                Some(RUNNING) => Saved::Unfinished,
+                _ => Saved::Unclear,
+            };
+            Some((turn[0][1].as_str()?.strip_prefix("r_")?.to_owned(), standing))
+        };
+        let chats = frames.as_array().into_iter().flatten().filter_map(|frame| frame[2].as_str());
+        let chats = chats.filter_map(|chat| serde_json::from_str::<Value>(chat).ok());
+        chats.flat_map(|chat| chat[0].as_array().into_iter().flatten().filter_map(reply).collect::<Vec<_>>()).collect()
     }
 }

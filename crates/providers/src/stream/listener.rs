@@ -33,9 +33,7 @@ pub(super) trait Format: Default + Send + Sync {
     fn said(&self) -> String;
 
     /// Each prompt's id in a chat that the page has loaded, with how its reply stands.
-    fn saved(_chat: &Value) -> Vec<(String, Saved)> {
-        Vec::new()
-    }
+    fn saved(chat: &Value) -> Vec<(String, Saved)>;
 }
 
 /// What a request is to the answer.
@@ -91,8 +89,6 @@ struct Request {
     framer: Framer,
     /// The body, if the status is an error.
     refusal: String,
-    understood: bool,
-    misunderstood: bool,
 }
 
 pub(super) struct Listener<F> {
@@ -120,8 +116,7 @@ impl<F: Format> Listener<F> {
 
     fn begin(&mut self, channel: u64, role: Role) {
         let (framer, before) = (Framer::new(F::FRAMING), self.turn.link);
-        let (status, refusal, understood, misunderstood) = Default::default();
-        self.request = Some(Request { channel, role, before, status, framer, refusal, understood, misunderstood });
+        self.request = Some(Request { channel, role, before, status: 0, framer, refusal: String::new() });
         (self.turn.link, self.turn.failure) = (Link::Open(channel), None);
     }
 
@@ -138,8 +133,6 @@ impl<F: Format> Listener<F> {
         for event in events {
             let understood = self.format.event(&event, &mut self.turn);
             self.turn.events += u64::from(understood);
-            request.understood |= understood;
-            request.misunderstood |= !understood && (event.data.is_object() || event.data.is_array());
         }
     }
 
@@ -163,13 +156,8 @@ impl<F: Format> Listener<F> {
         if let Some(ending) = turn.failure.clone().map(Stream::Failed).or_else(|| self.format.ending(turn)) {
             return ending;
         }
-        let unreadable = |channel| {
-            let request = self.request.as_ref().filter(|request| request.channel == channel);
-            request.is_some_and(|it| !it.understood && (it.misunderstood || it.framer.has_pending()))
-        };
         match turn.link {
             Link::None => Stream::NoWitness,
-            Link::Open(channel) if unreadable(channel) => Stream::Unreadable,
             Link::Open(_) => Stream::Open { events: turn.events },
             Link::Over(Unfinished::Closed) if turn.events == 0 => Stream::NoWitness,
             Link::Over(how) => Stream::Unfinished { how, said: Some(said.to_owned()).filter(|_| turn.events > 0) },
@@ -210,7 +198,7 @@ impl<F: Format> Witness for Listener<F> {
         }
     }
 
-    fn answers(&self, _chat: Option<&str>) -> Vec<Heard> {
+    fn answers(&self, _chat: Option<&str>, _shown: &str) -> Vec<Heard> {
         let said = self.turn.rules.shown(&self.format.said());
         vec![Heard { stream: self.state(&said), said }]
     }

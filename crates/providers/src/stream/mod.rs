@@ -1,6 +1,7 @@
 //! Follows a site's answer stream. Formats change, so whatever is not understood makes no witness, and never an error.
 //!
 //! `described` reads a stream by the events that a site's file lists. `listener` runs the formats that are code.
+//! `unlisted` finds the answer among the exchanges at addresses that the file does not know.
 
 mod chatgpt;
 mod delta;
@@ -15,6 +16,7 @@ mod recording;
 mod saved;
 #[cfg(test)]
 mod tests;
+mod unlisted;
 mod webchannel;
 
 use lastword_core::provider::Witness;
@@ -23,6 +25,7 @@ use crate::rules::{self, StreamRules};
 use described::Described;
 use listener::Listener;
 pub use recording::{End, Recording};
+pub(crate) use unlisted::AllTraffic;
 
 /// Whose traffic is heard.
 #[derive(Clone, Copy)]

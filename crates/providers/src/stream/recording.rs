@@ -50,7 +50,7 @@ fn replay(rules: &StreamRules, flows: impl IntoIterator<Item = (u64, Flow)>) -> 
         for ((channel, flow), serial) in flows.into_iter().zip(1..) {
             witness.hear(&Traffic { serial, channel, flow });
         }
-        let mut answers = witness.answers(None);
+        let mut answers = witness.answers(None, "");
         answers.retain(|it| !matches!(it.stream, Stream::NoWitness | Stream::Unfinished { said: None, .. }));
         answers
     };

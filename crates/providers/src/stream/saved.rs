@@ -6,9 +6,10 @@ use lastword_core::browser::{Flow, Traffic};
 use lastword_core::provider::Saved;
 use serde_json::Value;
 
-use crate::rules::Pattern;
+use super::framing::Framer;
+use crate::rules::{Framing, Pattern};
 
-/// Each prompt's id in one response, with how its reply stands.
+/// Each prompt's id in one value of a response, with how its reply stands.
 pub(super) type Reader = fn(&Value) -> Vec<(String, Saved)>;
 
 pub(super) struct SavedChat {
@@ -25,18 +26,18 @@ impl SavedChat {
         Self { request, read, bodies: HashMap::new(), replies: None }
     }
 
-    /// Says whether the traffic is of such a request.
+    /// Says whether the traffic is of such a request. One at an unlisted address may turn out to be.
     pub fn hear(&mut self, Traffic { channel, flow, .. }: &Traffic) -> bool {
-        if matches!(flow, Flow::Request(path) if self.request.as_ref().is_some_and(|ours| ours.0.is_match(path))) {
+        let is_meant = |path: &str| self.request.as_ref().is_some_and(|ours| ours.0.is_match(path));
+        if matches!(flow, Flow::Unlisted(_)) || matches!(flow, Flow::Request(path) if is_meant(path)) {
             self.bodies.insert(*channel, String::new());
         }
         let Some(body) = self.bodies.get_mut(channel) else { return false };
         match flow {
             Flow::Data(data) => body.push_str(data),
             Flow::End | Flow::Cut => {
-                self.replies
-                    .get_or_insert_default()
-                    .extend((self.read)(&serde_json::from_str(body).unwrap_or_default()));
+                let values = Framer::new(Framing::LengthPrefixed).feed(body);
+                self.replies.get_or_insert_default().extend(values.iter().flat_map(|it| (self.read)(&it.data)));
                 self.bodies.remove(channel);
             }
             _ => {}

@@ -8,7 +8,7 @@ use super::*;
 use crate::rules::built_in;
 
 fn heard(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Stream {
-    listen(vendor, flows).answers(None).remove(0).stream
+    listen(vendor, flows).answers(None, "").remove(0).stream
 }
 
 fn listen(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Box<dyn Witness> {
@@ -149,7 +149,7 @@ fn a_refusal_fails_the_turn_and_an_unknown_format_is_no_witness() {
         let end = || vec![(1, Flow::End)];
         assert_eq!(code(heard(vendor, &[response(1, "/send", 429, "{}"), end()])), Code::RateLimited);
         let strange = || response(1, "/send", 200, "data: {\"kind\": 7}\n[[\"x\"]]\n");
-        assert_eq!(heard(vendor, &[strange()]), Stream::Unreadable, "{vendor}");
+        assert_eq!(heard(vendor, &[strange()]), Stream::Open { events: 0 }, "{vendor}");
         assert_eq!(heard(vendor, &[strange(), end()]), Stream::NoWitness, "{vendor}");
     }
     let gone = response(1, "/f/conversation/resume", 410, "{}");
@@ -259,8 +259,29 @@ fn the_chat_that_a_page_loads_says_how_each_reply_ended_and_is_no_stream() {
     ]);
     let reply = |parent: &str, partial: bool| json!({"parentResponseId": parent, "partial": partial});
     let responses = json!([reply("a", true), reply("a", false), reply("b", true), {"parentResponseId": "c"}]);
+    let listed = messages.as_array().unwrap();
+    let mut nodes: serde_json::Map<_, _> = (listed.iter().zip(1..))
+        .map(|(message, at)| (at.to_string(), json!({"message": message, "parent": (at - 1).to_string()})))
+        .collect();
+    nodes.insert("another branch".into(), json!({"message": done("interrupted"), "parent": "1"}));
+    let turn = |id: &str, text: &str, state: u8| {
+        json!([["c_1", format!("r_{id}")], null, null, [[["rc_1", [text], 0, 0, 0, 0, 0, 0, [state]]]]])
+    };
+    let turns = json!([[turn("a", "Tea", 2), turn("b", "T", 1), turn("c", "/agentic_processing_chip/0", 2)]]);
     use Saved::*;
     let cases = [
+        (
+            "chatgpt",
+            format!("/backend-api/conversation/{ID}"),
+            json!({"mapping": nodes, "current_node": listed.len().to_string()}),
+            [Finished, Failed(stopped()), Unfinished, Unclear],
+        ),
+        (
+            "gemini",
+            "/_/BardChatUi/data/batchexecute".into(),
+            json!([["wrb.fr", "hNvQHb", turns.to_string()]]),
+            [Finished, Unfinished, Unclear, Unclear],
+        ),
         (
             "chatgpt",
             format!("/backend-api/conversations/{ID}"),
@@ -279,10 +300,10 @@ fn the_chat_that_a_page_loads_says_how_each_reply_ended_and_is_no_stream() {
         assert_eq!(listen(vendor, std::slice::from_ref(&loading)).saved("a"), None, "{vendor}");
         let witness = listen(vendor, &[loading, vec![(1, Flow::End)]]);
         assert_eq!(["response-a", "b", "c", "d"].map(|id| witness.saved(id)), expected.map(Some), "{vendor}");
-        assert_eq!(witness.answers(None)[0].stream, Stream::NoWitness, "{vendor}");
+        assert_eq!(witness.answers(None, "")[0].stream, Stream::NoWitness, "{vendor}");
         let refused = listen(vendor, &[response(1, &path, 429, "<html>"), vec![(1, Flow::End)]]);
         assert_eq!(
-            (refused.saved("a"), refused.answers(None).remove(0).stream),
+            (refused.saved("a"), refused.answers(None, "").remove(0).stream),
             (Some(Unclear), Stream::NoWitness),
             "{vendor}"
         );

@@ -147,6 +147,7 @@ function render(scene) {
 start({
   ...common.behaviour,
   render,
+  load: (chat) => fetch(`/backend-api/conversation/${chat}`),
   path: common.pathWith('WEB'),
   hooks: {
     DoneMark: ['turn-action-button', 'Response actions'],

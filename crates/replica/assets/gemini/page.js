@@ -169,6 +169,7 @@ start({
   editor: 'quill',
   keepsOnly: EDITOR_KEEPS,
   onPaste: () => 'ignore',
+  load: (chat) => fetch(`/_/BardChatUi/data/batchexecute?rpcids=hNvQHb&source-path=/app/${chat}`, { method: 'POST' }),
   path: (durable, turn) => (turn.accepted ? durable : null),
   hooks: {
     DoneMark: ['gap complete', 'message-actions', 'thumb-up-button', 'regenerate-button'],

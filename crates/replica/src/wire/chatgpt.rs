@@ -31,6 +31,8 @@ pub(super) fn routes() -> Router<Arc<World>> {
         .route("/backend-api/f/conversation/prepare", post(async || Json(json!({ "status": "ok" }))))
         .route("/backend-api/f/conversation", post(send))
         .route("/backend-api/f/conversation/resume", post(resume))
+        .route("/moved/chatgpt", post(send))
+        .route("/moved/chatgpt/resume", post(resume))
         .route("/ws/chatgpt", get(socket))
 }
 

@@ -23,7 +23,9 @@ const PASSING_FAULT: u32 = 1013;
 const USAGE_LIMIT: u32 = 1037;
 
 pub(super) fn routes() -> Router<Arc<World>> {
-    Router::new().route("/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate", post(generate))
+    Router::new()
+        .route("/_/BardChatUi/data/assistant.lamda.BardFrontendService/StreamGenerate", post(generate))
+        .route("/moved/gemini", post(generate))
 }
 
 #[derive(Deserialize)]

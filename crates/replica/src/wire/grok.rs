@@ -19,7 +19,7 @@ use crate::world::{Load, World};
 use crate::{Ending, Site, Wire};
 
 pub(super) fn routes() -> Router<Arc<World>> {
-    Router::new().route("/ws/mgw/", get(open))
+    Router::new().route("/ws/mgw/", get(open)).route("/moved/grok", get(open))
 }
 
 /// The page gives the number of its load as the user's id.

@@ -375,7 +375,7 @@ impl Sites for Site {
 impl Witness for Site {
     fn hear(&mut self, _: &Traffic) {}
 
-    fn answers(&self, _: Option<&str>) -> Vec<Heard> {
+    fn answers(&self, _: Option<&str>, _: &str) -> Vec<Heard> {
         vec![Heard { stream: self.world().stream.clone(), said: String::new() }]
     }
 
@@ -384,7 +384,7 @@ impl Witness for Site {
     }
 
     fn saved(&self, _: &str) -> Option<Saved> {
-        None
+        Some(Saved::Finished)
     }
 }
 
@@ -393,7 +393,7 @@ fake! {
         fn vendor(&self) -> &str { "site" }
         fn rules(&self) -> &str { "test" }
         fn timing(&self) -> Timing { TIMING }
-        fn traits(&self) -> Traits { Traits::default() }
+        fn traits(&self) -> Traits { Traits { evidence: Evidence { page_proves: true, ..Evidence::default() }, ..Traits::default() } }
         fn prompt_limit(&self) -> Option<usize> { None }
         fn start_url(&self) -> String { START.into() }
         fn conversation_url(&self, _: &str, _: &str) -> Option<String> { None }

@@ -11,6 +11,7 @@ use crate::engine::page::Sight;
 use crate::judge::Lack;
 use crate::judge::recovery::{Situation, Step};
 use crate::provider::{Stream, Unfinished};
+use crate::text::Outline;
 
 impl Waiter<'_> {
     /// Does what can be done about the missing evidence.
@@ -21,9 +22,12 @@ impl Waiter<'_> {
         }
         match lack {
             Lack::Plan if self.goal == Goal::Answer => self.start_plan().await?,
-            // No stream was heard, so this stands for a page that nobody listened to.
-            Lack::StreamUnfinished(Unfinished::Closed) if self.stream == Stream::NoWitness => {
-                return self.reload().await;
+            // A reloaded page may have no stream to say that this look is false.
+            Lack::StreamOpen if lasted >= self.timing.settle_ms.get() => {
+                let shown = self.partial.as_deref().map(Outline::of);
+                if std::mem::replace(&mut self.recovery.running_at, shown) != self.recovery.running_at {
+                    self.store_recovery()?;
+                }
             }
             Lack::Check => return self.reload().await,
             Lack::Panel => self.open_panel(lasted).await?,
@@ -50,7 +54,7 @@ impl Waiter<'_> {
             can_reload: self.session.reopen_at().is_some()
                 && !(self.provider.traits().evidence.stream_required && self.sighted),
             online,
-            streaming: matches!(self.stream, Stream::Open { .. } | Stream::Unreadable),
+            streaming: matches!(self.stream, Stream::Open { .. }),
             temporary: self.session.temporary,
         };
         match self.recovery.next(&situation, &self.timing, Timestamp::now()) {

@@ -5,6 +5,9 @@ use crate::session::{Outcome, Session, Turn};
 use crate::store::Text;
 use crate::{Code, Problem, Report, Sent, Status};
 
+/// So many chats that a site has failed keep their tabs, and older ones can be opened at their addresses.
+const FAILED_CHATS_OPEN: usize = 10;
+
 impl Waiter<'_> {
     pub(super) async fn conclude(mut self, ending: Result<Ending, Problem>) -> Report {
         let (engine, id) = (self.engine, self.id.clone());
@@ -69,17 +72,21 @@ impl Waiter<'_> {
     /// Closes the tab of a turn that is over, unless it is all that is left of a chat that could go on.
     async fn close_tab(&self, session: &Session, in_our_chat: Option<String>) {
         let turn = session.turn(&self.id);
-        let came_to_nothing = self.id.number == 1 && !matches!(turn.outcome(), Outcome::Complete { .. });
         let unsent = session.tab.clone().filter(|_| turn.sent() == Sent::No);
-        let spare = turn.is_finished() && (session.reopen_at().is_some() || came_to_nothing);
-        match (in_our_chat.or(unsent), self.provider.traits().open_chats) {
+        // A person may want to see what the site said, and press Retry.
+        let failed = turn.sent() != Sent::No && turn.problem().is_some_and(|it| it.code != Code::Stopped);
+        let came_to_nothing = self.id.number == 1 && !matches!(turn.outcome(), Outcome::Complete { .. });
+        let spare = !failed && (session.reopen_at().is_some() || came_to_nothing);
+        let most = self.provider.traits().open_chats.or(failed.then_some(FAILED_CHATS_OPEN));
+        match (in_our_chat.or(unsent), most) {
+            _ if !turn.is_finished() => {}
             (Some(tab), _) if spare => self.engine.close_after(&self.id, &tab, Turn::is_finished).await,
-            (Some(_), Some(most)) if turn.is_finished() => self.close_older_chats(session, most).await,
+            (Some(_), Some(most)) => self.close_older_chats(session, most).await,
             _ => {}
         }
     }
 
-    /// On a site whose chats have no address, every chat would otherwise keep its tab for good.
+    /// A chat that has failed, or has no address, would otherwise keep its tab for good.
     async fn close_older_chats(&self, latest: &Session, most: usize) {
         let store = &self.engine.store;
         let older = store.keep_chat_open(&latest.vendor, &latest.id, most).unwrap_or_default();

@@ -13,7 +13,7 @@ use crate::engine::place::Place;
 use crate::judge::saved::{Check, Grounds, Settled};
 use crate::judge::{Lack, Observation, Verdict, heard, shows_all};
 use crate::page::{Exchange, Reach};
-use crate::provider::{Location, Stream, Unfinished};
+use crate::provider::{Location, Stream};
 use crate::session::{Binding, Conversation};
 use crate::{Code, Event, Phase, Problem, sha256};
 
@@ -44,7 +44,11 @@ impl Waiter<'_> {
                 || (clicked_here && (continues || sight.location == Location::Site)),
             heard_here: clicked_here && self.stream != Stream::NoWitness,
         };
-        let ours = matches!(place, Place::Ours | Place::Unnamed).then(|| search.find(exchanges)).flatten();
+        let ours = match place {
+            Place::Unnamed if !self.stayed => search.find_by_ids(exchanges),
+            Place::Ours | Place::Unnamed => search.find(exchanges),
+            Place::Nowhere | Place::Away(_) => None,
+        };
         let (answering, superseded) = match ours {
             Some(ours) => Some(self.answering(sight, ours).await).unzip(),
             None => (None, None),
@@ -78,23 +82,14 @@ impl Waiter<'_> {
         let reported = self.reply.as_ref().is_some_and(|reply| reply.research.is_shown());
         let deaf = self.superseded || (reported && !matches!(self.stream, Stream::Open { .. } | Stream::Failed(_)));
         let turn = self.session.turn(&self.id);
-        // A page that was loaded with nobody listening may have a stream open. Reloading it finds out.
-        let unheard = !sight.snapshot.heard_all
-            && !clicked_here
-            && !self.reloaded
-            && self.session.reopen_at().is_some()
-            && !reported;
-        let stream = match &self.stream {
-            _ if deaf => &Stream::NoWitness,
-            Stream::NoWitness if unheard => &Stream::Unfinished { how: Unfinished::Closed, said: None },
-            heard => heard,
-        };
-        let check = ours.filter(|_| !reported).map(|ours| self.check(sight, ours, clicked_here)).unwrap_or_default();
+        let stream = if deaf { &Stream::NoWitness } else { &self.stream };
+        let check = ours.map(|ours| self.check(sight, ours, stream, reported)).unwrap_or_default();
         let seen = Observation {
             page: &sight.view,
             ours,
             stream,
             cut_at: self.recovery.cut_at.as_ref(),
+            running_at: self.recovery.running_at.as_ref().filter(|_| !reported),
             stop_pressed: turn.stop_pressed,
             stop_seen: ours.and_then(|ours| ours.id.as_ref()).is_some_and(|id| self.stops_seen.contains(id)),
             check: &check,
@@ -108,14 +103,22 @@ impl Waiter<'_> {
         Ok(verdict)
     }
 
-    fn check(&self, sight: &Sight, ours: &Exchange, sent_here: bool) -> Check {
-        let reply = &ours.reply;
-        if reply.done_marks.is_empty() || self.session.reopen_at().is_none() {
+    /// A report is not in the saved reply, which only announces it.
+    fn check(&self, sight: &Sight, ours: &Exchange, stream: &Stream, is_report: bool) -> Check {
+        let (reply, evidence) = (&ours.reply, self.provider.traits().evidence);
+        let has_address = self.session.reopen_at().is_some();
+        if reply.done_marks.is_empty() || evidence.stream_required || (evidence.page_proves && !has_address) {
             return Check::Silent;
         }
-        let saved = self.witness.as_ref().zip(ours.id.as_ref()).and_then(|((_, witness), id)| witness.saved(id));
-        let fresh = self.recovery.settled.as_ref().is_some_and(|it| it.precedes(&sight.snapshot.document, reply));
-        Check::of(Grounds { reply, saved, fresh, sent_here })
+        let witness = self.witness.as_ref().filter(|_| !is_report);
+        let settled = self.recovery.settled.as_ref().filter(|_| sight.snapshot.heard_all);
+        Check::of(Grounds {
+            saved: witness.zip(ours.id.as_ref()).and_then(|((_, witness), id)| witness.saved(id)),
+            fresh: settled.is_some_and(|settled| settled.precedes(&sight.snapshot.document, reply)),
+            streamed: *stream != Stream::NoWitness,
+            may_be_stopped: reply.may_be_stopped && !is_report,
+            has_address,
+        })
     }
 
     fn hear(&mut self, sight: &Sight) -> Result<(), Problem> {
@@ -123,29 +126,34 @@ impl Waiter<'_> {
         if self.witness.as_ref().is_none_or(|(heard, _)| heard != document) {
             let chat = self.session.reopen_at().map(|chat| chat.id.as_str());
             (self.witness, self.stream) = (Some((document.clone(), self.provider.witness(chat))), Stream::NoWitness);
+            self.stayed = self.turn().intent.as_ref().is_some_and(|intent| intent.document == *document);
         }
         let intent = self.turn().intent.as_ref().filter(|intent| intent.document == *document);
         let after = intent.map_or(0, |intent| intent.after_traffic);
         let Some((_, witness)) = self.witness.as_mut() else { return Ok(()) };
         for traffic in sight.snapshot.traffic.iter().filter(|traffic| traffic.serial > after) {
-            let Flow::Press(html) = &traffic.flow else {
-                witness.hear(traffic);
-                continue;
-            };
-            // The button is all that it holds of the controls, so an in-flight signal is that button.
-            let pressed = self.provider.read(html, &sight.snapshot.url).ok().filter(|it| !it.in_flight.is_empty());
-            self.stops_seen.extend(pressed.and_then(|mut view| view.exchanges.pop()?.id));
+            match &traffic.flow {
+                Flow::Press(html) => {
+                    // The button is all that it holds of the controls, so an in-flight signal is that button.
+                    let pressed = self.provider.read(html, &sight.snapshot.url).ok();
+                    let stop = pressed.filter(|view| !view.in_flight.is_empty());
+                    self.stops_seen.extend(stop.and_then(|mut view| view.exchanges.pop()?.id));
+                }
+                Flow::Left => self.stayed = false,
+                Flow::Reloaded => self.stayed = true,
+                _ => witness.hear(traffic),
+            }
         }
-        let answers = witness.answers(self.session.reopen_at().map(|chat| chat.id.as_str()));
         let shown = sight.view.exchanges.last().map_or("", |last| &last.reply.answer.markdown);
+        let answers = witness.answers(self.session.reopen_at().map(|chat| chat.id.as_str()), shown);
         let (stream, announced) = (heard::behind(shown, answers), witness.conversation().map(str::to_owned));
         if stream != self.stream {
             self.recovery.heard(sha256(format!("{stream:?}")), Timestamp::now());
             self.disturbed &= !matches!(stream, Stream::Open { .. });
-            if matches!(stream, Stream::Ended { .. }) {
-                self.recovery.stream_ended();
-            }
             self.stream = stream;
+            if !self.superseded && self.recovery.note_ending(&self.stream) {
+                self.store_recovery()?;
+            }
         }
         if let Some(id) = announced.filter(|_| self.session.reopen_at().is_none() && !self.session.temporary)
             && let Some(url) = self.provider.conversation_url(&self.session.start_url, &id)

@@ -28,7 +28,13 @@ impl Waiter<'_> {
     }
 
     fn wanted(&self) -> Option<Wanted<'_>> {
-        Wanted::new(&self.session, &self.id, &self.prompt, |id| self.provider.is_lasting(id))
+        Wanted::new(&self.session, &self.prompt).filter(|_| self.turn().intent.is_some())
+    }
+
+    /// Without one, a chat that shows the prompt is all that there is to find.
+    fn has_lasting_id(&self) -> bool {
+        let binding = self.turn().binding.as_ref();
+        binding.is_some_and(|it| it.firm || it.id.as_deref().is_some_and(|id| self.provider.is_lasting(id)))
     }
 
     /// `None` means that the chat now has its address. `lost` is the result if it is not to be found.
@@ -46,9 +52,11 @@ impl Waiter<'_> {
             let round = timeout_at(self.search_limit(limit), self.search_once(&mut opened)).await;
             self.close_search_tab().await;
             match round {
-                Ok(Ok(Finding::Ours { .. })) => return Ok(None),
+                Ok(Ok(Finding::Ours(_))) => return Ok(None),
                 Ok(Ok(Finding::Unlisted)) => return Err(lost),
-                Ok(Ok(Finding::Missing(alike))) if left.is_zero() => return Err(pointing_at(&alike, lost)),
+                Ok(Ok(Finding::Missing(alike))) if left.is_zero() || !(alike.is_empty() || self.has_lasting_id()) => {
+                    return Err(pointing_at(&alike, lost));
+                }
                 Ok(Ok(Finding::Shut(chat))) if left.is_zero() => {
                     let shut = Problem::new(Code::LoadFailed, format!("the site does not open {}", chat.url));
                     return Err(cut_short(shut, lost));
@@ -76,15 +84,8 @@ impl Waiter<'_> {
         let mut page = self.open_search_tab().await?;
         let finding = self.read_history(&mut page, opened).await;
         page.tab.detach().await;
-        if let Ok(Finding::Ours { chat, by_prompt }) = &finding {
-            self.update(|session, id| {
-                session.announced.get_or_insert_with(|| chat.clone());
-                if *by_prompt {
-                    session.turn_mut(id).warn(
-                        "chat-found-by-prompt: its page was lost, and this is the site's one new chat with this prompt",
-                    );
-                }
-            })?;
+        if let Ok(Finding::Ours(chat)) = &finding {
+            self.update(|session, _| session.announced = session.announced.take().or(Some(chat.clone())))?;
             self.move_to_search_tab().await?;
         }
         finding
@@ -100,7 +101,7 @@ impl Waiter<'_> {
         let candidates = wanted.candidates(&list, &self.engine.store)?;
         // A chat that does not open may be ours, unless another shows our id.
         let mut shut = Ok(None);
-        for chat in candidates.to_open() {
+        for chat in &candidates {
             if !opened.iter().any(|known| known.chat == *chat) {
                 match self.open_chat(page, chat).await {
                     Ok(Some(sight)) => {
@@ -119,8 +120,8 @@ impl Waiter<'_> {
         if let Some(chat) = shut? {
             return Ok(Finding::Shut(chat.clone()));
         }
-        let finding = wanted.choose(&candidates, opened, &self.engine.store)?;
-        if let Finding::Ours { chat, .. } = &finding
+        let finding = wanted.choose(opened);
+        if let Finding::Ours(chat) = &finding
             && !is_at(&page.look(Pace::NOW).await?, chat)
             && self.open_chat(page, chat).await?.is_none()
         {

@@ -74,6 +74,8 @@ pub(super) struct Waiter<'a> {
     /// The document being heard, and its witness.
     witness: Option<(String, Box<dyn Witness>)>,
     stream: Stream,
+    /// The document is the one that was clicked in, or a reload, and nobody has followed a link in it since.
+    stayed: bool,
     /// The prompts whose answers were running when someone else pressed Stop.
     stops_seen: Vec<String>,
     judge: Judge,
@@ -94,8 +96,6 @@ pub(super) struct Waiter<'a> {
     steered: Option<(Instant, u32)>,
     /// A document that lacks the prompt, and was loaded too soon after the click for that to count.
     loaded_early: Option<String>,
-    /// This wait has reloaded the page.
-    reloaded: bool,
     seeks: u32,
     /// How often a side panel's chip has been clicked.
     openings: u32,
@@ -176,6 +176,7 @@ impl<'a> Waiter<'a> {
             picker: handover.picker,
             witness: None,
             stream: Stream::NoWitness,
+            stayed: false,
             stops_seen: Vec::new(),
             clock: Clock::start(),
             disturbed: false,
@@ -184,7 +185,6 @@ impl<'a> Waiter<'a> {
             superseded: false,
             steered: None,
             loaded_early: None,
-            reloaded: false,
             seeks: 0,
             openings: 0,
             reply: None,
@@ -293,8 +293,8 @@ impl<'a> Waiter<'a> {
             _ if matches!(self.stream, Stream::Ended { .. }) && late < CATCH_UP => true,
             Lack::Settling(left) => *left <= self.timing.settle_ms.get(),
             Lack::Confirming | Lack::Folded | Lack::Panel => true,
-            // These are mended by a reload, which is due in a moment.
-            Lack::Check | Lack::StreamUnfinished(Unfinished::Closed) => true,
+            // The reload that mends it is due in a moment.
+            Lack::Check => true,
             Lack::Sight | Lack::Layout | Lack::Turn => !self.sighted,
             _ => self.goal == Goal::Stop && self.turn().stop_pressed,
         }

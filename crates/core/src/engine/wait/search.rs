@@ -85,12 +85,10 @@ impl Waiter<'_> {
         Ok(Page::new(tab, self.provider.clone()))
     }
 
-    /// Where the stream was cut is stored before the page that knows it is closed.
     pub(super) async fn move_to_search_tab(&mut self) -> Result<(), Problem> {
-        self.keep_cut();
         self.recovery.start_over();
-        let (recovery, tab) = (self.recovery.clone(), self.session.search_tab.clone());
-        self.update(|session, id| session.turn_mut(id).recovery = recovery)?;
+        self.store_recovery()?;
+        let tab = self.session.search_tab.clone();
         (self.sighted, self.disturbed) = (false, false);
         self.lack.reset();
         self.replace_tab(tab).await

@@ -7,8 +7,7 @@ use tokio::time::Instant;
 use super::Waiter;
 use crate::browser::{self, BrowserError, Pace};
 use crate::engine::page::{Page, Sight};
-use crate::provider::{Stream, Unfinished};
-use crate::text::Outline;
+use crate::provider::Stream;
 use crate::{Code, Problem};
 
 /// How long the browser may be out of reach before the wait says so.
@@ -41,9 +40,7 @@ impl Waiter<'_> {
 
     /// Drops the page and what was heard in it. The tab stays as it is.
     pub(super) async fn let_go(&mut self) {
-        self.keep_cut();
-        // A page that is loading now will not have been listened to.
-        (self.witness, self.stream, self.reloaded) = (None, Stream::NoWitness, false);
+        (self.witness, self.stream) = (None, Stream::NoWitness);
         if let Some(page) = self.page.take() {
             page.tab.detach().await;
         }
@@ -111,11 +108,8 @@ impl Waiter<'_> {
     }
 
     pub(super) async fn reload(&mut self) -> Result<(), Problem> {
-        self.keep_cut();
-        let recovery = self.recovery.clone();
-        self.update(|session, id| session.turn_mut(id).recovery = recovery)?;
+        self.store_recovery()?;
         (self.disturbed, self.sighted, self.seeks, self.openings) = (false, false, 0, 0);
-        self.reloaded = true;
         self.lack.reset();
         if let (Some(page), Some(chat)) = (&mut self.page, self.session.reopen_at()) {
             // If this fails, the next look meets the same error and recovers from it.
@@ -124,10 +118,9 @@ impl Waiter<'_> {
         Ok(())
     }
 
-    /// The stream's evidence goes with its document, but where it was cut stays true of the turn.
-    pub(super) fn keep_cut(&mut self) {
-        if let Stream::Unfinished { how: Unfinished::Cut, said: Some(said) } = &self.stream {
-            self.recovery.cut_at = Some(Outline::of(said));
-        }
+    /// A stream's evidence goes with its document, but what it said of the turn stays true.
+    pub(super) fn store_recovery(&mut self) -> Result<(), Problem> {
+        let recovery = self.recovery.clone();
+        self.update(|session, id| session.turn_mut(id).recovery = recovery)
     }
 }

@@ -13,7 +13,7 @@ fn heard(rules: &StreamRules, flows: &[Vec<(u64, Flow)>]) -> String {
         Stream::Failed(problem) => problem.code.as_str().to_owned(),
         other => panic!("{other:?}"),
     };
-    let answers = listen_to(rules, flows).answers(None);
+    let answers = listen_to(rules, flows).answers(None, "");
     answers.iter().map(|it| format!("{}:{}", state(&it.stream), it.said)).collect::<Vec<_>>().join(" | ")
 }
 
