@@ -1,4 +1,4 @@
-//! The part of `cargo xtask bench` that needs a browser. CPU and memory are of lastword and its chromedriver together.
+//! The part of `cargo xtask bench` that needs a browser. CPU and memory are of the command, without the keeper.
 
 use std::fs;
 use std::time::{Duration, Instant};

@@ -20,6 +20,7 @@ mod generated;
 mod grid;
 mod history;
 mod inputs;
+mod keeper;
 mod mcp;
 mod models;
 mod outputs;

@@ -8,6 +8,10 @@ async fn browser_is_gone(case: &Case) {
     until("the browser to end", async || processes::browsers_under(case.home()).is_empty().then_some(())).await;
 }
 
+fn uses_no_keyring(case: &Case) -> bool {
+    processes::browsers_under(case.home()).iter().any(|(_, command)| command.contains("--password-store=basic"))
+}
+
 #[tokio::test]
 async fn the_browser_outlives_a_command_until_it_is_stopped() {
     let case = Case::headless(ChatGptShell).await;
@@ -59,18 +63,18 @@ fi
 exec "$real" "$@"
 "#;
 
-fn set_browser(case: &Case, name: &str, script: &str) {
+fn set_browser(case: &Case, name: &str, script: &str, open_port: bool) {
     let browser = case.path(name);
     case.write(name, script);
     std::fs::set_permissions(&browser, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    std::fs::write(case.home().join("config.toml"), format!("browser = {browser:?}")).unwrap();
+    std::fs::write(case.home().join("config.toml"), format!("browser = {browser:?}\nopen-port = {open_port}")).unwrap();
 }
 
 #[tokio::test]
 async fn a_browser_that_starts_long_after_its_launcher_has_ended_is_found() {
     let case = Case::headless(ChatGptShell).await;
-    set_browser(&case, "browser.sh", RACING_BROWSER);
-    set_browser(&case, "launcher.sh", "#!/bin/sh\n./browser.sh \"$@\" &\n");
+    set_browser(&case, "browser.sh", RACING_BROWSER, true);
+    set_browser(&case, "launcher.sh", "#!/bin/sh\n./browser.sh \"$@\" &\n", true);
     case.ask().await.fails_with("browser.unreachable").has("/sent", "no");
     case.write("second", "");
     let log = async || std::fs::read_to_string(case.home().join("browser/browser.log")).ok();
@@ -82,13 +86,36 @@ async fn a_browser_that_starts_long_after_its_launcher_has_ended_is_found() {
 #[tokio::test]
 async fn a_browser_whose_starter_was_killed_is_found_again() {
     let case = Case::headless(ChatGptShell).await;
-    set_browser(&case, "browser.sh", RACING_BROWSER);
+    set_browser(&case, "browser.sh", RACING_BROWSER, true);
     let mut killed = case.start_prompt("ask", "Never sent?", &[]);
     killed.reaches(until("the first browser", async || case.path("first").exists().then_some(()))).await;
     killed.signal("KILL");
     killed.finish().await;
     case.ask().await.answers(ANSWER);
     case.received(&[PROMPT]);
+}
+
+#[tokio::test]
+async fn a_keeper_whose_starter_was_killed_serves_the_next_command() {
+    let case = Case::headless(ChatGptShell).await;
+    set_browser(&case, "browser.sh", RACING_BROWSER, false);
+    let mut killed = case.start_prompt("ask", "Never sent?", &[]);
+    killed.reaches(until("the browser", async || case.path("first").exists().then_some(()))).await;
+    killed.signal("KILL");
+    killed.finish().await;
+    let asking = case.start_prompt("ask", PROMPT, &[]);
+    case.write("second", "");
+    asking.finish().await.answers(ANSWER);
+    case.received(&[PROMPT]);
+    assert_eq!(processes::keepers_of(case.home()).len(), 1);
+}
+
+#[tokio::test]
+async fn a_browser_that_cannot_start_is_reported_and_leaves_no_keeper() {
+    let case = Case::headless(ChatGptShell).await;
+    set_browser(&case, "browser.sh", "#!/bin/sh\nexit 7\n", false);
+    case.ask().await.fails_with("browser.unreachable").has("/sent", "no").mentions("/error/message", "status: 7");
+    until("the keeper to end", async || processes::keepers_of(case.home()).is_empty().then_some(())).await;
 }
 
 #[tokio::test]
@@ -114,7 +141,8 @@ async fn login_opens_a_browser_without_a_debugging_port_and_then_checks() {
         for (_, command) in browser {
             assert!(!command.contains("--remote-debugging") && !command.contains("--headless"), "{command}");
         }
-        assert_eq!(processes::drivers_of(case.home()), [0; 0]);
+        assert_eq!([processes::drivers_of(case.home()), processes::keepers_of(case.home())].concat(), [0; 0]);
+        assert!(uses_no_keyring(&case));
         if signs_in {
             case.replica.serve(Page::new(ChatGptShell));
         }
@@ -122,8 +150,12 @@ async fn login_opens_a_browser_without_a_debugging_port_and_then_checks() {
         login.finish().await.exits(exit);
     }
 
+    // As cron or an MCP client would start it.
+    case.run(&["browser", "stop"]).await.exits(0);
     let gate = case.hold_midway();
-    let session = case.send().await;
+    let sending = case.start_under(&["env", "-u", "DISPLAY"], &[], &["send", "--json", "--prompt", PROMPT]);
+    let session = sending.finish().await.exits(0).session();
+    assert!(uses_no_keyring(&case));
     let refused = case.run(&["login", "chatgpt"]).await;
     assert!(refused.code != Some(0) && refused.stderr.contains(&session), "{refused}");
     gate.release();

@@ -39,7 +39,7 @@ async fn a_profile_has_its_own_browser_and_sessions_under_the_users_config_and_r
 
 #[tokio::test]
 async fn every_front_end_names_the_profile_in_the_commands_that_it_suggests() {
-    each([rows("a guest", &[ChatGptShell], ()).page(|page| page.signed_out = true)], async |case, ()| {
+    each([rows("a guest", &[ChatGptShell], ()).page(|page| page.signed_out = true).attached()], async |case, ()| {
         let mut client = Client::stdio(case, &["--profile", "work"]).await;
         let session = client.call("submit_prompt", json!({"prompt": PROMPT, "timeout": 0})).await.text("sessionId");
         let mut said = vec![

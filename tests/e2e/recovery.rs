@@ -30,7 +30,11 @@ impl Accident {
 
 #[tokio::test]
 async fn f12_a_tab_lost_between_commands_is_reopened() {
-    let table = [rows("closed", EVERY_COMPOSER, Accident::Close), rows("crashed", &[ChatGptShell], Accident::Crash)];
+    let table = [
+        rows("closed", EVERY_COMPOSER, Accident::Close),
+        rows("crashed", &[ChatGptShell], Accident::Crash),
+        rows("crashed while attached", &[Gemini], Accident::Crash).attached(),
+    ];
     each(table, async |case, accident| {
         let gate = case.hold_midway();
         let session = case.send().await;
@@ -51,6 +55,7 @@ async fn f12_a_wait_outlives_an_accident_to_its_tab() {
         rows("reloaded", EVERY_COMPOSER, Accident::Reload).page(|page| page.hydrate_after_ms = 1000),
         rows("closed", &[Gemini], Accident::Close),
         rows("crashed", &[GrokB], Accident::Crash),
+        rows("closed while attached", &[GrokB], Accident::Close).attached(),
     ];
     each(table, async |case, accident| {
         let gate = case.hold_midway();
@@ -146,23 +151,26 @@ async fn ctrl_c_leaves_the_answer_running_and_says_how_to_collect_it() {
 
 #[tokio::test]
 async fn a_wait_outlives_its_driver_and_a_suspension() {
-    each([rows("a killed driver", &[ChatGptShell], true), rows("suspended", &[GrokB], false)], async |case, kill| {
-        let gate = case.hold_midway();
-        let mut asking = case.start_prompt("ask", PROMPT, &[]);
-        asking.reaches(gate.reached()).await;
-        if kill {
-            processes::signal("KILL", &[case.driver().await]);
-        } else {
-            asking.signal("STOP");
-        }
-        gate.release();
-        soon("the answer's end", case.replica.ended(PROMPT)).await;
-        if !kill {
-            asking.signal("CONT");
-        }
-        asking.finish().await.answers(ANSWER);
-        case.received(&[PROMPT]);
-    })
+    each(
+        [rows("a killed driver", &[ChatGptShell], true).attached(), rows("suspended", &[GrokB], false)],
+        async |case, kill| {
+            let gate = case.hold_midway();
+            let mut asking = case.start_prompt("ask", PROMPT, &[]);
+            asking.reaches(gate.reached()).await;
+            if kill {
+                processes::signal("KILL", &[case.driver().await]);
+            } else {
+                asking.signal("STOP");
+            }
+            gate.release();
+            soon("the answer's end", case.replica.ended(PROMPT)).await;
+            if !kill {
+                asking.signal("CONT");
+            }
+            asking.finish().await.answers(ANSWER);
+            case.received(&[PROMPT]);
+        },
+    )
     .await;
 }
 
@@ -203,7 +211,7 @@ async fn a_wait_outlives_an_outage() {
 
 #[tokio::test]
 async fn a_page_that_was_loaded_with_nobody_listening_is_not_believed_by_its_looks() {
-    each([rows("reloaded between commands", &[ChatGptShell], ())], async |case, ()| {
+    each([rows("reloaded between commands", &[ChatGptShell], ()).attached()], async |case, ()| {
         let gate = Gate::new();
         case.replica.answer_by_default(Script::says(OPENING).look(Look::Finished).hold(&gate).say(REST));
         let session = case.send().await;
@@ -221,7 +229,7 @@ async fn a_page_that_was_loaded_with_nobody_listening_is_not_believed_by_its_loo
 
 #[tokio::test]
 async fn a_tab_of_ours_that_hangs_is_closed_and_reopened() {
-    each([rows("an endless loop", &[Gemini], ())], async |case, ()| {
+    each([rows("an endless loop", &[Gemini], ()), rows("attached", &[Gemini], ()).attached()], async |case, ()| {
         let gate = case.hold_midway();
         let session = case.send().await;
         case.tab().await.evaluate("void setTimeout(() => { for (;;); })").await;
@@ -234,7 +242,7 @@ async fn a_tab_of_ours_that_hangs_is_closed_and_reopened() {
 
 #[tokio::test]
 async fn a_driver_that_dies_as_it_starts_or_never_answers_is_replaced() {
-    each([rows("one after the other", &[Gemini], ())], async |case, ()| {
+    each([rows("one after the other", &[Gemini], ()).attached()], async |case, ()| {
         let deaf = std::net::TcpListener::bind("127.0.0.1:0").expect("a free port");
         let script = format!(
             r#"#!/bin/sh

@@ -72,7 +72,7 @@ async fn a_turn_outlives_its_process_and_its_machine_and_files_travel_both_ways(
 async fn a_browser_that_runs_on_the_node_is_left_with_no_tab_and_no_session() {
     let node = Server::chromedriver().await;
     let url = node.url();
-    each([rows("shared", &[ChatGptShell], ())], async |case, ()| {
+    each([rows("shared", &[ChatGptShell], ()).attached()], async |case, ()| {
         let remote = ["--webdriver", url.as_str()];
         let tabs = async || case.devtools().await.tabs().await.len();
         let before = tabs().await;

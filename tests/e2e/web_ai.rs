@@ -63,7 +63,7 @@ agbrowse web-ai poll --vendor chatgpt --session "$id" --timeout 30 --navigate --
 
 #[tokio::test]
 async fn f14_a_script_for_agbrowse_runs_unchanged_under_set_e() {
-    each([rows("through a link", &[ChatGptShell], ())], async |case, ()| {
+    each([rows("through a link", &[ChatGptShell], ()).attached()], async |case, ()| {
         let gate = case.hold_midway();
         let zip = [&b"PK\x05\x06"[..], &[0; 18]].concat();
         case.write("review.zip", &zip);

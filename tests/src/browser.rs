@@ -1,15 +1,16 @@
-//! A headless browser that the tests start, for lastword to attach to.
+//! The headless browsers that several cases share.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use lastword_replica::{Layout, Page};
 use tempfile::TempDir;
 
-use crate::{Devtools, processes, until};
+use crate::{Case, Devtools, processes, until};
 
 /// Flags for every browser in the tests. The first two keep it on loopback.
-pub(crate) const FLAGS: [&str; 8] = [
+pub(crate) const FLAGS: [&str; 7] = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
     "--disable-background-networking",
@@ -18,21 +19,51 @@ pub(crate) const FLAGS: [&str; 8] = [
     // The browser's own toolbar and address pop-up are web pages, which double the cost of starting it.
     "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton",
     "--disable-gpu",
-    "--password-store=basic",
 ];
 
-pub(crate) struct Browser {
+/// Each is started when a case first needs it.
+#[derive(Default)]
+pub(crate) struct Browsers {
+    /// The case whose lastword has started a browser of its own, under a keeper.
+    host: Option<Case>,
+    users: Option<Browser>,
+}
+
+impl Browsers {
+    /// A case, and the folder that its browser's profile is in. An attached browser is driven through chromedriver.
+    pub async fn case(&mut self, page: Page, attached: bool) -> (Case, &Path) {
+        if attached {
+            let browser = match &mut self.users {
+                Some(browser) => browser,
+                none => none.insert(Browser::start().await),
+            };
+            return (Case::attached(page, &browser.devtools).await, browser.profile.path());
+        }
+        let host = match &mut self.host {
+            Some(host) => host,
+            none => {
+                let host = none.insert(Case::headless(Layout::Gemini).await);
+                host.run(&["doctor", "--vendor", "gemini"]).await.exits(0);
+                host
+            }
+        };
+        (Case::sharing_with(host, page).await, host.home())
+    }
+}
+
+/// One that the tests start, as a user would, for lastword to attach to.
+struct Browser {
     process: Child,
     profile: TempDir,
-    pub devtools: Devtools,
+    devtools: Devtools,
 }
 
 impl Browser {
-    pub async fn start() -> Self {
+    async fn start() -> Self {
         let profile = TempDir::new().expect("a folder for the profile");
         let process = Command::new(path())
             .args(FLAGS)
-            .args(["--headless", "--no-sandbox", "--no-first-run", "--window-size=1280,900"])
+            .args(["--headless", "--no-sandbox", "--no-first-run", "--window-size=1280,900", "--password-store=basic"])
             .arg("--remote-debugging-port=0")
             .arg(format!("--user-data-dir={}", profile.path().display()))
             .arg("about:blank")
@@ -49,10 +80,6 @@ impl Browser {
         });
         let devtools = Devtools::at(format!("127.0.0.1:{}", port.await)).await;
         Self { process, profile, devtools }
-    }
-
-    pub fn profile(&self) -> &Path {
-        self.profile.path()
     }
 }
 

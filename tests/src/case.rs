@@ -70,6 +70,13 @@ impl Case {
         Self::new(page, Browser::Attached(devtools.clone())).await
     }
 
+    /// A case whose own browser is the one that `host` has running. That keeper looks after the host's turns only.
+    pub(crate) async fn sharing_with(host: &Self, page: Page) -> Self {
+        let case = Self::new(page, Browser::Headless).await;
+        std::os::unix::fs::symlink(host.home().join("browser"), case.home().join("browser")).expect("a link");
+        case
+    }
+
     /// A case in which lastword starts a headless browser of its own, if it needs one.
     pub async fn headless(layout: Layout) -> Self {
         Self::new(Page::new(layout), Browser::Headless).await
@@ -121,11 +128,18 @@ impl Case {
         }
     }
 
+    /// The port of lastword's own browser, and its keeper's secret.
+    fn endpoint(&self) -> Option<(u16, Option<String>)> {
+        let noted: Value = serde_json::from_slice(&fs::read(self.home().join("browser/endpoints.json")).ok()?).ok()?;
+        Some((noted[0]["port"].as_u64()?.try_into().ok()?, noted[0]["secret"].as_str().map(str::to_owned)))
+    }
+
     pub async fn devtools(&self) -> Devtools {
         match &self.browser {
             Browser::Attached(devtools) => devtools.clone(),
             Browser::Headless | Browser::Visible(_) => {
-                Devtools::at(self.run(&["browser", "status", "--json"]).await.text("address")).await
+                let (port, secret) = self.endpoint().expect("lastword has started its browser");
+                Devtools::at(format!("127.0.0.1:{port}{}", secret.map(|it| format!("/{it}")).unwrap_or_default())).await
             }
         }
     }
@@ -153,6 +167,11 @@ impl Case {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         command.envs(environment.iter().copied()).env("HOME", self.home()).env("LASTWORD_HOME", self.home());
+        self.choose_browser(&mut command);
+        Run::start(command, args)
+    }
+
+    pub(crate) fn choose_browser(&self, command: &mut Command) {
         let browser_args: Vec<_> =
             browser::FLAGS.into_iter().chain(self.browser_args.iter().map(String::as_str)).collect();
         command.env("LASTWORD_BROWSER_ARGS", json!(browser_args).to_string());
@@ -161,7 +180,6 @@ impl Case {
             Browser::Headless => command.env("LASTWORD_HEADLESS", "1"),
             Browser::Visible(display) => command.env("DISPLAY", &display.name),
         };
-        Run::start(command, args)
     }
 
     pub async fn run(&self, args: &[&str]) -> Output {
@@ -222,9 +240,13 @@ impl Case {
         assert_eq!(self.replica.pressed(), [""; 0], "the controls that were pressed");
     }
 
-    /// Waits until lastword has a chromedriver, and returns its process id.
+    /// Waits until a process drives the browser, and returns its id: a chromedriver, or under a keeper the command.
     pub async fn driver(&self) -> u32 {
-        until("a chromedriver", async || processes::drivers_of(self.home()).pop()).await
+        let found = async || match self.endpoint() {
+            Some((port, Some(_))) => processes::commands_connected_to(self.home(), port).pop(),
+            _ => processes::drivers_of(self.home()).pop(),
+        };
+        until("a driver", found).await
     }
 
     pub async fn no_driver_is_left(&self) {
@@ -234,7 +256,7 @@ impl Case {
 
 impl Drop for Case {
     fn drop(&mut self) {
-        processes::signal("KILL", &processes::drivers_of(self.home()));
+        processes::signal("KILL", &[processes::drivers_of(self.home()), processes::keepers_of(self.home())].concat());
         processes::kill_browsers_under(self.home());
     }
 }

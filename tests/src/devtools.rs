@@ -11,6 +11,7 @@ use crate::{soon, until};
 
 #[derive(Clone)]
 pub struct Devtools {
+    /// `host:port`, and for a keeper `/secret`.
     pub(crate) address: String,
     browser_path: String,
 }
@@ -22,16 +23,17 @@ pub struct Tab {
 }
 
 impl Devtools {
-    /// The browser that listens at this `host:port`.
+    /// The browser that listens at this address.
     pub(crate) async fn at(address: String) -> Self {
-        let mut http = TcpStream::connect(&address).await.expect("the debugging port is open");
-        let request = format!("GET /json/version HTTP/1.1\r\nHost: {address}\r\n\r\n");
+        let (host, secret) = address.split_at(address.find('/').unwrap_or(address.len()));
+        let mut http = TcpStream::connect(host).await.expect("the debugging port is open");
+        let request = format!("GET {secret}/json/version HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n");
         http.write_all(request.as_bytes()).await.expect("the request is sent");
         let mut lines = BufReader::new(http).lines();
         loop {
             let line = lines.next_line().await.ok().flatten().expect("the browser names its socket");
             if let Some((_, path)) = line.split_once(&format!("ws://{address}")) {
-                return Self { address, browser_path: path.trim_end_matches(['"', ',']).to_owned() };
+                return Self { address, browser_path: path.trim_end_matches(['"', ',', '}']).to_owned() };
             }
         }
     }

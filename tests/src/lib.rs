@@ -16,6 +16,7 @@ mod devtools;
 mod display;
 pub mod mcp;
 mod meter;
+pub mod other_user;
 pub mod processes;
 mod run;
 pub mod soak;

@@ -16,15 +16,15 @@ fn script(name: &str) -> PathBuf {
     folder.join(name)
 }
 
-/// A command in the case's world, which must have a browser to attach to.
-async fn command(case: &Case, program: impl AsRef<Path>) -> Command {
+/// A command in the case's world.
+fn command(case: &Case, program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command.env_clear().current_dir(case.path("")).kill_on_drop(true);
-    for name in ["PATH", "TMPDIR", "LASTWORD_CHROMEDRIVER"] {
+    for name in ["PATH", "TMPDIR", "LASTWORD_BROWSER", "LASTWORD_CHROMEDRIVER"] {
         command.envs(std::env::var_os(name).map(|value| (name, value)));
     }
     command.env("HOME", case.home()).env("LASTWORD_HOME", case.home());
-    command.env("LASTWORD_ATTACH", case.devtools().await.address);
+    case.choose_browser(&mut command);
     command
 }
 
@@ -38,7 +38,7 @@ pub struct HttpServer {
 
 impl HttpServer {
     pub async fn start(case: &Case) -> Self {
-        let mut command = command(case, binary()).await;
+        let mut command = command(case, binary());
         let mut process =
             command.args(["mcp", "--http", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().expect("lastword starts");
         let mut stderr = BufReader::new(process.stderr.take().expect("piped")).lines();
@@ -71,7 +71,7 @@ impl HttpServer {
     }
 
     pub async fn conforms(&self, case: &Case, scenarios: &[&str]) {
-        let mut command = command(case, "node").await;
+        let mut command = command(case, "node");
         command.arg(script("conformance.js")).args([&self.url, &self.token]).args(scenarios);
         let output = soon("the conformance suite", command.output()).await.expect("node starts");
         let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -97,7 +97,7 @@ impl Client {
     }
 
     async fn start(case: &Case, args: &[&str]) -> Self {
-        let mut command = command(case, "node").await;
+        let mut command = command(case, "node");
         command.arg(script("client.js")).args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().expect("node starts");
         let lines = BufReader::new(process.stdout.take().expect("piped")).lines();

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use lastword_replica::{Layout, Page, Script};
 
 use crate::Case;
-use crate::browser::Browser;
+use crate::browser::Browsers;
 
 /// One named situation on one layout, with whatever the table's check needs to know of it.
 struct Row<T> {
@@ -14,6 +14,7 @@ struct Row<T> {
     page: Page,
     script: Option<Script>,
     timing: Vec<(&'static str, u64)>,
+    attached: bool,
     expected: T,
 }
 
@@ -26,6 +27,7 @@ pub fn rows<T: Clone>(name: &str, layouts: &[Layout], expected: T) -> Rows<T> {
         page: Page::new(layout),
         script: None,
         timing: Vec::new(),
+        attached: false,
         expected: expected.clone(),
     };
     Rows(layouts.iter().map(row).collect())
@@ -44,6 +46,11 @@ impl<T> Rows<T> {
         self.for_all(|row| row.timing.push((name, ms)))
     }
 
+    /// With `--attach` and a chromedriver, in place of lastword's own browser.
+    pub fn attached(self) -> Self {
+        self.for_all(|row| row.attached = true)
+    }
+
     fn for_all(mut self, change: impl Fn(&mut Row<T>)) -> Self {
         self.0.iter_mut().for_each(change);
         self
@@ -54,14 +61,11 @@ impl<T> Rows<T> {
 pub async fn each<T>(table: impl IntoIterator<Item = Rows<T>>, check: impl AsyncFn(&Case, T)) {
     let only = std::env::var("LASTWORD_TEST_ROW").unwrap_or_default();
     let table: Vec<_> = table.into_iter().flat_map(|rows| rows.0).filter(|row| row.name.contains(&only)).collect();
-    if table.is_empty() {
-        return;
-    }
-    let browser = Browser::start().await;
+    let mut browsers = Browsers::default();
     let mut failed = Vec::new();
     for row in table {
         println!("row: {}", row.name);
-        let case = Case::attached(row.page, &browser.devtools).await;
+        let (case, _) = browsers.case(row.page, row.attached).await;
         case.set_timing(&row.timing);
         if let Some(script) = row.script {
             case.replica.answer_by_default(script);
@@ -73,7 +77,7 @@ pub async fn each<T>(table: impl IntoIterator<Item = Rows<T>>, check: impl Async
         if AssertUnwindSafe(checks).catch_unwind().await.is_err() {
             failed.push(row.name);
         }
-        for tab in browser.devtools.tabs_at("http").await {
+        for tab in case.devtools().await.tabs_at("http").await {
             tab.close().await;
         }
     }

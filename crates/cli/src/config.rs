@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use lastword_core::provider::Wish;
 use lastword_core::{Defaults, PacingSettings, Problem, decode};
@@ -10,6 +11,8 @@ use toml::{Table, Value};
 
 use crate::args::values::seconds;
 use crate::profile::Profile;
+
+const BROWSER_IDLE: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
@@ -34,6 +37,8 @@ pub struct Settings {
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
     pub chromedriver: Option<PathBuf>,
+    open_port: bool,
+    browser_idle: Option<Value>,
     #[serde(skip)]
     by_vendor: HashMap<String, ForVendor>,
     /// The sites that there are. The first is the default.
@@ -93,6 +98,22 @@ fn tidy(table: Table) -> Result<Table, String> {
     Ok(tidied)
 }
 
+/// The value of a key that counts, and where it is from.
+fn given(
+    key: &str,
+    in_file: Option<&Value>,
+    environment: &impl Fn(&str) -> Option<String>,
+) -> Option<(String, String)> {
+    let variable = format!("LASTWORD_{}", key.to_uppercase().replace('-', "_"));
+    let in_file = in_file.map(|value| match value {
+        Value::String(text) => text.clone(),
+        Value::Integer(number) => number.to_string(),
+        Value::Float(number) => number.to_string(),
+        other => other.type_str().to_owned(),
+    });
+    environment(&variable).map(|text| (text, variable)).or(in_file.map(|text| (text, key.to_owned())))
+}
+
 impl Settings {
     pub fn read(path: &Path, vendors: Vec<String>) -> Result<Self, Problem> {
         if path.symlink_metadata().is_err() {
@@ -126,7 +147,25 @@ impl Settings {
         let profiles = table.remove("profiles").map(profiles).transpose()?.unwrap_or_default();
         let settings = Self { by_vendor, vendors, profiles, ..table.try_into().map_err(say)? };
         settings.defaults(|_| None).map_err(|problem| problem.message)?;
+        settings.kept_for(|_| None).map_err(|problem| problem.message)?;
         Ok(settings)
+    }
+
+    /// How long a keeper holds an unused browser. `None` if the browser is to have an open port, and no keeper.
+    pub fn kept_for(&self, environment: impl Fn(&str) -> Option<String>) -> Result<Option<Duration>, Problem> {
+        let set = |name: &str| environment(name).filter(|value| !value.trim().is_empty());
+        let open_port = match set("LASTWORD_OPEN_PORT").map(|text| text.trim().to_lowercase()).as_deref() {
+            None => self.open_port,
+            Some("1" | "true" | "yes" | "on") => true,
+            Some("0" | "false" | "no" | "off") => false,
+            Some(other) => return Err(Problem::input(format!("LASTWORD_OPEN_PORT must be 1 or 0, not {other:?}"))),
+        };
+        let idle = given("browser-idle", self.browser_idle.as_ref(), &set).map(|(text, source)| {
+            let long_enough =
+                |time: Duration| if time.as_secs() > 0 { Ok(time) } else { Err("give 1 s or more".into()) };
+            seconds(&text).and_then(long_enough).map_err(|why| Problem::input(format!("{source}: {why}")))
+        });
+        Ok(Some(idle.transpose()?.unwrap_or(BROWSER_IDLE)).filter(|_| !open_port))
     }
 
     /// A model is only ever a default for the vendor that it was given with.
@@ -171,17 +210,7 @@ impl Settings {
     fn pacing(&self, vendor: &str, environment: &impl Fn(&str) -> Option<String>) -> Result<PacingSettings, String> {
         let none = ForVendor::default();
         let own = self.by_vendor.get(vendor).unwrap_or(&none);
-        // The value that counts, and where it is from.
-        let given = |key: &str, in_file: [&Option<Value>; 2]| {
-            let variable = format!("LASTWORD_{}", key.to_uppercase().replace('-', "_"));
-            let in_file = in_file.into_iter().flatten().next().map(|value| match value {
-                Value::String(text) => text.clone(),
-                Value::Integer(number) => number.to_string(),
-                Value::Float(number) => number.to_string(),
-                other => other.type_str().to_owned(),
-            });
-            environment(&variable).map(|text| (text, variable)).or(in_file.map(|text| (text, key.to_owned())))
-        };
+        let given = |key, in_file: [&Option<Value>; 2]| given(key, in_file.into_iter().flatten().next(), environment);
         let time = |key, in_file| {
             given(key, in_file)
                 .map(|(text, source)| seconds(&text).map_err(|why| format!("{source}: {why}")))
@@ -238,6 +267,22 @@ mod tests {
     }
 
     #[test]
+    fn the_port_is_open_only_if_that_is_plainly_asked_for() {
+        let cases = [
+            ("", "", Ok(Some(1800))),
+            ("browser-idle = '2h'", "off", Ok(Some(7200))),
+            ("open-port = true", "", Ok(None)),
+            ("open-port = true", "0", Ok(Some(1800))),
+            ("", "1", Ok(None)),
+            ("", "never", Err(())),
+        ];
+        for (file, variable, expected) in cases {
+            let kept = parse(file).unwrap().kept_for(|name| (name == "LASTWORD_OPEN_PORT").then(|| variable.into()));
+            assert_eq!(kept.map(|idle| idle.map(|idle| idle.as_secs())).map_err(drop), expected, "{file} {variable}");
+        }
+    }
+
+    #[test]
     fn a_mistake_is_refused_by_name() {
         let cases = [
             ("modle = 'pro'", "modle"),
@@ -250,6 +295,9 @@ mod tests {
             ("chats-at-once = 0", "chats-at-once"),
             ("[grok]\nsend-gap = 'soon'", "send-gap"),
             ("headless = 'yes'", "headless"),
+            ("open-port = 9222", "open-port"),
+            ("browser-idle = 0", "browser-idle"),
+            ("browser-idle = 'soon'", "browser-idle"),
             ("model = 'a'\nModel = 'b'", "twice"),
             ("\nbrowser = \"C:\\Program Files\\chrome.exe\"", "line 2"),
         ];

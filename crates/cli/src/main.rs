@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod config;
 mod file;
+mod keeper;
 mod output;
 mod profile;
 mod progress;
@@ -23,6 +24,9 @@ use args::{Cli, Command};
 use output::Output;
 
 fn main() -> anyhow::Result<ExitCode> {
+    if let Some(account) = keeper::Account::from_args() {
+        return keeper::run(&account);
+    }
     let parsed = Cli::try_parse();
     if let Some(code) = web_ai::refuse_usage(parsed.as_ref()) {
         return Ok(code.into());

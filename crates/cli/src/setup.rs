@@ -48,6 +48,10 @@ impl Setup {
             None => browser_args.unwrap_or_default(),
         };
         let account = profile.folder(&home);
+        let environment = |name: &str| std::env::var(name).ok();
+        // On Windows the browser takes its pipe as two handles, which only unsafe code can pass.
+        let idle = settings.kept_for(environment)?.filter(|_| cfg!(unix));
+        let keeper = idle.map(|idle| crate::keeper::command(&home, &profile, idle));
         let browser = Config {
             folder: account.join("browser"),
             attach: attach.as_deref().filter(|text| !text.is_empty()).map(address).transpose()?,
@@ -58,8 +62,9 @@ impl Setup {
             browser_args,
             chromedriver: path_from("LASTWORD_CHROMEDRIVER").or(settings.chromedriver.clone()),
             never_start: false,
+            keeper,
         };
-        Ok(Self { home, account, browser, defaults: settings.defaults(|name| std::env::var(name).ok())? })
+        Ok(Self { home, account, browser, defaults: settings.defaults(environment)? })
     }
 
     pub fn catalogue(&self) -> Catalogue {

@@ -1,8 +1,8 @@
-//! A chromedriver that matches the running browser and cannot outlive this process.
+//! A chromedriver that matches the running browser and cannot outlive this process. It ends with its last session.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use lastword_core::{Code, Problem};
@@ -11,12 +11,12 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
 use crate::devtools::DevTools;
-use crate::{Config, find, session};
+use crate::{Config, find, secret, session};
 
 pub(crate) struct Chromedriver {
     pub url: String,
     major_version: String,
-    process: Process,
+    process: Mutex<Process>,
 }
 
 impl Chromedriver {
@@ -62,14 +62,17 @@ impl Chromedriver {
         Err(Problem::new(Code::DriverNotFound, message))
     }
 
-    pub fn still_fit_for(mut self, browser: &DevTools) -> Option<Self> {
-        let alive = matches!(self.process.child.try_wait(), Ok(None));
-        (alive && self.major_version == browser.major_version()).then_some(self)
+    pub fn is_fit_for(&self, browser: &DevTools) -> bool {
+        let alive = self.process.lock().is_ok_and(|mut process| matches!(process.child.try_wait(), Ok(None)));
+        alive && self.major_version == browser.major_version()
     }
 
     /// The driver announces its version and the port that it chose.
     async fn spawn(path: &Path) -> Result<Self, String> {
-        let mut process = Process::spawn(path).map_err(|error| format!("does not start ({error})"))?;
+        // Whoever can reach a driver can have it run any program.
+        let base = secret::draw().map_err(|problem| problem.message)?;
+        let mut process =
+            Process::spawn(path, &format!("--url-base={base}")).map_err(|error| format!("does not start ({error})"))?;
         let mut lines = BufReader::new(process.child.stdout.take().ok_or("has no output")?).lines();
         let announcement = async {
             let mut major_version = String::new();
@@ -87,7 +90,7 @@ impl Chromedriver {
         let (major_version, port) = announced.ok_or("does not start")?;
         // A driver whose output is not read would block on it.
         tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
-        Ok(Self { url: format!("http://127.0.0.1:{port}"), major_version, process })
+        Ok(Self { url: format!("http://127.0.0.1:{port}/{base}/"), major_version, process: Mutex::new(process) })
     }
 }
 
@@ -121,20 +124,20 @@ impl Process {
     /// A shell stands between, and kills the driver when the pipe from this process closes. It has a process
     /// group of its own, so that a signal for ours cannot end the shell and spare the driver.
     #[cfg(unix)]
-    fn spawn(path: &Path) -> std::io::Result<Self> {
-        const KEEPER: &str = r#"exec 3<&0
-            "$DRIVER" --port=0 3<&- & driver=$!
+    fn spawn(path: &Path, flag: &str) -> std::io::Result<Self> {
+        const GUARD: &str = r#"exec 3<&0
+            "$DRIVER" --port=0 "$FLAG" 3<&- & driver=$!
             (read -r _ <&3; kill -9 $driver) >/dev/null & reader=$!
             wait $driver; kill $reader; wait"#;
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", KEEPER]).env("DRIVER", path).process_group(0);
+        command.args(["-c", GUARD]).env("DRIVER", path).env("FLAG", flag).process_group(0);
         Ok(Self { child: command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()? })
     }
 
     #[cfg(windows)]
-    fn spawn(path: &Path) -> std::io::Result<Self> {
+    fn spawn(path: &Path, flag: &str) -> std::io::Result<Self> {
         let mut command = Command::new(path);
-        command.arg("--port=0").kill_on_drop(true);
+        command.args(["--port=0", flag]).kill_on_drop(true);
         let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let job = win32job::Job::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         job.assign_process(child.raw_handle().ok_or(std::io::ErrorKind::NotFound)? as isize)?;

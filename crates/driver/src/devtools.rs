@@ -1,23 +1,26 @@
-//! The browser's debugging port, for what WebDriver cannot do: it still answers when a
-//! tab is stuck, and it opens a tab without bringing it forward.
+//! A browser's debugging port, or a keeper's. It still answers when a tab is stuck, and it opens a tab without
+//! bringing it forward.
 
 use std::error::Error;
 use std::io;
 use std::time::Duration;
 
-use futures_util::{SinkExt, StreamExt};
 use lastword_core::browser::{BrowserError, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+
+use crate::connection::{Connection, Dialogs, in_time};
+use crate::hearing::Scripts;
 
 const LIMIT: Duration = Duration::from_secs(10);
 
+#[derive(Clone)]
 pub(crate) struct DevTools {
     http: reqwest::Client,
     pub address: String,
+    /// The path under which a keeper answers. It is never shown.
+    secret: Option<String>,
     /// Such as `Chrome/156.0.8078.73`.
     pub product: String,
     /// The path of the browser's own socket, which is new each time that it starts.
@@ -42,9 +45,9 @@ pub(crate) enum Health {
 
 impl DevTools {
     /// `None` if it is certain that no browser listens there. One that is silent may only be slow, which is an error.
-    pub async fn find(http: &reqwest::Client, address: &str) -> Result<Option<Self>> {
+    pub async fn find(http: &reqwest::Client, address: &str, secret: Option<String>) -> Result<Option<Self>> {
         let (product, identity) = Default::default();
-        let browser = Self { http: http.clone(), address: address.to_owned(), product, identity };
+        let browser = Self { http: http.clone(), address: address.to_owned(), secret, product, identity };
         let version: Value = match browser.get("version").await {
             Ok(version) => version,
             Err(error) if is_refusal(&error) => return Ok(None),
@@ -56,6 +59,20 @@ impl DevTools {
             identity: socket.path().into(),
             ..browser
         }))
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.secret.is_some()
+    }
+
+    fn url(&self, scheme: &str, path: &str) -> String {
+        let secret = self.secret.as_ref().map(|secret| format!("/{secret}")).unwrap_or_default();
+        format!("{scheme}://{}{secret}/{path}", self.address)
+    }
+
+    /// The socket of a tab, or of a frame that has a process of its own.
+    pub fn socket_of(&self, target: &str) -> String {
+        self.url("ws", &format!("devtools/page/{target}"))
     }
 
     pub fn is_edge(&self) -> bool {
@@ -71,7 +88,7 @@ impl DevTools {
     }
 
     async fn request(&self, path: &str) -> reqwest::Result<reqwest::Response> {
-        self.http.get(format!("http://{}/json/{path}", self.address)).timeout(LIMIT).send().await
+        self.http.get(self.url("http", &format!("json/{path}"))).timeout(LIMIT).send().await
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> reqwest::Result<T> {
@@ -87,12 +104,21 @@ impl DevTools {
         Ok(targets.into_iter().filter(|target| target.kind == "page").collect())
     }
 
+    async fn command(&self, method: &str, params: Value) -> Result<Value> {
+        let socket = format!("ws://{}{}", self.address, self.identity);
+        Connection::open(&socket, Dialogs::LeaveToPerson).await?.call(method, params).await
+    }
+
     pub async fn open_tab(&self, url: &str, in_front: bool) -> Result<String> {
-        let params = json!({"url": url, "background": !in_front});
-        let reply = self.command(&self.identity, "Target.createTarget", params, LIMIT).await;
-        let reply = reply.ok_or_else(|| self.broken("timed out"))??;
-        let tab = reply["result"]["targetId"].as_str();
-        tab.map(str::to_owned).ok_or_else(|| self.broken(format!("it opens no tab: {}", reply["error"]["message"])))
+        let opened = self.command("Target.createTarget", json!({"url": url, "background": !in_front})).await;
+        let opened = opened.map_err(|error| self.broken(format!("it opens no tab: {error}")))?;
+        opened["targetId"].as_str().map(str::to_owned).ok_or_else(|| self.broken("it opens no tab"))
+    }
+
+    /// Has the keeper listen to a tab for as long as that is open.
+    pub async fn hear(&self, tab: &str, scripts: &Scripts) -> Result<()> {
+        let asked = in_time(self.http.post(self.url("http", &format!("hear/{tab}"))).json(scripts).send()).await?;
+        asked.and_then(reqwest::Response::error_for_status).map(drop).map_err(|error| self.unanswered(&error))
     }
 
     pub async fn close_tab(&self, tab: &str) {
@@ -102,47 +128,31 @@ impl DevTools {
         }
     }
 
+    /// The connection may close before any reply comes.
     pub async fn close_browser(&self) {
-        // The socket may close before the reply comes.
-        let _ = self.command(&self.identity, "Browser.close", json!({}), LIMIT).await;
+        if self.is_kept() {
+            let _ = self.http.post(self.url("http", "stop")).timeout(LIMIT).send().await;
+        } else {
+            let _ = self.command("Browser.close", json!({})).await;
+        }
     }
 
     /// A tab is stuck only if it stays silent while the browser itself answers.
     pub async fn health(&self, tab: &str) -> Result<Health> {
-        let path = format!("/devtools/page/{tab}");
         for limit in [LIMIT, LIMIT / 3] {
-            match self.command(&path, "Runtime.evaluate", json!({"expression": "0"}), limit).await {
-                None => drop(self.tabs().await?),
-                Some(Ok(reply)) if reply.to_string().to_lowercase().contains("crashed") => return Ok(Health::Crashed),
-                Some(_) => return Ok(Health::Fine),
+            let asking = async {
+                let connection = Connection::open(&self.socket_of(tab), Dialogs::LeaveToPerson).await?;
+                // This makes a tab that has crashed say so.
+                connection.call("Inspector.enable", json!({})).await?;
+                connection.call("Runtime.evaluate", json!({"expression": "0"})).await
+            };
+            match tokio::time::timeout(limit, asking).await {
+                Err(_) => drop(self.tabs().await?),
+                Ok(Err(BrowserError::TabGone)) => return Ok(Health::Crashed),
+                Ok(_) => return Ok(Health::Fine),
             }
         }
         Ok(Health::Stuck)
-    }
-
-    /// The reply to one command, or word of a crash. `None` if neither comes in time.
-    async fn command(&self, path: &str, method: &str, params: Value, limit: Duration) -> Option<Result<Value>> {
-        let exchange = async {
-            let url = format!("ws://{}{path}", self.address);
-            // Every tab is examined at once, and the usual buffer is 128 KiB.
-            let small = WebSocketConfig::default().read_buffer_size(4096);
-            let connecting = tokio_tungstenite::connect_async_with_config(url, Some(small), true);
-            let (mut socket, _) = connecting.await.map_err(|error| self.broken(error))?;
-            // Enabling the inspector makes a tab that has crashed say so.
-            let asked = [(0, "Inspector.enable", json!({})), (1, method, params)];
-            for (id, method, params) in asked.into_iter().skip(usize::from(path == self.identity)) {
-                let text = json!({"id": id, "method": method, "params": params}).to_string();
-                socket.send(Message::text(text)).await.map_err(|error| self.broken(error))?;
-            }
-            while let Some(Ok(message)) = socket.next().await {
-                let reply: Value = serde_json::from_slice(&message.into_data()).unwrap_or_default();
-                if reply["id"] == 1 || reply["method"] == "Inspector.targetCrashed" {
-                    return Ok(reply);
-                }
-            }
-            Err(self.broken("the connection closed"))
-        };
-        tokio::time::timeout(limit, exchange).await.ok()
     }
 }
 

@@ -1,21 +1,26 @@
-//! Chrome and chromedriver through thirtyfour, and the one site-blind page script.
+//! Chrome under a keeper or through thirtyfour, and the one site-blind page script.
 //!
 //! No thirtyfour type leaves this crate, and every call has a deadline.
 
 mod chromedriver;
+mod connection;
 mod devtools;
 mod downloads;
 mod find;
 mod frames;
+mod hearing;
+mod keeper;
 mod launch;
 mod lock;
 mod remote;
 mod route;
 mod script;
+mod secret;
 mod session;
 mod tab;
 
 use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -24,7 +29,9 @@ use lastword_core::{Code, Problem};
 
 use chromedriver::Chromedriver;
 use devtools::{DevTools, Health};
-use launch::Launcher;
+use hearing::Scripts;
+pub use keeper::{Keeper, KeeperCommand};
+use launch::{Folder, Launcher};
 pub use remote::Endpoint;
 pub use route::Browsers;
 use session::Session;
@@ -52,6 +59,8 @@ pub struct Config {
     pub chromedriver: Option<PathBuf>,
     /// Use lastword's own browser only if it is running already.
     pub never_start: bool,
+    /// With none, lastword's own browser gets a debugging port that is open to every local user.
+    pub keeper: Option<KeeperCommand>,
 }
 
 fn client_builder() -> reqwest::ClientBuilder {
@@ -61,11 +70,11 @@ fn client_builder() -> reqwest::ClientBuilder {
     reqwest::Client::builder()
 }
 
-/// A Chrome, Chromium or Edge on this machine. It is started, and a driver with it, only once a tab is needed.
+/// A Chrome, Chromium or Edge on this machine. It is started only once a tab is needed.
 pub struct Chrome {
     config: Config,
     http: std::sync::OnceLock<reqwest::Client>,
-    driver: tokio::sync::Mutex<Option<Chromedriver>>,
+    driver: tokio::sync::Mutex<Weak<Chromedriver>>,
     attaching: tokio::sync::Semaphore,
 }
 
@@ -85,14 +94,18 @@ impl Chrome {
         Ok(self.http.get_or_init(|| client))
     }
 
+    fn folder(&self) -> Folder {
+        Folder(self.config.folder.clone())
+    }
+
     fn launcher(&self) -> Result<Launcher<'_>> {
-        Ok(Launcher { config: &self.config, http: self.http()? })
+        Ok(Launcher { config: &self.config, http: self.http()?, folder: self.folder() })
     }
 
     /// The browser, if it is running.
     async fn running(&self) -> Result<Option<DevTools>> {
         match &self.config.attach {
-            Some(address) => DevTools::find(self.http()?, address).await,
+            Some(address) => DevTools::find(self.http()?, address, None).await,
             None => self.launcher()?.running().await,
         }
     }
@@ -110,13 +123,14 @@ impl Chrome {
         }
     }
 
-    async fn driver_url(&self, browser: &DevTools) -> Result<String> {
+    async fn driver(&self, browser: &DevTools) -> Result<Arc<Chromedriver>> {
         let mut slot = self.driver.lock().await;
-        let driver = match slot.take().and_then(|driver| driver.still_fit_for(browser)) {
+        let driver = match slot.upgrade().filter(|driver| driver.is_fit_for(browser)) {
             Some(driver) => driver,
-            None => Chromedriver::start(&self.config, browser).await?,
+            None => Arc::new(Chromedriver::start(&self.config, browser).await?),
         };
-        Ok(slot.insert(driver).url.clone())
+        *slot = Arc::downgrade(&driver);
+        Ok(driver)
     }
 
     /// Marks the tabs that lastword opened, in any process. No other tab is ever closed.
@@ -125,12 +139,34 @@ impl Chrome {
     }
 
     async fn take_up(&self, browser: &DevTools, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
+        if !browser.is_kept() {
+            return self.take_up_through_driver(browser, tab, taps).await;
+        }
+        let connecting = async {
+            browser.hear(tab, &Scripts::new(taps, tab)).await?;
+            let tab = ChromeTab::new(Session::connect(browser, tab).await?, tab, taps);
+            tab.prepare().await.map(|()| tab)
+        };
+        match connecting.await {
+            Ok(tab) => Ok(Box::new(tab)),
+            Err(error) => match browser.health(tab).await? {
+                Health::Fine => Err(BrowserError::Disconnected(error.to_string())),
+                Health::Stuck | Health::Crashed => {
+                    self.close(tab).await;
+                    Err(BrowserError::TabGone)
+                }
+            },
+        }
+    }
+
+    async fn take_up_through_driver(&self, browser: &DevTools, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
+        let _turn = self.attaching.acquire().await;
         let mut attempts = 0;
         loop {
             let (began, mut used) = (tokio::time::Instant::now(), None);
             let attaching = async {
-                let url = used.insert(self.driver_url(browser).await?);
-                let session = Session::attach(self.http()?, url, browser, tab).await?;
+                let driver = used.insert(self.driver(browser).await?);
+                let session = Session::attach(self.http()?, driver.clone(), browser, tab).await?;
                 let tab = ChromeTab::new(session, tab, taps);
                 tab.prepare().await.map(|()| tab)
             };
@@ -148,8 +184,11 @@ impl Chrome {
                 Err(error) => {
                     self.close_stuck_tabs(browser, tab).await?;
                     // With no tab stuck, it is the driver that hangs. The next attempt starts another.
-                    if began.elapsed() >= session::CALL_LIMIT {
-                        self.driver.lock().await.take_if(|driver| used.as_ref() == Some(&driver.url));
+                    if began.elapsed() >= connection::CALL_LIMIT {
+                        let mut slot = self.driver.lock().await;
+                        if used.as_ref().is_some_and(|used| slot.ptr_eq(&Arc::downgrade(used))) {
+                            *slot = Weak::new();
+                        }
                     }
                     if attempts == 4 {
                         return Err(BrowserError::Disconnected(error.to_string()));
@@ -188,17 +227,11 @@ impl Chrome {
 impl Browser for Chrome {
     async fn open(&self, taps: &Taps) -> Result<Box<dyn Tab>> {
         let browser = self.started().await?;
-        let _turn = self.attaching.acquire().await;
-        let (driver, tab) = tokio::join!(self.driver_url(&browser), browser.open_tab("about:blank", false));
-        let tab = tab?;
+        let tab = browser.open_tab("about:blank", false).await?;
         let mark = self.mark(&tab);
         // Without its mark, a tab that gets stuck is reported instead of closed.
         let _ = mark.parent().map_or(Ok(()), lastword_core::private_dir).and_then(|()| std::fs::write(&mark, ""));
-        let opened = async {
-            driver.map(drop)?;
-            self.take_up(&browser, &tab, taps).await
-        }
-        .await;
+        let opened = self.take_up(&browser, &tab, taps).await;
         if opened.is_err() {
             self.close(&tab).await;
         }
@@ -214,7 +247,6 @@ impl Browser for Chrome {
             let _ = std::fs::remove_file(self.mark(tab));
             return Err(BrowserError::TabGone);
         }
-        let _turn = self.attaching.acquire().await;
         self.take_up(&browser, tab, taps).await
     }
 
@@ -235,7 +267,7 @@ impl Browser for Chrome {
 
     async fn status(&self) -> BrowserStatus {
         let managed = self.config.attach.is_none();
-        let profile = managed.then(|| launch::profile(&self.config).display().to_string());
+        let profile = managed.then(|| self.folder().profile().display().to_string());
         let stopped =
             BrowserStatus { managed, profile, address: self.config.attach.clone(), ..BrowserStatus::default() };
         let Ok(Some(browser)) = self.running().await else { return stopped };

@@ -1,5 +1,6 @@
-//! One WebDriver session, which drives one tab.
+//! What drives one tab: a DevTools connection under a keeper, and elsewhere a WebDriver session.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use lastword_core::browser::{BrowserError, Result};
@@ -9,11 +10,10 @@ use thirtyfour::error::{WebDriverError, WebDriverErrorInner, WebDriverResult};
 use thirtyfour::session::http::HttpClient;
 use thirtyfour::{Capabilities, RequestData, SessionId, WebDriver};
 
+use crate::chromedriver::Chromedriver;
+use crate::connection::{Connection, Dialogs, in_time};
 use crate::devtools::DevTools;
 use crate::remote::Link;
-
-/// The longest that any one call may take. It allows for a page that is busy drawing a long answer.
-pub(crate) const CALL_LIMIT: Duration = Duration::from_secs(20);
 
 const QUIT_LIMIT: Duration = Duration::from_secs(2);
 
@@ -49,32 +49,72 @@ impl FormatRequestData for Raw {
 }
 
 pub(crate) struct Session {
-    pub driver: WebDriver,
+    pub channel: Channel,
     /// Names the browser.
     pub browser: String,
     /// The browser's own id for the tab.
     pub window: String,
+    /// The tab's own DevTools socket, if the browser is on this machine.
+    #[expect(dead_code, reason = "downloads are about to use it")]
+    pub socket: Option<String>,
     /// Set if the browser is a remote one.
     pub link: Option<Link>,
+}
+
+pub(crate) enum Channel {
+    Direct { tab: Connection, browser: DevTools },
+    WebDriver(Driven),
+}
+
+pub(crate) struct Driven {
+    pub driver: WebDriver,
     cdp_path: &'static str,
-    /// It is this process's to end, and has not been ended.
-    ours_to_end: bool,
+    /// Set while the session is this process's to end.
+    process: Option<Arc<Chromedriver>>,
 }
 
 impl Session {
-    pub async fn attach(http: &reqwest::Client, url: &str, browser: &DevTools, tab: &str) -> Result<Self> {
+    pub async fn connect(browser: &DevTools, tab: &str) -> Result<Self> {
+        let connection = Connection::open(&browser.socket_of(tab), Dialogs::Dismiss).await?;
+        // The first makes a tab that has crashed say so.
+        for method in ["Inspector.enable", "Page.enable"] {
+            connection.call(method, json!({})).await?;
+        }
+        let channel = Channel::Direct { tab: connection, browser: browser.clone() };
+        Ok(Self {
+            channel,
+            browser: browser.identity.clone(),
+            window: tab.to_owned(),
+            socket: Some(browser.socket_of(tab)),
+            link: None,
+        })
+    }
+
+    pub async fn attach(
+        http: &reqwest::Client,
+        process: Arc<Chromedriver>,
+        browser: &DevTools,
+        tab: &str,
+    ) -> Result<Self> {
         let driver =
-            within_limit(WebDriver::builder(url, capabilities(browser)).client(http.clone()).connect()).await?;
+            within_limit(WebDriver::builder(&process.url, capabilities(browser)).client(http.clone()).connect())
+                .await?;
         // thirtyfour would otherwise end the session in `Drop`, and block the runtime to do it.
         let _ = driver.clone().leak();
         let cdp_path = if browser.is_edge() { "/ms/cdp/execute" } else { "/goog/cdp/execute" };
-        let (browser, window) = (browser.identity.clone(), tab.to_owned());
-        let session = Self { driver, browser, window, link: None, cdp_path, ours_to_end: true };
+        let driven = Driven { driver, cdp_path, process: Some(process) };
         // Switching brings the tab to the front, so it is avoided where it can be.
-        if !within_limit(session.driver.window()).await.is_ok_and(|current| current.to_string() == tab) {
-            within_limit(session.driver.switch_to_window(tab.to_owned().into())).await?;
+        if !within_limit(driven.driver.window()).await.is_ok_and(|current| current.to_string() == tab) {
+            within_limit(driven.driver.switch_to_window(tab.to_owned().into())).await?;
         }
-        Ok(session)
+        let channel = Channel::WebDriver(driven);
+        Ok(Self {
+            channel,
+            browser: browser.identity.clone(),
+            window: tab.to_owned(),
+            socket: Some(browser.socket_of(tab)),
+            link: None,
+        })
     }
 
     /// Takes up a remote session, which goes on after this process.
@@ -82,47 +122,53 @@ impl Session {
         let builder = WebDriver::builder(link.endpoint.base(), Capabilities::new()).client(client);
         let driver = within_limit(builder.connect()).await?;
         let _ = driver.clone().leak();
-        let (browser, window) = (link.endpoint.to_string(), window.to_owned());
-        Ok(Self { driver, browser, window, link: Some(link), cdp_path: "/goog/cdp/execute", ours_to_end: false })
+        let channel = Channel::WebDriver(Driven { driver, cdp_path: "/goog/cdp/execute", process: None });
+        Ok(Self {
+            channel,
+            browser: link.endpoint.to_string(),
+            window: window.to_owned(),
+            socket: None,
+            link: Some(link),
+        })
     }
 
     pub async fn cdp(&self, method: &str, params: Value) -> Result<Value> {
-        let body = Some(json!({"cmd": method, "params": params}));
-        within_limit(async {
-            self.driver.cmd(Raw { method: reqwest::Method::POST, path: self.cdp_path, body }).await?.value_json()
-        })
-        .await
+        match &self.channel {
+            Channel::Direct { tab, .. } => tab.call(method, params).await,
+            Channel::WebDriver(Driven { driver, cdp_path, .. }) => {
+                let body = Some(json!({"cmd": method, "params": params}));
+                let command = Raw { method: reqwest::Method::POST, path: cdp_path, body };
+                within_limit(async { driver.cmd(command).await?.value_json() }).await
+            }
+        }
     }
 
     /// Lets go of the session. The browser and its tabs stay.
     pub async fn end(mut self) {
-        if std::mem::take(&mut self.ours_to_end) {
-            quit(self.driver.clone()).await;
+        if let Channel::WebDriver(driven) = &mut self.channel
+            && let Some(process) = driven.process.take()
+        {
+            quit(driven.driver.clone(), process).await;
         }
     }
 }
 
-impl Drop for Session {
+impl Drop for Driven {
     fn drop(&mut self) {
-        if let (true, Ok(runtime)) = (self.ours_to_end, tokio::runtime::Handle::try_current()) {
-            runtime.spawn(quit(self.driver.clone()));
+        if let (Some(process), Ok(runtime)) = (self.process.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(quit(self.driver.clone(), process));
         }
     }
 }
 
-async fn quit(driver: WebDriver) {
+async fn quit(driver: WebDriver, _process: Arc<Chromedriver>) {
     // A session that does not end now ends with its driver.
     let _ = tokio::time::timeout(QUIT_LIMIT, driver.cmd(Raw { method: reqwest::Method::DELETE, path: "", body: None }))
         .await;
 }
 
-/// A call that runs out proves nothing about the tab, for this process may have been suspended. Attaching
-/// again finds out.
 pub(crate) async fn within_limit<T>(call: impl Future<Output = WebDriverResult<T>>) -> Result<T> {
-    match tokio::time::timeout(CALL_LIMIT, call).await {
-        Ok(result) => result.map_err(|error| classify(&error)),
-        Err(_) => Err(BrowserError::Disconnected(format!("no answer in {} s", CALL_LIMIT.as_secs()))),
-    }
+    in_time(call).await?.map_err(|error| classify(&error))
 }
 
 fn classify(error: &WebDriverError) -> BrowserError {

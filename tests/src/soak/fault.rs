@@ -22,12 +22,13 @@ pub enum Fault {
     ReloadTab,
     KillDriver,
     FreezeDriver,
+    /// The browser or its keeper.
     KillBrowser,
     /// The timeline plays this one.
     CutStream,
     /// lastword alone is stopped.
     Suspend,
-    /// lastword, its driver and the browser are stopped, and their connections dropped.
+    /// lastword, its driver or keeper and the browser are stopped, and their connections dropped.
     Sleep,
     Outage,
     FullDisk,
@@ -174,6 +175,7 @@ impl Strike {
                 processes::signal("STOP", &drivers);
                 drivers.iter().take(1).for_each(|_| stage.note_strike(self));
             }
+            Fault::KillBrowser if self.variant % 2 == 1 => kill(processes::keepers_of(stage.profile)),
             Fault::KillBrowser => kill(browser()),
             Fault::CloseTab | Fault::CrashTab | Fault::ReloadTab => {
                 let tabs = case.devtools().await.tabs_at(&case.replica.origin(case.site())).await;
@@ -192,7 +194,9 @@ impl Strike {
                 processes::signal("CONT", &lastword);
             }
             Fault::Sleep => {
-                let all = [lastword, processes::drivers_of(case.home()), browser()].concat();
+                let all =
+                    [lastword, processes::drivers_of(case.home()), processes::keepers_of(stage.profile), browser()]
+                        .concat();
                 processes::signal("STOP", &all);
                 case.replica.go_offline();
                 lasting().await;

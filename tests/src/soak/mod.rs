@@ -18,7 +18,7 @@ use std::time::Instant;
 
 use futures_util::FutureExt;
 
-use crate::browser::Browser;
+use crate::browser::Browsers;
 pub use fault::{Fault, Moment, Strike};
 pub use plan::{Chat, Plan, Style};
 pub use summary::{Played, Summary};
@@ -36,9 +36,9 @@ pub fn soak(
     let next = || plans.lock().expect("no job panics").next().filter(|_| stop_at.is_none_or(|at| Instant::now() < at));
     let job = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
-        // A job keeps one browser for its runs, so a fault never reaches another run.
-        let mut browser = None;
-        let played = std::iter::from_fn(next).map(|plan| runtime.block_on(play(plan, &mut browser)));
+        // A job keeps its browsers for its runs, so a fault never reaches another run.
+        let mut browsers = Browsers::default();
+        let played = std::iter::from_fn(next).map(|plan| runtime.block_on(play(plan, &mut browsers)));
         played.inspect(&watch).collect::<Vec<_>>()
     };
     let runs = std::thread::scope(|scope| {
@@ -48,13 +48,13 @@ pub fn soak(
     Summary { runs, took: started.elapsed() }
 }
 
-async fn play(plan: Plan, browser: &mut Option<Browser>) -> Played {
+async fn play(plan: Plan, browsers: &mut Browsers) -> Played {
     let log = stage::Log::new();
-    let playing = AssertUnwindSafe(stage::play(&plan, browser, &log)).catch_unwind().await;
+    let playing = AssertUnwindSafe(stage::play(&plan, browsers, &log)).catch_unwind().await;
     // The harness panics when something that it waits for never comes.
     let (verdict, struck) = playing.unwrap_or((Verdict::Broken, Vec::new()));
     if verdict.is_failure() {
-        *browser = None;
+        *browsers = Browsers::default();
     }
     Played { plan, verdict, struck, took: log.elapsed(), log: log.into_text() }
 }

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use super::caller::Caller;
 use super::disk::{Broken, Files};
 use super::{Chat, Evidence, Fault, Moment, Plan, Strike, Verdict};
-use crate::browser::Browser;
+use crate::browser::Browsers;
 use crate::{Case, Output, processes, soon};
 
 pub(super) const PROMPT: &str = "What do the soak's notes say about tea?";
@@ -63,21 +63,18 @@ pub(super) struct Stage<'a> {
     done: watch::Sender<bool>,
 }
 
-pub(super) async fn play(plan: &Plan, browser: &mut Option<Browser>, log: &Log) -> (Verdict, Vec<Fault>) {
+pub(super) async fn play(plan: &Plan, browsers: &mut Browsers, log: &Log) -> (Verdict, Vec<Fault>) {
     let page = Page { wire: plan.wire, hydrate_after_ms: 100, ..Page::new(plan.layout) };
     if plan.strikes.iter().any(|strike| strike.fault == Fault::KillBrowser) {
         let case = Case::headless(plan.layout).await;
         case.replica.serve(page);
         return Stage::new(plan, &case, case.home(), log).play().await;
     }
-    let browser = match browser {
-        Some(browser) => browser,
-        None => browser.insert(Browser::start().await),
-    };
-    let case = Case::attached(page, &browser.devtools).await;
-    let played = Stage::new(plan, &case, browser.profile(), log).play().await;
+    let has_driver = plan.strikes.iter().any(|strike| matches!(strike.fault, Fault::KillDriver | Fault::FreezeDriver));
+    let (case, profile) = browsers.case(page, has_driver).await;
+    let played = Stage::new(plan, &case, profile, log).play().await;
     // A lastword that is killed as it opens a tab leaves a blank one.
-    let tabs = browser.devtools.tabs().await;
+    let tabs = case.devtools().await.tabs().await;
     let spared = tabs.iter().rposition(|tab| tab.url == "about:blank");
     for (_, tab) in tabs.iter().enumerate().filter(|(at, _)| Some(*at) != spared) {
         tab.close().await;

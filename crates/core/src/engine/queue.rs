@@ -1,5 +1,7 @@
 //! Has a turn wait for its place in its vendor's line, and pauses a vendor that has named a limit.
 
+mod unattended;
+
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;

@@ -17,7 +17,8 @@ use lastword_core::browser::{BrowserError, BrowserStatus, Result, Tab, Taps};
 use lastword_core::{Code, Problem, private_dir};
 use serde_json::{Value, json};
 
-use crate::session::{CALL_LIMIT, LOST_NODE, Session};
+use crate::connection::CALL_LIMIT;
+use crate::session::{LOST_NODE, Session};
 use crate::tab::ChromeTab;
 use crate::{Config, lock};
 pub use endpoint::Endpoint;

@@ -1,0 +1,66 @@
+//! Reaches into frames through WebDriver.
+
+use lastword_core::browser::{BrowserError, Click, Handle, Result};
+use serde_json::{Value, json};
+use thirtyfour::{WebDriver, WebElement};
+
+use super::DEEPEST;
+use crate::connection::CALL_LIMIT;
+use crate::remote::Link;
+use crate::session::within_limit;
+use crate::{lock, script};
+
+/// Runs `body` in the current frame, with `page` bound to the page script there.
+async fn run(driver: &WebDriver, body: &str, argument: Value) -> Result<thirtyfour::session::scriptret::ScriptRet> {
+    within_limit(driver.execute(script::in_frame(body), vec![argument])).await
+}
+
+async fn element(driver: &WebDriver, handle: &Handle) -> Result<WebElement> {
+    let found = run(driver, "return page.element(arguments[0])", json!(handle)).await?;
+    found.element().map_err(|error| BrowserError::Interrupted(error.to_string()))
+}
+
+/// Goes down from the top page to the innermost frame, and returns its HTML.
+async fn enter(driver: &WebDriver, frame: &Handle) -> Result<Option<String>> {
+    let mut frame = element(driver, frame).await?;
+    for _ in 0..DEEPEST {
+        within_limit(frame.enter_frame()).await?;
+        let seen = run(driver, "return page.inFrame()", Value::Null).await?;
+        match seen.json()["inner"].as_str() {
+            Some(inner) => frame = element(driver, &Handle(inner.to_owned())).await?,
+            None => return Ok(seen.json()["html"].as_str().map(str::to_owned)),
+        }
+    }
+    Ok(None)
+}
+
+/// Runs `visit` from the top page, and returns there.
+async fn excursion<T>(driver: &WebDriver, link: Option<&Link>, visit: impl Future<Output = Result<T>>) -> Result<T> {
+    let mut _alone = None;
+    // Processes share a remote session, and with it the current frame. One may even have died inside a frame.
+    if let Some(link) = link {
+        let lock = lock::take(&link.frame_lock, CALL_LIMIT).await.ok().flatten();
+        _alone = Some(lock.ok_or_else(|| BrowserError::Interrupted("another process is reading the frame".into()))?);
+        within_limit(driver.enter_default_frame()).await?;
+    }
+    let outcome = visit.await;
+    within_limit(driver.enter_default_frame()).await.and(outcome)
+}
+
+pub(super) async fn read(driver: &WebDriver, link: Option<&Link>, frame: &Handle) -> Result<Option<String>> {
+    excursion(driver, link, enter(driver, frame)).await
+}
+
+pub(super) async fn click(driver: &WebDriver, link: Option<&Link>, frame: &Handle, target: &Handle) -> Result<Click> {
+    let clicking = async {
+        let found = async {
+            enter(driver, frame).await.map(drop)?;
+            element(driver, target).await
+        };
+        match found.await {
+            Ok(target) => within_limit(target.click()).await.map(|()| Click::Landed),
+            Err(_) => Ok(Click::Missed),
+        }
+    };
+    excursion(driver, link, clicking).await
+}

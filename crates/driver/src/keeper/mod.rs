@@ -1,0 +1,141 @@
+//! The process that holds lastword's own browser by a pipe, so that the browser needs no open port.
+//!
+//! It offers the debugging protocol on loopback, under a secret path that only this user can read.
+
+mod pipe;
+mod router;
+mod server;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use lastword_core::{Code, Problem};
+use serde::{Deserialize, Serialize};
+use tokio::task::JoinHandle;
+
+use crate::launch::{Endpoint, Folder};
+use crate::{lock, secret};
+use pipe::PipedBrowser;
+use server::Server;
+
+const CHECK_EVERY: Duration = Duration::from_secs(1);
+
+/// How often the store is asked again about an unused browser that it says is needed.
+const ASK_AGAIN: Duration = Duration::from_secs(60);
+
+/// How a keeper is started.
+#[derive(Clone, Debug)]
+pub struct KeeperCommand {
+    /// A program that calls [`Keeper::start`].
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    /// How long the browser may go unused.
+    pub idle: Duration,
+}
+
+/// What a keeper reads from its stdin. It answers on its stdout, with a `Result<(), Problem>`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Orders {
+    pub folder: OsString,
+    /// The browser's program and its arguments.
+    pub browser: Vec<OsString>,
+    pub idle: Duration,
+}
+
+pub struct Keeper {
+    folder: Folder,
+    idle: Duration,
+    endpoint: Endpoint,
+    browser: PipedBrowser,
+    server: Arc<Server>,
+    serving: JoinHandle<()>,
+    /// There is one keeper for each profile.
+    _lock: std::fs::File,
+}
+
+impl Keeper {
+    /// Starts the browser that stdin describes, and says on stdout how that went.
+    pub async fn start() -> Option<Self> {
+        let orders: Orders = serde_json::from_reader(std::io::stdin().lock()).ok()?;
+        let started = Self::carry_out(orders).await;
+        // A starter that has been killed leaves the browser to the next command.
+        let _ = writeln!(std::io::stdout(), "{}", serde_json::json!(started.as_ref().map(drop)));
+        started.ok()
+    }
+
+    async fn carry_out(orders: Orders) -> Result<Self, Problem> {
+        let folder = Folder(orders.folder.into());
+        let lock = lock::take(&folder.keeper_lock(), CHECK_EVERY).await.map_err(|error| folder.unwritable(error))?;
+        let mut lock = lock.ok_or_else(|| Problem::new(Code::BrowserBusy, "another keeper has the browser"))?;
+        let signed = lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id()));
+        signed.map_err(|error| folder.unwritable(error))?;
+
+        let no_port = |error| folder.failure(format!("has no port to use ({error})"));
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(no_port)?;
+        let address = listener.local_addr().map_err(no_port)?;
+        let (secret, name) = (secret::draw()?, secret::draw()?);
+        let browser = PipedBrowser::start(&folder, &orders.browser).await?;
+        let server = Arc::new(Server::new(&browser, address, &secret, &name));
+        let endpoint = Endpoint { port: address.port(), identity: Some(server.identity.clone()), secret: Some(secret) };
+        folder.note_endpoints(std::slice::from_ref(&endpoint))?;
+        let serving = tokio::spawn(server.clone().serve(listener));
+        Ok(Self { folder, idle: orders.idle, endpoint, browser, server, serving, _lock: lock })
+    }
+
+    /// Returns when the browser has ended or ought to. `is_needed` is given the tabs of one that has gone unused.
+    pub async fn serve(&self, is_needed: impl Fn(&[String]) -> bool) {
+        let checks = async {
+            let mut next_question = Instant::now();
+            loop {
+                tokio::time::sleep(CHECK_EVERY).await;
+                if self.has_lost_its_folder() {
+                    return;
+                }
+                self.restore_endpoint();
+                self.server.forget_closed_tabs();
+                if self.is_unused() && Instant::now() >= next_question {
+                    let tabs = tokio::time::timeout(CHECK_EVERY, self.browser.router.tabs()).await.ok().flatten();
+                    if tabs.is_some_and(|tabs| !is_needed(&tabs)) && self.is_unused() {
+                        return;
+                    }
+                    next_question = Instant::now() + self.idle.min(ASK_AGAIN);
+                }
+            }
+        };
+        tokio::select! {
+            () = checks => {}
+            () = self.browser.router.ended() => {}
+            () = self.server.stop.notified() => {}
+        }
+    }
+
+    fn is_unused(&self) -> bool {
+        self.browser.router.unused_for() >= self.idle
+    }
+
+    /// The folder has been deleted, and perhaps made again for another keeper.
+    fn has_lost_its_folder(&self) -> bool {
+        match std::fs::read_to_string(self.folder.keeper_lock()) {
+            Ok(holder) => holder != std::process::id().to_string(),
+            Err(error) => error.kind() == std::io::ErrorKind::NotFound,
+        }
+    }
+
+    /// Without its note, no command could reach this browser or start another.
+    fn restore_endpoint(&self) {
+        if self.folder.endpoints().is_ok_and(|noted| !noted.contains(&self.endpoint)) {
+            // The next check tries again.
+            let _ = self.folder.note_endpoints(std::slice::from_ref(&self.endpoint));
+        }
+    }
+
+    pub async fn close(self) {
+        self.serving.abort();
+        // An orderly end would write the profile out again, in a folder that was meant to be gone.
+        let orderly = !self.has_lost_its_folder();
+        self.browser.end(orderly).await;
+    }
+}

@@ -1,0 +1,148 @@
+//! The keeper's port. Under the secret path it answers as a browser's debugging port does, and elsewhere not at all.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::{DefaultBodyLimit, Path, Request, State};
+use axum::http::StatusCode;
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use axum::{Json, Router as Routes};
+use lastword_core::sha256;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::sync::{Notify, mpsc};
+
+use super::pipe::PipedBrowser;
+use super::router::{Router, TARGET_CLOSED};
+use crate::hearing::{Hearing, Scripts};
+
+type Shared = State<Arc<Server>>;
+
+/// The secret, and the id that follows it.
+type Named = Path<(String, String)>;
+
+pub(super) struct Server {
+    router: Arc<Router>,
+    product: String,
+    address: SocketAddr,
+    secret: String,
+    /// The path of the browser's socket. No client sends it before it has been told it, so a program that has taken
+    /// over the port cannot pass for the keeper.
+    pub identity: String,
+    /// By tab.
+    hearings: Mutex<HashMap<String, Hearing>>,
+    pub stop: Notify,
+}
+
+impl Server {
+    pub fn new(browser: &PipedBrowser, address: SocketAddr, secret: &str, name: &str) -> Self {
+        Self {
+            router: browser.router.clone(),
+            product: browser.product.clone(),
+            address,
+            secret: secret.to_owned(),
+            identity: format!("/{secret}/devtools/browser/{name}"),
+            hearings: Mutex::default(),
+            stop: Notify::new(),
+        }
+    }
+
+    pub async fn serve(self: Arc<Self>, listener: TcpListener) {
+        let routes = Routes::new()
+            .route("/{secret}/json/version", get(version))
+            .route("/{secret}/json/list", get(list))
+            .route("/{secret}/json/close/{tab}", get(close))
+            .route("/{secret}/devtools/browser/{name}", get(async |server, upgrade| connect(server, None, upgrade)))
+            .route(
+                "/{secret}/devtools/page/{target}",
+                get(async |server, Path((_, target)): Named, upgrade| connect(server, Some(target), upgrade)),
+            )
+            .route("/{secret}/hear/{tab}", post(hear))
+            .route("/{secret}/stop", post(async |State(server): Shared| server.stop.notify_one()))
+            .layer(DefaultBodyLimit::disable())
+            .layer(middleware::from_fn_with_state(self.clone(), require_secret))
+            .with_state(self);
+        // Serving goes on after any error of one connection.
+        let _ = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), routes).await;
+    }
+
+    fn hearings(&self) -> MutexGuard<'_, HashMap<String, Hearing>> {
+        self.hearings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn forget_closed_tabs(&self) {
+        self.hearings().retain(|_, hearing| !hearing.connection.is_closed());
+    }
+}
+
+async fn require_secret(State(server): Shared, request: Request, next: Next) -> Response {
+    let given = request.uri().path().split('/').nth(1).unwrap_or_default();
+    // Hashes are compared, so that the time taken says nothing about the secret.
+    if sha256(given) == sha256(&server.secret) {
+        next.run(request).await
+    } else {
+        StatusCode::NOT_FOUND.into_response()
+    }
+}
+
+async fn version(State(server): Shared) -> Json<Value> {
+    let socket = format!("ws://{}{}", server.address, server.identity);
+    Json(json!({"Browser": server.product, "webSocketDebuggerUrl": socket}))
+}
+
+async fn list(State(server): Shared) -> Result<Json<Vec<Value>>, StatusCode> {
+    let entry = |it: &Value| json!({"id": it["targetId"], "type": it["type"], "title": it["title"], "url": it["url"]});
+    Ok(Json(server.router.targets().await.ok_or(StatusCode::BAD_GATEWAY)?.iter().map(entry).collect()))
+}
+
+async fn close(State(server): Shared, Path((_, tab)): Named) {
+    server.router.call("Target.closeTarget", json!({"targetId": tab})).await;
+}
+
+/// A command says this whenever it takes up a tab.
+async fn hear(State(server): Shared, Path((_, tab)): Named, Json(scripts): Json<Scripts>) -> Result<(), StatusCode> {
+    server.forget_closed_tabs();
+    let known = server.hearings().get(&tab).map(|known| (known.connection.clone(), known.scripts == scripts));
+    if let Some((connection, is_same)) = known {
+        // Only a session that saw an alert open can answer it. As a rule there is none, and this fails.
+        let _ = connection.call("Page.handleJavaScriptDialog", json!({"accept": false})).await;
+        if is_same {
+            return Ok(());
+        }
+    }
+    let socket = format!("ws://{}/{}/devtools/page/{tab}", server.address, server.secret);
+    let hearing = Hearing::start(&socket, scripts).await.map_err(|_| StatusCode::BAD_GATEWAY)?;
+    server.hearings().insert(tab, hearing);
+    Ok(())
+}
+
+fn connect(State(server): Shared, target: Option<String>, upgrade: WebSocketUpgrade) -> Response {
+    let upgrade = upgrade.read_buffer_size(16 << 10).max_message_size(usize::MAX).max_frame_size(usize::MAX);
+    upgrade.on_upgrade(async move |socket| relay(&server.router, target.as_deref(), socket).await)
+}
+
+async fn relay(router: &Router, target: Option<&str>, mut socket: WebSocket) {
+    let (inbox, mut from_browser) = mpsc::unbounded_channel();
+    let Some(client) = router.admit(target, inbox).await else { return };
+    loop {
+        tokio::select! {
+            call = socket.recv() => match call {
+                Some(Ok(Message::Text(call))) => router.forward(&client, &call),
+                Some(Ok(_)) => {}
+                _ => break,
+            },
+            Some(message) = from_browser.recv() => {
+                let is_last = message == TARGET_CLOSED;
+                if socket.send(Message::text(message)).await.is_err() || is_last {
+                    break;
+                }
+            }
+        }
+    }
+    router.dismiss(&client).await;
+}
