@@ -97,7 +97,7 @@ impl Launcher<'_> {
     fn command(&self, signing_in: bool) -> Result<Command, Problem> {
         let mut command = Command::new(find::browser(self.config)?);
         if cfg!(target_os = "linux") {
-            command.arg(NO_KEYRING);
+            command.arg(NO_KEYRING).envs(missing_locale());
             if signing_in || !self.config.headless {
                 command.envs(display::variables(&self.folder.0, signing_in)?);
             }
@@ -180,6 +180,16 @@ impl Launcher<'_> {
             () = finished => end(&mut child).await,
         }
         Ok(())
+    }
+}
+
+/// In the plain locale that cron and MCP clients leave, Chrome on Linux loses every file name that is not ASCII.
+fn missing_locale() -> Option<(&'static str, &'static str)> {
+    let set = |name| Some((name, std::env::var_os(name).filter(|value| !value.is_empty())?));
+    match ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set) {
+        Some((_, locale)) if locale != "C" && locale != "POSIX" => None,
+        Some(("LC_ALL", _)) => Some(("LC_ALL", "C.UTF-8")),
+        _ => Some(("LC_CTYPE", "C.UTF-8")),
     }
 }
 
