@@ -33,17 +33,13 @@ pub fn read(block: ElementRef, markup: &Markup) -> Vec<Listing> {
     listings
 }
 
-/// What a block shows besides its language, its code and its controls, such as a file's name or what a run printed.
-#[derive(Default)]
-pub struct Captions {
-    pub above: Vec<String>,
-    pub below: Vec<String>,
-}
-
-pub fn captions(block: ElementRef, markup: &Markup) -> Captions {
-    let (panes, mut captions) = (panes(block, markup), Captions::default());
-    if panes.contains(&block) {
-        return captions;
+/// The lines that a block shows besides its language, its code and its controls, such as a file's name or what a run
+/// printed. They come in groups: before the first pane, and after each.
+pub fn captions(block: ElementRef, markup: &Markup) -> Vec<Vec<String>> {
+    let panes = panes(block, markup);
+    // With no pane to tell it by, the text that shows is the code itself.
+    if panes.contains(&block) || (panes.is_empty() && whole_source(block, markup).is_some()) {
+        return Vec::new();
     }
     let language = header(block, panes.first().copied()).map(|(node, _)| node);
     let is_named = |inner: ElementRef| {
@@ -52,14 +48,16 @@ pub fn captions(block: ElementRef, markup: &Markup) -> Captions {
     };
     // Line numbers are hidden from screen readers.
     let is_unseen = |inner: ElementRef| dom::hides(inner) || dom::attr(inner, "aria-hidden") == Some("true");
-    let (mut is_below, mut line_holder) = (false, None);
+    let (mut groups, mut lines, mut line_holder) = (Vec::new(), Vec::<String>::new(), None);
     let enter = |inner| !panes.contains(&inner) && !is_control(inner) && !is_unseen(inner) && !is_named(inner);
     for node in dom::descend(block, enter) {
-        is_below |= panes.iter().any(|pane| pane.id() == node.id());
+        if panes.iter().any(|pane| pane.id() == node.id()) {
+            lines.retain(|line| !line.chars().all(|c| c.is_ascii_digit() || c.is_whitespace()));
+            groups.push(std::mem::take(&mut lines));
+        }
         let Some(text) = node.value().as_text().filter(|_| Some(node.id()) != language) else { continue };
-        let holder = node.ancestors().filter_map(ElementRef::wrap).find(|above| dom::is_block(*above));
-        let (lines, holder) =
-            (if is_below { &mut captions.below } else { &mut captions.above }, holder.map(|it| it.id()));
+        let holder =
+            node.ancestors().find(|above| ElementRef::wrap(*above).is_some_and(dom::is_block)).map(|it| it.id());
         match lines.last_mut().filter(|_| holder == line_holder) {
             Some(line) => line.push_str(text),
             None if text.trim().is_empty() => continue,
@@ -67,8 +65,8 @@ pub fn captions(block: ElementRef, markup: &Markup) -> Captions {
         }
         line_holder = holder;
     }
-    captions.above.retain(|line| !line.chars().all(|c| c.is_ascii_digit() || c.is_whitespace()));
-    captions
+    groups.push(lines);
+    groups
 }
 
 fn whole_source(block: ElementRef, markup: &Markup) -> Option<String> {

@@ -135,6 +135,12 @@ fn what_shows_is_kept_unless_a_rule_names_it_as_a_control() {
                  <pre><code>brew()</code></pre><div>Result: <b>ready</b></div></div>",
                 "tea.py\n\n```python\nbrew()\n```\n\nResult: ready",
             ),
+            (
+                "between code and its output",
+                "<div data-code-block><div>Go</div><code>a</code><div>Output</div><code>b</code></div>",
+                "```go\na\n```\n\nOutput\n\n```\nb\n```",
+            ),
+            ("code that shows in no pane", "<div data-chatgpt-copy-code=a><p>Go</p><p>a</p></div>", "```go\na\n```"),
             ("code in a field", "<div data-code-block>Go<textarea>a\n b</textarea></div>", "```go\na\n b\n```"),
         ],
     );
@@ -351,6 +357,12 @@ fn gemini() {
                 "formulas",
                 "<span class=math-inline data-math=a^2>a2</span><div class=math-block><i data-math=b>b</i></div>",
                 "$a^2$\n\n$$\nb\n$$",
+            ),
+            ("a carousel of its own", "<div class=carousel-container>Sencha</div>", "Sencha"),
+            (
+                "the button that unfolds the sources",
+                "a<sources-carousel-inline><span class=button-container>&nbsp;<button></button></span></sources-carousel-inline>",
+                "a",
             ),
             ("reasoning", "<model-thoughts>a</model-thoughts>b<span class=cdk-visually-hidden>c</span>", "b"),
         ],

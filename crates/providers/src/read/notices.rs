@@ -72,7 +72,9 @@ impl<'r> Notices<'r, '_> {
             if beside.is_some_and(|words| words.chars().filter(|c| c.is_alphabetic()).count() > 2) {
                 return failed(short_text(around, &|_| false));
             }
-            if label.is_empty() && holds(&|inner| inner != control && dom::is_button(inner)) {
+            // A notice can have a second button, to close it.
+            let others = around.descendent_elements().filter(|inner| *inner != control && dom::is_button(*inner));
+            if others.count() > usize::from(!label.is_empty()) {
                 return None;
             }
         }

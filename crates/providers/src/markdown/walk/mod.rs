@@ -364,9 +364,9 @@ impl Walker<'_> {
                 self.findings.warn("code-not-shown", NO_CODE);
             }
         }
-        let code::Captions { above, below } = code::captions(element, self.markup);
-        self.captions(&above);
+        let mut captions = code::captions(element, self.markup).into_iter();
         for code::Listing { language, code, has_gaps } in listings {
+            self.captions(&captions.next().unwrap_or_default());
             if code.is_empty() && !has_gaps {
                 self.findings.warn("code-not-shown", NO_CODE);
             }
@@ -377,7 +377,7 @@ impl Walker<'_> {
             }
             self.flow.block(Block::Code { language, code });
         }
-        self.captions(&below);
+        captions.for_each(|lines| self.captions(&lines));
     }
 
     fn captions(&mut self, lines: &[String]) {
