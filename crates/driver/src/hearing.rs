@@ -1,20 +1,22 @@
-//! Keeps the scripts that hear answer streams in a tab, through its reloads.
+//! Keeps the scripts that hear answer streams in a tab and its workers, through its reloads.
 
 use lastword_core::browser::{Result, Taps};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tokio::task::JoinSet;
 
-use crate::connection::{Connection, Dialogs};
-use crate::script;
+use crate::connection::{Connection, Dialogs, in_time};
+use crate::{script, workers};
 
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Scripts {
     page: String,
+    workers: String,
 }
 
 impl Scripts {
-    pub fn new(taps: &Taps, _tab: &str) -> Self {
-        Self { page: script::install(taps) }
+    pub fn new(taps: &Taps, tab: &str) -> Self {
+        Self { page: script::install(taps, tab), workers: script::for_workers(taps, tab) }
     }
 }
 
@@ -22,6 +24,7 @@ impl Scripts {
 pub(crate) struct Hearing {
     pub scripts: Scripts,
     pub connection: Connection,
+    _workers: JoinSet<()>,
 }
 
 impl Hearing {
@@ -29,6 +32,10 @@ impl Hearing {
         let connection = Connection::open(socket, Dialogs::LeaveToPerson).await?;
         connection.call("Page.enable", json!({})).await?;
         connection.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": scripts.page})).await?;
-        Ok(Self { scripts, connection })
+        let (mut listener, (ready, listening)) = (JoinSet::new(), tokio::sync::oneshot::channel());
+        listener.spawn(workers::listen(socket.to_owned(), scripts.workers.clone(), ready));
+        // A listener that has failed leaves the workers unheard, which the judge allows for.
+        let _ = in_time(listening).await?;
+        Ok(Self { scripts, connection, _workers: listener })
     }
 }

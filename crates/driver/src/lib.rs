@@ -18,6 +18,7 @@ mod script;
 mod secret;
 mod session;
 mod tab;
+mod workers;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -29,7 +30,7 @@ use lastword_core::{Code, Problem};
 
 use chromedriver::Chromedriver;
 use devtools::{DevTools, Health};
-use hearing::Scripts;
+use hearing::{Hearing, Scripts};
 pub use keeper::{Keeper, KeeperCommand};
 use launch::{Folder, Launcher};
 pub use remote::Endpoint;
@@ -167,7 +168,9 @@ impl Chrome {
             let attaching = async {
                 let driver = used.insert(self.driver(browser).await?);
                 let session = Session::attach(self.http()?, driver.clone(), browser, tab).await?;
-                let tab = ChromeTab::new(session, tab, taps);
+                let hearing = Hearing::start(&browser.socket_of(tab), Scripts::new(taps, tab)).await?;
+                let mut tab = ChromeTab::new(session, tab, taps);
+                tab.hearing = Some(hearing);
                 tab.prepare().await.map(|()| tab)
             };
             let unblocking = async {

@@ -20,9 +20,24 @@ const SOURCE: &str = concat!(
     include_str!("../page/main.js"),
 );
 
-/// Installs the script in a top-level document, unless it is there already.
-pub(crate) fn install(taps: &Taps) -> String {
-    format!("if (window === top && !{SLOT}) {SLOT} = (() => {{\n{SOURCE}\nreturn start({});\n}})();", json!(taps))
+const WORKER_SOURCE: &str = concat!(include_str!("../page/traffic.js"), include_str!("../page/relay.js"));
+
+/// Where the workers that several tabs share pass on their traffic. A tab's own workers add its id.
+const RELAY: &str = "lastword.traffic";
+
+/// Installs the script in a top-level document of `tab`, unless it is there already.
+pub(crate) fn install(taps: &Taps, tab: &str) -> String {
+    let arguments = json!([taps, format!("{RELAY}.{tab}"), RELAY]);
+    format!("if (window === top && !{SLOT}) {SLOT} = (() => {{\n{SOURCE}\nreturn start(...{arguments});\n}})();")
+}
+
+/// Has a worker of `tab` pass on its traffic, unless it does so already.
+pub(crate) fn for_workers(taps: &Taps, tab: &str) -> String {
+    let [own, shared] = [json!([taps, format!("{RELAY}.{tab}"), false]), json!([taps, RELAY, true])];
+    let arguments = format!("'DedicatedWorkerGlobalScope' in self ? {own} : {shared}");
+    format!(
+        "self[Symbol.for('{RELAY}')] ??= (() => {{\n{WORKER_SOURCE}\nrelayTraffic(...({arguments}));\nreturn true;\n}})();"
+    )
 }
 
 /// Calls one of the script's functions. Arguments and results travel as JSON, so text stays text.

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::hearing::Hearing;
 use crate::remote::transfer::{self, Mirror};
 use crate::session::Session;
 use crate::{downloads, frames, script};
@@ -29,6 +30,8 @@ pub(crate) struct ChromeTab {
     session: Session,
     id: String,
     install: String,
+    /// Set for a tab on this machine that no keeper hears.
+    pub hearing: Option<Hearing>,
     last: Option<Last>,
     clicks: u32,
     /// Held while the browser's downloads go to our folder.
@@ -78,8 +81,17 @@ struct Point {
 
 impl ChromeTab {
     pub fn new(session: Session, id: &str, taps: &Taps) -> Self {
-        let install = script::install(taps);
-        Self { session, id: id.to_owned(), install, last: None, clicks: 0, downloads: None, mirror: None }
+        let install = script::install(taps, id);
+        Self {
+            session,
+            id: id.to_owned(),
+            install,
+            hearing: None,
+            last: None,
+            clicks: 0,
+            downloads: None,
+            mirror: None,
+        }
     }
 
     /// Sets up what lasts as long as the session: a hidden tab goes on drawing, and every document gets the script.

@@ -94,11 +94,6 @@ impl Fault {
         faults
     }
 
-    /// It replaces the page, or gives lastword a reason to.
-    pub(super) fn may_reload(self) -> bool {
-        self.takes_the_page() || matches!(self, Self::Suspend | Self::FreezeDriver)
-    }
-
     /// The page, or its link with the server, is gone for good.
     pub(super) fn takes_the_page(self) -> bool {
         self.drops_the_network()

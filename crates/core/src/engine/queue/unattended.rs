@@ -72,8 +72,9 @@ impl Engine {
     pub fn needs_browser(&self, tabs: &[String]) -> bool {
         let needs_it = |session: Session| {
             let id = session.latest();
-            let is_only_copy =
-                session.temporary || (session.reopen_at().is_none() && session.turn(&id).may_hold_an_answer());
+            let is_answered = session.turns.iter().any(|turn| matches!(turn.outcome(), Outcome::Complete { .. }));
+            let is_worth_keeping = (session.temporary && is_answered) || session.turn(&id).may_hold_an_answer();
+            let is_only_copy = session.reopen_at().is_none() && is_worth_keeping;
             match &session.tab {
                 Some(tab) => tabs.contains(tab) && (is_only_copy || self.store.is_running(&id)),
                 None => *session.turn(&id).outcome() == Outcome::Running && self.store.is_waiting(&id),
