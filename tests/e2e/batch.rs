@@ -216,3 +216,21 @@ async fn thirty_two_answers_stream_at_once() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_row_whose_file_has_changed_is_not_answered_from_the_old_one() {
+    each([rows("one row", &[GrokA], ())], async |case, ()| {
+        case.write("rows.csv", "prompt,vendor,file\nHow long?,grok,tea.txt\n");
+        for (text, code) in [("Two minutes.", 0), ("Ten minutes.", 2), ("Two minutes.", 0)] {
+            case.write("tea.txt", text);
+            let ran = case.run(&BATCH).await;
+            assert_eq!(
+                ran.exits(code).stderr.contains("tea.txt has changed since the row was sent"),
+                code == 2,
+                "{ran}"
+            );
+        }
+        case.received(&["How long?"]);
+    })
+    .await;
+}

@@ -103,28 +103,30 @@ async fn v3_v4_a_client_can_only_tighten_the_owners_limits() {
         case.write("private.txt", "Not for upload.");
         std::os::unix::fs::symlink(case.path("private.txt"), case.path("shared/link.txt")).unwrap();
         let mut client = Client::stdio(case, &["--policy", "policy.json", "--root", "shared"]).await;
-        let file = "shared/notes.txt";
+        let file = "notes.txt";
         let cases = [
             (
                 json!({"vendor": "grok", "policy": {"allowedOrigins": [grok], "deniedOrigins": []}}),
                 "policy.origin-denied",
             ),
-            (json!({"contextPaths": ["shared"], "policy": {"allowUploads": true}}), "policy.upload-explicit-required"),
+            (json!({"contextPaths": ["."], "policy": {"allowUploads": true}}), "policy.upload-explicit-required"),
             (json!({"policy": {"deniedOrigins": [chatgpt]}}), "policy.origin-denied"),
             (json!({"policy": {"allowedOrigins": [grok]}}), "policy.origin-not-allowed"),
             (json!({"filePath": file, "policy": {"allowUploads": false}}), "policy.upload-denied"),
             (json!({"contextPaths": [file], "policy": {"allowFileAccess": false}}), "policy.file-access-denied"),
             (json!({"policy": {"deniedOrigins": ["chatgpt.localhost"]}}), "input.invalid"),
             (json!({"policy": {"version": 2}}), "input.invalid"),
-            (json!({"filePath": "private.txt"}), "input.path-denied"),
-            (json!({"filePath": "shared/link.txt"}), "input.path-denied"),
-            (json!({"contextPaths": ["private.txt"]}), "input.path-denied"),
+            (json!({"filePath": "../private.txt"}), "input.path-denied"),
+            (json!({"filePath": "link.txt"}), "input.path-denied"),
+            (json!({"contextPaths": ["../private.txt"]}), "input.path-denied"),
             (json!({"url": chatgpt.replace("chatgpt.", "other.")}), "input.invalid"),
         ];
         for (mut arguments, code) in cases {
             arguments["prompt"] = PROMPT.into();
             client.call("submit_prompt", arguments).await.fails_with(code, "");
         }
+        let secret = client.call("submit_prompt", json!({"prompt": concat!("DB_PASSWORD=", "Summer2031")})).await;
+        assert!(!secret.fails_with("context.secret", "").value.to_string().contains("--allow-secrets"));
         for tool in ["snapshot", "doctor"] {
             client.call(tool, json!({"provider": "grok"})).await.fails_with("policy.origin-denied", "");
         }
@@ -426,12 +428,12 @@ async fn f9_copy_and_snapshot_give_no_unproven_text_and_stop_stops() {
         client.call("click_ref", reference(&snapshot, "Stop")).await.fails_with("session.busy", "running");
         gate.release();
         client.call("copy_markdown", json!({"sessionId": session})).await.answers(ANSWER);
-        assert_eq!(case.replica.pressed(), ["copy"]);
+        assert_eq!(case.pressed(), ["copy"]);
 
         case.hold_midway();
         let session = case.send().await;
         assert!(!client.call("stop", json!({"sessionId": session})).await.has("/status", "stopped").is_error);
-        assert_eq!(case.replica.pressed(), ["copy", "stop"]);
+        assert_eq!(case.pressed(), ["copy", "stop"]);
         client.close().await;
     })
     .await;

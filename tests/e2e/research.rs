@@ -52,7 +52,7 @@ fn is_the_report(asked: &Output, title: &str) {
 
 #[track_caller]
 fn started(case: &Case, plans: usize) {
-    assert_eq!(case.replica.pressed(), vec!["start"; plans], "the controls that were pressed");
+    assert_eq!(case.pressed(), vec!["start"; plans], "the controls that were pressed");
 }
 
 #[tokio::test]

@@ -90,7 +90,7 @@ async fn f14_a_script_for_agbrowse_runs_unchanged_under_set_e() {
         assert!(received.prompt.starts_with("[USER]\n## Question\nReview this\n\n[INSTRUCTIONS]\n"));
         assert_eq!(case.replica.archived(), [received.conversation]);
         assert!(case.home().join("agent/lastword/sessions").join(after.session()).is_dir());
-        assert!(case.replica.pressed().iter().all(|control| control == "picker"));
+        case.pressed_nothing();
     })
     .await;
 }

@@ -234,10 +234,15 @@ impl Case {
         assert_eq!(prompts, expected, "the prompts that reached the server");
     }
 
+    /// The controls other than Send that were pressed, without the picker, which a send opens to read it.
+    pub fn pressed(&self) -> Vec<String> {
+        self.replica.pressed().into_iter().filter(|control| control != "picker").collect()
+    }
+
     /// Checks that no control but Send was pressed.
     #[track_caller]
     pub fn pressed_nothing(&self) {
-        assert_eq!(self.replica.pressed(), [""; 0], "the controls that were pressed");
+        assert_eq!(self.pressed(), [""; 0], "the controls that were pressed");
     }
 
     /// Waits until a process drives the browser, and returns its id: a chromedriver, or under a keeper the command.

@@ -3,7 +3,6 @@
 mod args;
 mod commands;
 mod config;
-mod file;
 mod keeper;
 mod output;
 mod profile;
@@ -15,19 +14,18 @@ mod web_ai;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::error::ErrorKind;
 use lastword_core::Problem;
 use tokio::runtime::Builder;
 
-use args::{Cli, Command};
+use args::Command;
 use output::Output;
 
 fn main() -> anyhow::Result<ExitCode> {
     if let Some(account) = keeper::Account::from_args() {
         return keeper::run(&account);
     }
-    let parsed = Cli::try_parse();
+    let parsed = args::parse();
     if let Some(code) = web_ai::refuse_usage(parsed.as_ref()) {
         return Ok(code.into());
     }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 
-use lastword_core::context::Excluded;
 use lastword_core::{Report, Sent, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -84,10 +83,9 @@ pub fn explain(report: &Report, note: &dyn Fn(&str)) {
     for warning in report.warnings.iter().filter(|warning| !routine.iter().any(|start| warning.starts_with(start))) {
         note(&format!("warning: {warning}"));
     }
-    for Excluded { path, reason } in &report.excluded {
-        note(&format!("left out: {path} ({})", reason.as_str()));
-    }
-    report.files.iter().for_each(|file| note(&format!("saved: {}", file.path)));
+    report.excluded.iter().for_each(|file| note(&format!("left out: {file}")));
+    let saved = report.files.iter().map(|file| &file.path).chain(&report.outputs);
+    saved.for_each(|path| note(&format!("saved: {path}")));
     if let Some(archive) = report.archive.as_ref().filter(|archive| archive.reason != "archive-disabled") {
         note(&format!("{} ({})", if archive.archived { "archived" } else { "not archived" }, archive.reason));
     }

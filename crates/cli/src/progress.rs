@@ -24,6 +24,7 @@ struct State {
     told: Vec<Phase>,
     told_at: Duration,
     step: String,
+    told_left_out: bool,
 }
 
 impl Progress {
@@ -38,6 +39,11 @@ impl Progress {
     /// The session and turn that the command has got as far as.
     pub fn turn(&self) -> Option<(String, usize)> {
         self.state().turn.clone()
+    }
+
+    /// Whether it has listed what packed context left out.
+    pub fn told_left_out(&self) -> bool {
+        self.state().told_left_out
     }
 
     pub fn show(&self, event: &Event) {
@@ -72,6 +78,10 @@ impl Progress {
                     (requested.as_deref().unwrap_or("none"), observed.as_deref().unwrap_or("not shown"));
                 state.step.clear();
                 state.say(&format!("model: {observed} (requested: {requested})"));
+            }
+            Event::LeftOut(files) => {
+                files.iter().for_each(|file| state.say(&format!("left out: {file}")));
+                state.told_left_out = true;
             }
             Event::Queued(why) if state.bar.is_some() => state.step = format!(": {}", inert(why)),
             Event::Queued(why) => {

@@ -9,6 +9,7 @@ pub mod batch;
 pub mod browser;
 pub mod context;
 pub mod decode;
+mod destination;
 mod engine;
 mod generated;
 pub mod html;
@@ -29,16 +30,18 @@ mod text;
 
 pub use archive::{Archive, ArchiveMode};
 pub use attachment::Attachment;
+pub use destination::Destination;
 pub use engine::{
-    Details, Diagnosis, DryRun, Engine, Event, Events, Import, Listed, Listing, PageSnapshot, Pruned, Ref, Subject,
-    Summary, Times, Transcript, Usage, Wait,
+    Details, Diagnosis, DryRun, Engine, Event, Events, Import, Listed, Listing, OutputFile, PageSnapshot, Pruned, Ref,
+    Subject, Summary, Times, Transcript, Usage, Wait,
 };
 pub use generated::{Offered, SavedFile};
 pub use judge::{Glance, Proof, glance};
 pub use line::{Pacing, PacingSettings, after};
 pub use policy::{Action, Policy};
 pub use problem::{Code, Problem};
-pub use report::{ErrorReport, Model, Phase, Report, Sent, Status};
-pub use request::{Defaults, MAX_PROMPT_CHARS, Request};
+pub use report::{ErrorReport, LeftOut, Model, Phase, Report, Sent, Status};
+pub use request::{Defaults, MAX_PROMPT_CHARS, Request, UsualModel};
+pub use session::Form;
 pub use store::{private_dir, write_atomically};
 pub use text::sha256;

@@ -53,7 +53,7 @@ codes! {
     KeyConflict "input.key-conflict" Input "use a new idempotency key for a new question"
     PathDenied "input.path-denied" Input "use a path inside the allowed folders"
     ContextOverBudget "context.over-budget" Input "select fewer files, leave the largest out with `!` patterns, or raise `--max-tokens`"
-    ContextSecret "context.secret" Input "leave that file out, or send a copy without the secret"
+    ContextSecret "context.secret" Input "take the secret out, or leave out the file that holds it"
     InvalidRules "rules.invalid" Input "correct the rules file, or remove it to use the built-in rules"
     SessionNotFound "session.not-found" Input "`lastword sessions list` shows the sessions; each --profile has its own"
     SessionAmbiguous "session.ambiguous" Input "name one session by its id"
@@ -120,7 +120,7 @@ codes! {
     BrowserBusy "browser.busy" Retry "let that finish, then run the command again"
 
     BatchBusy "batch.busy" Input "let it finish, or use another output folder"
-    BatchChanged "batch.changed" Input "restore those rows and flags; to ask anew, give the rows new ids or use another output folder"
+    BatchChanged "batch.changed" Input "restore those rows, files and flags; to ask anew, give the rows new ids or use another output folder"
     BatchHalted "batch.halted" Blocked "see why its rows failed, then run the command again"
     BatchSessionLost "batch.session-lost" Retry "look for the chat in the site's history; `--retry-failed` sends the row again"
     BatchDamaged "batch.damaged" Retry "the record was left as it is: restore it, or delete it and have its row sent again"
@@ -205,11 +205,25 @@ pub struct Problem {
     /// The path of a redacted capture of the page that was not understood.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capture: Option<String>,
+    /// A next step that fits better than the code's usual one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Box<str>>,
 }
 
 impl Problem {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), reset_at: None, offered: Vec::new(), capture: None }
+        Self { code, message: message.into(), reset_at: None, offered: Vec::new(), capture: None, advice: None }
+    }
+
+    #[must_use]
+    pub fn advising(self, next_step: impl Into<Box<str>>) -> Self {
+        Self { advice: Some(next_step.into()), ..self }
+    }
+
+    /// For a problem that lies with another session than its result is about, so that the next step can name it.
+    pub(crate) fn in_session(self, id: &str) -> Self {
+        let next_step = self.code.hint(None, Some(id), false);
+        self.advising(next_step)
     }
 
     /// Reads when a limit lifts out of its notice.

@@ -106,7 +106,13 @@ pub trait Provider: Send + Sync {
     async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
 
     /// Sets the picker, reads it back from a freshly opened menu, and returns what it showed.
-    async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<String>;
+    async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<Selection>;
+
+    /// The same for a selection that the picker has shown before. No other label will do.
+    async fn reselect(&self, tab: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection>;
+
+    /// What is selected. The picker is opened only if its button cannot tell.
+    async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection>;
 
     async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<Offer>;
 
@@ -145,7 +151,7 @@ pub trait Provider: Send + Sync {
 }
 
 /// A model and an effort, as aliases or as labels of the picker.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wish {
     pub model: Option<String>,
     pub effort: Option<String>,
@@ -159,6 +165,31 @@ impl Wish {
     pub fn describe(&self) -> Option<String> {
         let parts: Vec<&str> = [&self.model, &self.effort].into_iter().flatten().map(String::as_str).collect();
         (!parts.is_empty()).then(|| parts.join(" "))
+    }
+}
+
+/// What a picker shows as selected, in its own words.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    /// Empty if the menu could not be read.
+    #[serde(flatten)]
+    pub labels: Wish,
+    /// What the picker's button reads, which can leave out the model or the effort.
+    pub button: Option<String>,
+}
+
+impl Selection {
+    pub fn describe(&self) -> Option<String> {
+        self.labels.describe().or_else(|| self.button.clone())
+    }
+
+    /// Whether `shown` is this selection, as far as both are known.
+    pub(crate) fn holds_in(&self, shown: &Self) -> bool {
+        let same = |ours: &Option<String>, theirs: &Option<String>| ours.is_none() || ours == theirs;
+        if self.labels.is_empty() || shown.labels.is_empty() {
+            return same(&self.button, &shown.button) || self.button == shown.describe();
+        }
+        same(&self.labels.model, &shown.labels.model) && same(&self.labels.effort, &shown.labels.effort)
     }
 }
 

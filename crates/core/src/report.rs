@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::context::Excluded;
+use crate::context::{Excluded, Reason};
 use crate::page::Source;
 use crate::{Archive, Attachment, Code, Problem, Proof, SavedFile};
 
@@ -84,10 +84,12 @@ pub struct Report {
     /// The files that went with the prompt.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
-    /// What packed context left out. Only the command that packed it has this.
-    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
-    pub excluded: Vec<Excluded>,
+    /// What packed context left out, so that the model never saw it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excluded: Vec<LeftOut>,
+    /// The files that the answer has been written to, as was asked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub archive: Option<Archive>,
     /// How long the answer was seen unchanged before it counted as final.
@@ -125,6 +127,30 @@ pub struct ErrorReport {
     pub capture: Option<String>,
 }
 
+/// A file or folder that packed context left out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: String,
+}
+
+impl LeftOut {
+    /// What nobody asked to have left out comes first, since a long list may be cut.
+    pub(crate) fn list(excluded: &[Excluded]) -> Vec<Self> {
+        let mut sorted: Vec<_> = excluded.iter().collect();
+        sorted.sort_by_key(|it| {
+            matches!(it.reason, Reason::ExcludedByPattern | Reason::GitIgnored | Reason::VersionControl)
+        });
+        sorted.into_iter().map(|it| Self { path: it.path.clone(), reason: it.reason.as_str().to_owned() }).collect()
+    }
+}
+
+impl std::fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.path, self.reason)
+    }
+}
+
 /// What the page showed is no promise of what the server ran.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Model {
@@ -152,6 +178,7 @@ impl Report {
             model: None,
             attachments: Vec::new(),
             excluded: Vec::new(),
+            outputs: Vec::new(),
             archive: None,
             response_stable_ms: None,
             warnings: Vec::new(),
@@ -171,8 +198,9 @@ impl Report {
     #[must_use]
     pub fn failed(self, problem: Problem) -> Self {
         let collectable = self.sent != Sent::No && self.session_id.is_some();
-        let retry_hint = problem.code.hint(self.vendor.as_deref(), self.session_id.as_deref(), collectable);
-        let Problem { code, message, reset_at, offered, capture } = problem;
+        let Problem { code, message, reset_at, offered, capture, advice } = problem;
+        let usual = || code.hint(self.vendor.as_deref(), self.session_id.as_deref(), collectable);
+        let retry_hint = advice.map_or_else(usual, String::from);
         Self {
             vendor: self.vendor,
             session_id: self.session_id,
@@ -181,6 +209,7 @@ impl Report {
             partial_text: self.partial_text,
             warnings: self.warnings,
             model: self.model,
+            excluded: self.excluded,
             error: Some(ErrorReport { error_code: code, message, retry_hint, reset_at, offered, capture }),
             ..Self::new(code.status(), self.sent)
         }

@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
-use crate::provider::Wish;
-use crate::{ArchiveMode, PacingSettings};
+use serde::{Deserialize, Serialize};
+
+use crate::provider::{Selection, Wish};
+use crate::{ArchiveMode, Destination, LeftOut, PacingSettings};
 
 /// The longest prompt that is entered into a composer.
 pub const MAX_PROMPT_CHARS: usize = 200_000;
@@ -18,15 +21,17 @@ pub struct Request {
     pub session: Option<String>,
     /// A repeat under the same key joins the first request's turn.
     pub idempotency_key: Option<String>,
-    /// With neither a model nor an effort, the picker is left alone.
+    /// For this turn alone. What it leaves open is as the session began, or else as the account has it.
     pub wish: Wish,
+    /// Requests to one vendor that share this all begin from the model that the first of them found.
+    pub usual_model: Option<Arc<OnceLock<UsualModel>>>,
     pub web_search: bool,
     /// Ask for a Deep Research report.
     pub research: bool,
     pub files: Vec<PathBuf>,
     /// Paths and globs to pack; a leading `!` excludes.
     pub context: Vec<String>,
-    /// Lets a file that holds a secret go, if it is named outright.
+    /// Lets a secret go in the prompt, or in a file that is named outright.
     pub allow_secrets: bool,
     /// The budget for packed context.
     pub max_tokens: Option<u64>,
@@ -41,6 +46,21 @@ pub struct Request {
     /// Ask in a chat that the site does not save.
     pub temporary: bool,
     pub archive: Option<ArchiveMode>,
+    /// The files that the caller has read into the prompt itself.
+    pub read_from: Vec<PathBuf>,
+    /// What the caller left out when it did.
+    pub left_out: Vec<LeftOut>,
+    /// Where the caller will write the result. None may be one of the session's inputs.
+    pub outputs: Vec<Destination>,
+}
+
+/// What a request to one vendor gets where it names no model or effort.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UsualModel {
+    /// The account's own choice.
+    pub(crate) selection: Selection,
+    /// From the settings. It comes before the account's choice.
+    pub(crate) wish: Wish,
 }
 
 /// What a request gets where it says nothing.

@@ -1,5 +1,6 @@
 //! The stored record of one conversation and its turns.
 
+mod output;
 #[cfg(test)]
 mod tests;
 
@@ -15,7 +16,10 @@ use crate::judge::Proven;
 use crate::judge::recovery::Recovery;
 use crate::line::after;
 use crate::page::{Answer, Source};
-use crate::{Archive, ArchiveMode, Attachment, Model, Phase, Problem, Proof, Report, Sent, Status};
+use crate::provider::Selection;
+use crate::{Archive, ArchiveMode, Attachment, LeftOut, Model, Phase, Problem, Proof, Report, Sent, Status};
+pub use output::Form;
+pub(crate) use output::{Output, OutputState, PanelPlace};
 
 /// The version of the record that this build writes.
 pub(crate) const VERSION: u32 = 1;
@@ -67,7 +71,14 @@ pub(crate) struct Turn {
     pub binding: Option<Binding>,
     outcome: Outcome,
     pub model: Model,
+    /// What the picker showed at the send, label by label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<Selection>,
     pub attachments: Vec<Attachment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excluded: Vec<LeftOut>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Output>,
     /// Only a Deep Research report completes it.
     pub research: bool,
     /// When Start was pressed on its plan.
@@ -174,6 +185,20 @@ impl Session {
         &mut self.turns[id.number - 1]
     }
 
+    /// The turns that the site may have, in order.
+    pub fn sent_turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
+        self.turns.iter().filter(|turn| turn.intent.is_some() || turn.binding.is_some())
+    }
+
+    /// The model and effort that the session began with, and the turn that had them.
+    pub fn first_selection(&self) -> Option<(Selection, &Turn)> {
+        self.sent_turns().filter(|turn| turn.imported.is_none()).find_map(|turn| {
+            // Earlier releases stored only one text for both.
+            let observed = || Some(Selection { button: Some(turn.model.observed.clone()?), ..Selection::default() });
+            Some((turn.selection.clone().or_else(observed)?, turn))
+        })
+    }
+
     /// Where the chat can be reopened.
     pub fn reopen_at(&self) -> Option<&Conversation> {
         self.conversation.as_ref().or(self.announced.as_ref()).filter(|_| !self.temporary)
@@ -195,7 +220,15 @@ impl Session {
             session_id: Some(self.id.clone()),
             turn: Some(id.number),
             url: self.reopen_at().map(|chat| chat.url.clone()),
-            warnings: turn.warnings.iter().cloned().chain(missing).collect(),
+            warnings: turn
+                .warnings
+                .iter()
+                .cloned()
+                .chain(missing)
+                .chain(turn.outputs.iter().filter_map(Output::warning))
+                .collect(),
+            excluded: turn.excluded.clone(),
+            outputs: turn.outputs.iter().filter_map(Output::written_path).collect(),
             files: turn.files.iter().filter_map(|file| file.saved.clone()).collect(),
             model: Some(turn.model.clone()),
             attachments: turn.attachments.clone(),
@@ -228,7 +261,10 @@ impl Turn {
             binding: None,
             outcome: Outcome::Running,
             model: Model::default(),
+            selection: None,
             attachments: Vec::new(),
+            excluded: Vec::new(),
+            outputs: Vec::new(),
             research: false,
             plan_started: None,
             files: Vec::new(),
@@ -321,6 +357,7 @@ impl Turn {
             unseen.map(|file| format!("attachment-unconfirmed: the sent turn does not show {}", file.name)).collect();
         unseen.iter().for_each(|warning| self.warn(warning));
         self.collected = false;
+        self.forget_waits();
         self.outcome = Outcome::Complete {
             at: Timestamp::now(),
             proof: proven.proof().clone(),
@@ -332,7 +369,13 @@ impl Turn {
     pub fn fail(&mut self, problem: Problem) {
         if !self.is_finished() {
             self.outcome = Outcome::Failed { at: Timestamp::now(), problem: problem.with_reset_time() };
+            self.forget_waits();
         }
+    }
+
+    /// Why an earlier wait ended with no answer says nothing about a turn that has ended.
+    fn forget_waits(&mut self) {
+        self.warnings.retain(|warning| !warning.starts_with("recovery-deferred-"));
     }
 
     /// Fails a turn whose prompt provably never left.

@@ -114,6 +114,7 @@ pub fn in_tool_terms(shared: &Shared, hint: &str) -> String {
         ("run `lastword stop ", "call `web_ai_stop with sessionId "),
         ("`lastword stop ", "`web_ai_stop with sessionId "),
         ("`lastword ask --session ", "`web_ai_submit_prompt with sessionId "),
+        ("`lastword sessions adopt ", "`web_ai_copy_markdown with url "),
         ("`lastword sessions list`", "`web_ai_list_sessions`"),
         (" --navigate`", " and navigate true`"),
         ("`--max-tokens`", "`maxContextTokens`"),
@@ -185,7 +186,12 @@ pub fn member(shared: &Shared, report: Report, room: &mut usize, context: &Conte
         result.next =
             Some(format!("the answer does not fit here: call web_ai_read_answer with sessionId {id} and turn {turn}"));
     }
-    (report.partial_text, report.sources, report.files, report.excluded, report.warnings) = Default::default();
+    (report.partial_text, report.sources, report.files, report.warnings) = Default::default();
+    if !std::mem::take(&mut report.excluded).is_empty() {
+        report
+            .warnings
+            .push("list-shortened: files were left out of the context, and web_ai_read_answer lists them".into());
+    }
     result
 }
 

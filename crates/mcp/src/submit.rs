@@ -70,7 +70,13 @@ fn files(input: &Submit) -> Vec<PathBuf> {
 /// The vendor that the prompt goes to, if the policies allow that.
 pub fn permit(shared: &Shared, input: &Submit, vendor: Option<String>) -> Result<String, Problem> {
     let subject = Subject { session: input.session_id.clone(), vendor, url: input.url.clone() };
-    let action = Action { files: &files(input), context: &input.context_paths, copy: false };
+    // Relative paths begin at the first root.
+    let rooted = |pattern: &String| match shared.limits.roots.first() {
+        Some(root) if !pattern.starts_with('!') => root.join(pattern).to_string_lossy().into_owned(),
+        _ => pattern.clone(),
+    };
+    let context: Vec<String> = input.context_paths.iter().map(rooted).collect();
+    let action = Action { files: &files(input), context: &context, copy: false };
     shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, action)
 }
 

@@ -6,7 +6,9 @@ use async_trait::async_trait;
 use lastword_core::browser::{self, Probe, Tab, Taps};
 use lastword_core::outline::{Checkup, Extent, Item};
 use lastword_core::page::{Artifact, PageView, Reply};
-use lastword_core::provider::{CheckedWish, Feature, Location, Offer, Provider, Timing, Traits, Wish, Witness};
+use lastword_core::provider::{
+    CheckedWish, Feature, Location, Offer, Provider, Selection, Timing, Traits, Wish, Witness,
+};
 use lastword_core::{Code, Problem};
 
 use crate::controls::Hands;
@@ -132,8 +134,17 @@ impl Provider for Site {
         Hands::new(tab, &self.rules).turn_off(feature).await
     }
 
-    async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<String> {
+    async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<Selection> {
         picker::choose(&mut Hands::new(tab, &self.rules), &Plan::new(&self.rules.picker, &self.vendor, wish)?).await
+    }
+
+    async fn reselect(&self, tab: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection> {
+        let plan = Plan::of_selection(&self.rules.picker, &self.vendor, selection)?;
+        picker::choose(&mut Hands::new(tab, &self.rules), &plan).await
+    }
+
+    async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection> {
+        picker::selection(&mut Hands::new(tab, &self.rules)).await
     }
 
     async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<Offer> {

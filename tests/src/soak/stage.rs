@@ -130,7 +130,7 @@ impl<'a> Stage<'a> {
             claims: caller.claims,
             hung,
             page_taken: struck.iter().any(|fault| fault.takes_the_page()),
-            pressed: replica.pressed(),
+            pressed: replica.pressed().into_iter().filter(|control| control != "picker").collect(),
         };
         if !evidence.sends.is_empty() && plan.timeline.beats.iter().any(|beat| beat.cuts()) {
             struck.push(Fault::CutStream);

@@ -5,7 +5,7 @@ mod tools;
 mod turns;
 pub mod values;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 pub use tools::*;
 pub use turns::*;
@@ -28,6 +28,15 @@ pub struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub global: Global,
+}
+
+/// Parses the process's arguments.
+pub fn parse() -> Result<Cli, clap::Error> {
+    Cli::try_parse().map_err(|error| {
+        // clap counts a variable that is set as a flag that was given, and shows it in the usage as a required one.
+        let as_typed = Cli::command().mut_args(|flag| flag.env(None)).try_get_matches();
+        as_typed.err().filter(|typed| error.use_stderr() && typed.kind() == error.kind()).unwrap_or(error)
+    })
 }
 
 #[derive(Args, Clone, Default)]

@@ -148,7 +148,7 @@ pub struct Bounds {
     /// A JSON file of limits, which clients can only tighten
     #[arg(long, value_name = "FILE")]
     pub policy: Option<PathBuf>,
-    /// A folder that files may be sent from; repeatable [default: the working directory]
+    /// A folder that files may be sent from; repeatable [default: the working directory, unless that is the home folder]
     #[arg(long, value_name = "DIR")]
     pub root: Vec<PathBuf>,
 }

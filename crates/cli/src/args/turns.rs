@@ -59,14 +59,14 @@ pub struct Batch {
     /// Archive each chat once its answer is saved: auto, always or never [default: never]
     #[arg(long, value_name = "MODE")]
     pub archive: Option<ArchiveMode>,
-    /// Send a row's file even if it looks like a secret
+    /// Send a row's prompt or file even if it seems to hold a secret
     #[arg(long)]
     pub allow_secrets: bool,
 }
 
 #[derive(Args, Default)]
 pub struct Saving {
-    /// Also write the answer to this file, once it is proven and not before
+    /// Also write the answer to this file, once it is proven. If this command ends first, the one that gets the answer writes it
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }
@@ -85,7 +85,7 @@ pub struct Question {
     /// chatgpt (the default), or another site of `lastword sites list`. all, or a list such as chatgpt:pro,gemini, asks side by side
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
-    /// An alias such as pro, or any label of the picker. It is verified, or nothing is sent [default: as the site has it]
+    /// An alias such as pro, or any label of the picker. It is verified, or nothing is sent. It holds for this prompt alone [default: as the session began, or as the site has it]
     #[arg(long, short)]
     pub model: Option<String>,
     /// An effort or thinking level, such as high
@@ -106,7 +106,7 @@ pub struct Question {
     /// The budget for --context [default: 196000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub max_tokens: Option<u64>,
-    /// Send a file that you name outright even if it looks like a secret
+    /// Send the prompt, or a file that you name outright, even if it seems to hold a secret
     #[arg(long)]
     pub allow_secrets: bool,
     /// Show what would be sent. No browser is needed, and nothing is written

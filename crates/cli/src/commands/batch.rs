@@ -1,5 +1,6 @@
 //! `batch`. Stdout gets the path of each answer, or with `--json` a line for each row and one for the end.
 
+use std::collections::HashSet;
 use std::io::IsTerminal;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -9,13 +10,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use lastword_core::batch::{Batch, Common, Format, MOST_BYTES, News, Options, Refusal, RowResult, Run, Summary, Tally};
 use lastword_core::html::{self, Card};
 use lastword_core::provider::Wish;
-use lastword_core::{Engine, Problem, Report, Status, Wait, decode};
+use lastword_core::{Destination, Engine, Problem, Report, Status, Wait, decode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::panel::written;
+use super::put_pickers_back;
 use crate::args;
-use crate::file::Destination;
 use crate::output::{Output, inert, json_line, line, note, with};
 use crate::profile::{advice, advised};
 use crate::signal::INTERRUPTED;
@@ -43,6 +44,7 @@ pub async fn run(engine: &Engine, args: &args::Batch, output: Output) -> u8 {
 async fn attempt(engine: &Engine, args: &args::Batch, output: Output) -> Result<u8, (Refusal, bool)> {
     let batch = check(engine, args).await.map_err(|refusal| (refusal, false))?;
     batch.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+    check_outputs(&batch, args).map_err(|problem| (problem.into(), false))?;
     let Some(folder) = args.output_dir.as_deref().filter(|_| !args.dry_run) else {
         return Ok(dry_run(&batch, output));
     };
@@ -57,12 +59,15 @@ async fn attempt(engine: &Engine, args: &args::Batch, output: Output) -> Result<
         worked = run.work(&tell) => Some(worked),
     };
     screen.bar.finish_and_clear();
+    if worked.is_none() {
+        put_pickers_back(engine).await;
+    }
     let (interrupted, finished) = (worked.is_none(), run.finish(&tell));
     let summary = worked.transpose().and(finished).map_err(|problem| (problem.into(), true))?;
     let reported = match report {
         Some(file) => {
             let results: Vec<_> = run.results().collect::<Result<_, _>>().map_err(|problem| (problem.into(), true))?;
-            written(&file, &page(&args.file, &results))
+            written(file.write(page(&args.file, &results).as_bytes()))
         }
         None => true,
     };
@@ -98,19 +103,33 @@ async fn check(engine: &Engine, args: &args::Batch) -> Result<Batch, Refusal> {
     Batch::check(engine, &decoded.text, format, &common).await
 }
 
+/// The tables and the report must replace neither an input nor each other.
+fn check_outputs(batch: &Batch, args: &args::Batch) -> Result<(), Problem> {
+    let file = if args.file == Path::new("-") { Path::new("/dev/stdin") } else { &args.file };
+    let inputs = || batch.files().map(|path| path.as_path()).chain([file]);
+    let whole = |path: &Path| std::path::absolute(path).ok();
+    let tables: Vec<_> = args.output_dir.iter().flat_map(|folder| Run::tables(folder)).collect();
+    for table in tables.iter().filter(|table| table.is_file()) {
+        Destination::check(table)?.spare(inputs())?;
+    }
+    let Some(report) = &args.report else { return Ok(()) };
+    if tables.iter().any(|table| whole(table) == whole(report)) {
+        return Err(Problem::input(format!("the report would replace {}, a table of results", report.display())));
+    }
+    // The output folder is made when the run begins, and so is every folder above it.
+    let folders = whole(report).zip(args.output_dir.as_deref().and_then(whole));
+    if folders.is_some_and(|(report, made)| report.parent().is_some_and(|it| !it.exists() && made.starts_with(it))) {
+        return Ok(());
+    }
+    Destination::check(report)?.spare(inputs())
+}
+
 fn open<'a>(
     engine: &'a Engine,
     batch: &'a Batch,
     folder: &Path,
     args: &args::Batch,
 ) -> Result<(Run<'a>, Option<Destination>), Refusal> {
-    let input = args.file.canonicalize().ok();
-    let mut outputs = Run::tables(folder).into_iter().chain(args.report.clone());
-    if outputs.any(|path| input.is_some() && path.canonicalize().ok() == input) {
-        return Err(
-            Problem::input(format!("the results would replace {}; use a copy of it", args.file.display())).into()
-        );
-    }
     let wait = Wait { timeout: args.timeout, navigate: args.navigate, archive: args.archive, ..Wait::default() };
     let run = Run::open(engine, batch, folder, Options { retry_failed: args.retry_failed, wait })?;
     // Only now, since it may lie in the output folder.
@@ -127,6 +146,11 @@ fn dry_run(batch: &Batch, output: Output) -> u8 {
         let more = if opening.len() < words.len() { "…" } else { "" };
         line(&format!("{} ({}): {opening}{more}", row.id, row.settings()))
     });
+    if batch.leaves_a_model_open() {
+        note(
+            "a row that names no model gets the one in your settings, or else the site's choice when the batch begins",
+        );
+    }
     note(&format!("dry run: {} checked, and nothing sent", rows(batch.rows.len())));
     u8::from(!delivered)
 }
@@ -187,6 +211,8 @@ struct Screen<'a> {
     output: Output,
     /// When the log last got a tally, and a reason for waiting.
     logged: [Mutex<Option<Instant>>; 2],
+    /// The lines about models that have been shown.
+    models: Mutex<HashSet<String>>,
 }
 
 impl<'a> Screen<'a> {
@@ -197,7 +223,7 @@ impl<'a> Screen<'a> {
             bar = ProgressBar::new(rows as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             bar.enable_steady_tick(Duration::from_millis(500));
         }
-        Self { bar, folder, output, logged: Default::default() }
+        Self { bar, folder, output, logged: Default::default(), models: Mutex::default() }
     }
 
     /// A stdout that has gone costs nothing: the folder has it all.
@@ -211,6 +237,12 @@ impl<'a> Screen<'a> {
             }
             News::Queued(why) if self.bar.is_hidden() => log(&self.logged[1], why),
             News::Queued(why) => self.bar.set_prefix(inert(why).into_owned()),
+            News::Model { vendor, model } => {
+                let line = format!("model: {model} ({vendor})");
+                if self.models.lock().unwrap_or_else(PoisonError::into_inner).insert(line.clone()) {
+                    self.bar.suspend(|| note(&line));
+                }
+            }
             News::Row { result, now } => self.bar.suspend(|| {
                 if self.output.json {
                     json_line(&typed("batch.row", result));

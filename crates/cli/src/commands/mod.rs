@@ -17,7 +17,7 @@ mod sites;
 mod turn;
 mod watch;
 
-use lastword_core::Problem;
+use lastword_core::{Engine, Problem};
 use lastword_mcp::Program;
 
 use crate::args::{Cli, Command};
@@ -54,5 +54,14 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Completions(shell) => Ok(completions::run(&shell, output)),
         Command::Mcp(mcp) => mcp::run(&Setup::new(&global)?, &mcp, Program { name: "lastword", advice }).await,
         Command::WebAi(command) => Ok(crate::web_ai::run(*command, &global).await),
+    }
+}
+
+/// After Ctrl-C, which can come between the change of a picker and its undoing. A second one ends this too.
+pub async fn put_pickers_back(engine: &Engine) {
+    tokio::select! {
+        biased;
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        () = engine.put_pickers_back() => {}
     }
 }

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use lastword_core::{Code, Engine, Problem, Report, Subject};
+use lastword_core::{Code, Destination, Engine, Problem, Report, Subject};
 use lastword_providers::{Catalogue, State, read_recording, read_saved};
 use serde_json::json;
 
 use crate::args::{Capture, Inspect};
-use crate::file::Destination;
 use crate::output::{Output, note, ok_with};
 
 fn inspect_stream(catalogue: &Catalogue, file: &Path, vendor: &str, output: Output) -> Result<u8, Problem> {

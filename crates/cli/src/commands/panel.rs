@@ -1,26 +1,51 @@
 //! `ask` and `send` with a list of vendors, and `--report`.
 
 use std::io::IsTerminal;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{HumanCount, MultiProgress, ProgressBar, ProgressStyle};
-use lastword_core::html::{self, Card};
+use lastword_core::html;
 use lastword_core::panel::{self, Answer, Seat, Until};
-use lastword_core::{Engine, Event, Phase, Problem, Report, Request, Status, Wait};
+use lastword_core::{
+    Destination, Engine, Event, Form, Model, OutputFile, Phase, Problem, Report, Request, Status, Wait,
+};
 use serde_json::json;
 
-use crate::file::Destination;
 use crate::output::{Output, explain, inert, note, ok_with};
 use crate::profile::{advice, advised};
 use crate::signal::INTERRUPTED;
 
 /// Where the result goes besides stdout.
 #[derive(Default)]
-pub struct Files {
-    pub markdown: Option<Destination>,
-    pub report: Option<Destination>,
+pub struct Files<'a> {
+    pub markdown: Option<OutputFile<'a>>,
+    pub report: Option<OutputFile<'a>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn check(
+        engine: &'a Engine,
+        markdown: Option<&Path>,
+        report: Option<&Path>,
+        prompt: &str,
+    ) -> Result<Self, Problem> {
+        let (markdown, report) =
+            (markdown.map(Destination::check).transpose()?, report.map(Destination::check).transpose()?);
+        if markdown.is_some() && markdown == report {
+            return Err(Problem::input("--output and --report name the same file"));
+        }
+        Ok(Self {
+            markdown: markdown.map(|file| OutputFile::new(engine, file, Form::Markdown)),
+            report: report.map(|file| OutputFile::new(engine, file, Form::Report { prompt: prompt.to_owned() })),
+        })
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = &OutputFile<'a>> {
+        self.markdown.iter().chain(&self.report)
+    }
 }
 
 /// The seats of a panel. A list of one, such as `chatgpt:pro`, is no panel and only fills the request in.
@@ -60,7 +85,7 @@ pub async fn run(
     engine: &Engine,
     (seats, request): (&[Seat], &Request),
     waiting: (Until, Wait),
-    files: Files,
+    files: Files<'_>,
     output: Output,
 ) -> Result<u8, Problem> {
     let (requests, until) = (panel::requests(seats, request)?, waiting.0);
@@ -71,11 +96,22 @@ pub async fn run(
         }
         interrupted.store(true, Ordering::Relaxed);
     };
-    let answers = panel::ask(engine, &requests, waiting, stop, &|at, event| lines.show(at, &event)).await;
+    let events = |at: usize, event| {
+        files.each().for_each(|file| file.remember(&event, Some((at, &requests[at].0))));
+        lines.show(at, &event);
+    };
+    let answers = panel::ask(engine, &requests, waiting, stop, &events).await;
+    let told_left_out = lines.told_left_out.load(Ordering::Relaxed);
     drop(lines);
+    if interrupted.load(Ordering::Relaxed) {
+        super::put_pickers_back(engine).await;
+    }
 
     let status = panel::overall(answers.iter().map(|answer| answer.report.status));
-    answers.iter().for_each(|Answer { label, report, .. }| tell(label, report, output));
+    for Answer { label, mut report, .. } in answers.clone() {
+        report.excluded.retain(|_| !told_left_out);
+        tell(&label, &report, output);
+    }
     let members: Vec<_> = answers.iter().map(advised).collect();
     let whole = json!({"ok": answers.iter().all(|answer| answer.report.ok), "status": status, "panel": members});
     let printed = output.either(&whole, || match until {
@@ -86,7 +122,8 @@ pub async fn run(
         }
     });
     let any = answers.iter().any(|answer| answer.report.status == Status::Complete);
-    let saved = files.markdown.filter(|_| any).is_none_or(|file| written(&file, &panel::markdown(&answers, advice)));
+    let saved =
+        files.markdown.filter(|_| any).is_none_or(|file| write(&file, &panel::markdown(&answers, advice), &answers));
     let saved = saved & files.report.is_none_or(|file| write_report(&file, &request.prompt, &answers));
     if printed.delivered && saved && until == Until::Answered {
         answers.iter().for_each(|answer| engine.mark_collected(&answer.report));
@@ -95,17 +132,20 @@ pub async fn run(
     Ok(if interrupted.into_inner() && status != Status::Complete { INTERRUPTED } else { code })
 }
 
-/// Says whether it was written.
-pub fn write_report(file: &Destination, prompt: &str, answers: &[Answer]) -> bool {
-    let cards =
-        answers.iter().map(|Answer { label, report, times }| Card { title: label, prompt, report, times: *times });
-    let title = answers.iter().map(|answer| &*answer.label).collect::<Vec<_>>().join(", ");
-    written(file, &html::page(&title, &cards.collect::<Vec<_>>()))
+/// Says whether all is well.
+pub fn write_report(file: &OutputFile, prompt: &str, answers: &[Answer]) -> bool {
+    // A request that made no turn may have been refused for this very file, or before it was checked.
+    answers.iter().all(|answer| answer.report.session_id.is_none())
+        || write(file, &html::side_by_side(prompt, answers), answers)
+}
+
+fn write(file: &OutputFile, text: &str, answers: &[Answer]) -> bool {
+    written(file.write(text, answers.iter().map(|answer| &answer.report)))
 }
 
 /// A file that cannot be written must not cost the answers that go to stdout.
-pub fn written(file: &Destination, text: &str) -> bool {
-    file.write(text.as_bytes()).inspect_err(|problem| note(&format!("lastword: {problem}"))).is_ok()
+pub fn written(outcome: Result<(), Problem>) -> bool {
+    outcome.inspect_err(|problem| note(&format!("lastword: {problem}"))).is_ok()
 }
 
 fn tell(label: &str, report: &Report, output: Output) {
@@ -118,6 +158,8 @@ fn tell(label: &str, report: &Report, output: Output) {
 struct Lines {
     live: Option<MultiProgress>,
     seats: Vec<(String, ProgressBar, Mutex<Vec<String>>)>,
+    /// Every seat gets the same context, so one tells for all.
+    told_left_out: AtomicBool,
 }
 
 impl Lines {
@@ -133,13 +175,17 @@ impl Lines {
             });
             (seat.label(), bar, Mutex::default())
         };
-        Self { seats: seats.iter().map(seat).collect(), live }
+        Self { seats: seats.iter().map(seat).collect(), live, told_left_out: AtomicBool::new(false) }
     }
 
     fn show(&self, at: usize, event: &Event) {
         let (label, bar, told) = &self.seats[at];
         let line = match event {
             Event::Turn { session_id, .. } => format!("{label}: session {session_id}"),
+            Event::LeftOut(files) if !self.told_left_out.swap(true, Ordering::Relaxed) => {
+                return bar.suspend(|| files.iter().for_each(|file| note(&format!("left out: {file}"))));
+            }
+            Event::Model(Model { observed: Some(model), .. }) => format!("{label}: model: {model}"),
             Event::Progress { phase: Phase::Queued, .. } => return,
             Event::Progress { phase, chars } if self.live.is_some() => {
                 return bar.set_message(format!("{phase}, {} characters", HumanCount(*chars as u64)));

@@ -77,7 +77,12 @@ fn markdown(Transcript { summary, turns }: &Transcript) -> String {
     let mut text = format!("# Session {}\n\n{}, begun {:.0}", summary.session_id, summary.vendor, summary.created_at);
     text.extend(summary.url.iter().map(|url| format!(", <{url}>")));
     for ((prompt, report), number) in turns.iter().zip(1..) {
-        let _ = write!(text, "\n\n## Prompt {number}\n\n{prompt}\n\n## Answer {number}\n\n");
+        let _ = write!(text, "\n\n## Prompt {number}\n\n{prompt}\n\n");
+        if !report.excluded.is_empty() {
+            let left_out: Vec<_> = report.excluded.iter().map(ToString::to_string).collect();
+            let _ = write!(text, "*Left out of the context: {}*\n\n", left_out.join(", "));
+        }
+        let _ = write!(text, "## Answer {number}\n\n");
         let _ = match (&report.answer_text, &report.error) {
             (Some(answer), _) => write!(text, "{answer}"),
             (None, Some(error)) => write!(text, "*No proven answer ({}): {}*", report.status, error.message),

@@ -1,12 +1,13 @@
 //! `ask`, `send`, `poll` and `stop`.
 
+use std::path::{Path, PathBuf};
+
 use lastword_core::panel::{Answer, Seat, Until};
 use lastword_core::provider::Wish;
-use lastword_core::{Engine, Event, Problem, Report, Request, Status};
+use lastword_core::{Destination, Engine, Event, Form, OutputFile, Problem, Report, Request, Status};
 
 use super::panel::{self, Files};
-use crate::args::{Ask, Poll, Question, Saving, Stop};
-use crate::file::Destination;
+use crate::args::{Ask, Poll, Question, Stop};
 use crate::output::{Output, note};
 use crate::progress::Progress;
 use crate::signal::INTERRUPTED;
@@ -16,6 +17,7 @@ use crate::{profile, prompt};
 pub struct Ended {
     pub report: Report,
     pub interrupted: bool,
+    told_left_out: bool,
 }
 
 impl Ended {
@@ -33,16 +35,21 @@ impl Ended {
         };
         progress.finish();
         let interrupted = finished.is_none();
+        if interrupted {
+            super::put_pickers_back(engine).await;
+        }
         let report = finished.unwrap_or_else(|| engine.interrupted(progress.turn(), key));
-        Self { report, interrupted }
+        Self { report, interrupted, told_left_out: progress.told_left_out() }
     }
 
     /// Writes a proven answer to `file`. If that fails the answer stays stored, and uncollected.
-    pub fn saved_to(self, file: Option<Destination>) -> Self {
-        match file.zip(self.report.answer_text.as_ref()).map(|(file, answer)| file.write(answer.as_bytes())) {
-            Some(Err(problem)) => Self { report: self.report.failed(problem), ..self },
-            _ => self,
+    pub fn saved_to(mut self, file: Option<&OutputFile>) -> Self {
+        let Some((file, answer)) = file.zip(self.report.answer_text.as_ref()) else { return self };
+        if let Err(problem) = file.write(answer, [&self.report]) {
+            return Self { report: self.report.failed(problem), ..self };
         }
+        self.report.outputs.push(file.destination().path().display().to_string());
+        self
     }
 
     /// The exit code, once `delivered` says whether the result reached its reader.
@@ -57,13 +64,27 @@ impl Ended {
         if let (true, true, Some(id)) = (self.interrupted, output.json, &self.report.session_id) {
             note(&format!("interrupted; collect the answer with: {}", profile::command(&format!("poll {id}"))));
         }
-        let printed = output.report(&self.report);
+        let mut report = self.report.clone();
+        report.excluded.retain(|_| output.json || !self.told_left_out);
+        let printed = output.report(&report);
         self.close(engine, printed.code, printed.delivered)
     }
 }
 
-pub fn destination(saving: &Saving) -> Result<Option<Destination>, Problem> {
-    saving.output.as_deref().map(Destination::check).transpose()
+/// The file for the answer of a `poll` or a `watch`.
+pub fn poll_output<'a>(
+    engine: &'a Engine,
+    Poll { target, saving, .. }: &Poll,
+) -> Result<Option<OutputFile<'a>>, Problem> {
+    let Some(file) = saving.output.as_deref().map(Destination::check).transpose()? else { return Ok(None) };
+    engine.spare_inputs(&file, target.session(), target.vendor.as_deref())?;
+    Ok(Some(OutputFile::new(engine, file, Form::Markdown)))
+}
+
+/// The file that the prompt is read from, by its name or as stdin.
+fn prompt_source(question: &Question) -> Option<PathBuf> {
+    let stdin = Path::new("/dev/stdin");
+    question.prompt_file.clone().or_else(|| (question.prompt.is_none() && stdin.is_file()).then(|| stdin.to_owned()))
 }
 
 async fn request(question: &Question) -> Result<Request, Problem> {
@@ -79,12 +100,11 @@ async fn request(question: &Question) -> Result<Request, Problem> {
         context: question.context.clone(),
         allow_secrets: question.allow_secrets,
         max_tokens: question.max_tokens,
-        roots: None,
-        upload_timeout: None,
-        deadline: None,
         url: question.url.clone(),
         temporary: question.temporary,
         archive: question.waiting.archive,
+        read_from: prompt_source(question).into_iter().collect(),
+        ..Request::default()
     })
 }
 
@@ -99,25 +119,30 @@ pub async fn with_progress(
 
 pub async fn ask(engine: &Engine, Ask { question, saving, report }: &Ask, output: Output) -> Result<u8, Problem> {
     let mut request = request(question).await?;
+    let files = Files::check(engine, saving.output.as_deref(), report.as_deref(), &request.prompt)?;
+    request.outputs = files.each().map(|file| file.destination().clone()).collect();
     let seats = panel::seats(engine, &mut request)?;
     if question.dry_run {
         return dry_run(engine, seats.as_deref(), &request, output).await;
     }
-    let (file, report) = (destination(saving)?, report.as_deref().map(Destination::check).transpose()?);
     if let Some(seats) = seats {
         let waiting = (Until::Answered, (&question.waiting).into());
-        return panel::run(engine, (&seats, &request), waiting, Files { markdown: file, report }, output).await;
+        return panel::run(engine, (&seats, &request), waiting, files, output).await;
     }
     let ended = with_progress(engine, request.idempotency_key.as_deref(), async |events| {
-        engine.ask(&request, (&question.waiting).into(), events).await
+        let events = |event| {
+            files.each().for_each(|file| file.remember(&event, None));
+            events(event);
+        };
+        engine.ask(&request, (&question.waiting).into(), &events).await
     })
     .await;
-    let reported = report.is_none_or(|file| {
+    let reported = files.report.as_ref().is_none_or(|file| {
         let (report, times) = (ended.report.clone(), engine.times(&ended.report));
         let label = report.vendor.clone().unwrap_or_else(|| "lastword".to_owned());
-        panel::write_report(&file, &request.prompt, &[Answer { label, report, times }])
+        panel::write_report(file, &request.prompt, &[Answer { label, report, times }])
     });
-    Ok(ended.saved_to(file).print(engine, output).max(u8::from(!reported)))
+    Ok(ended.saved_to(files.markdown.as_ref()).print(engine, output).max(u8::from(!reported)))
 }
 
 /// Prints a refusal, whose `sent` depends on what its idempotency key has already sent.
@@ -153,11 +178,17 @@ pub async fn send(engine: &Engine, question: &Question, output: Output) -> Resul
     Ok(ended.print(engine, output))
 }
 
-pub async fn poll(engine: &Engine, Poll { target, waiting, saving }: &Poll, output: Output) -> Result<u8, Problem> {
-    let (file, session, vendor) = (destination(saving)?, target.session(), target.vendor.as_deref());
-    let ended =
-        with_progress(engine, None, async |events| engine.poll(session, vendor, waiting.into(), events).await).await;
-    Ok(ended.saved_to(file).print(engine, output))
+pub async fn poll(engine: &Engine, poll: &Poll, output: Output) -> Result<u8, Problem> {
+    let (Poll { target, waiting, .. }, file) = (poll, poll_output(engine, poll)?);
+    let ended = with_progress(engine, None, async |events| {
+        let events = |event| {
+            file.iter().for_each(|file| file.remember(&event, None));
+            events(event);
+        };
+        engine.poll(target.session(), target.vendor.as_deref(), waiting.into(), &events).await
+    })
+    .await;
+    Ok(ended.saved_to(file.as_ref()).print(engine, output))
 }
 
 pub async fn stop(engine: &Engine, Stop { target, navigate }: &Stop, output: Output) -> u8 {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use lastword_core::{Engine, Event, Phase, Problem, Status, Wait};
 use serde_json::{Value, json};
 
-use super::turn::{Ended, destination};
+use super::turn::{Ended, poll_output};
 use crate::args::Poll;
 use crate::output::{Output, json_line, note, with};
 use crate::profile::advised;
@@ -16,8 +16,8 @@ use crate::progress::Progress;
 const GROWING: Duration = Duration::from_secs(2);
 const STILL: Duration = Duration::from_secs(15);
 
-pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, output: Output) -> Result<u8, Problem> {
-    let file = destination(saving)?;
+pub async fn run(engine: &Engine, poll: &Poll, output: Output) -> Result<u8, Problem> {
+    let (Poll { target, waiting, .. }, file) = (poll, poll_output(engine, poll)?);
     let progress = Progress::new();
     let last_tick: Mutex<Option<(Phase, usize, Instant)>> = Mutex::default();
     let emit = |kind: &str, fields: Value, text: String| {
@@ -31,6 +31,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
     let events = |event: Event| match &event {
         Event::Turn { turn, vendor, .. } => {
             progress.show(&event);
+            file.iter().for_each(|file| file.remember(&event, None));
             emit("watch.start", json!({"vendor": vendor, "turn": turn}), vendor.clone());
         }
         Event::Progress { phase, chars } => {
@@ -45,7 +46,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
                 emit("watch.tick", json!({"phase": phase, "chars": chars}), format!("{phase}, {chars} characters"));
             }
         }
-        Event::Model(_) | Event::Queued(_) => progress.show(&event),
+        Event::Model(_) | Event::Queued(_) | Event::LeftOut(_) => progress.show(&event),
         Event::Step(step) => emit("watch.tick", json!({"phase": Phase::Researching, "step": step}), step.clone()),
         Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
     };
@@ -53,7 +54,7 @@ pub async fn run(engine: &Engine, Poll { target, waiting, saving }: &Poll, outpu
     let ended =
         Ended::of(engine, &progress, None, engine.poll(target.session(), target.vendor.as_deref(), wait, &events))
             .await
-            .saved_to(file);
+            .saved_to(file.as_ref());
 
     let (kind, terminal) = match ended.report.status {
         Status::Complete => ("watch.complete", true),

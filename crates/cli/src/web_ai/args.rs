@@ -131,7 +131,7 @@ pub struct Files {
     /// Let a package go to Grok
     #[arg(long)]
     pub allow_grok_context_pack: bool,
-    /// Send a file that you name outright even if it looks like a secret
+    /// Send the prompt, or a file that you name outright, even if it seems to hold a secret
     #[arg(long)]
     pub allow_secrets: bool,
     /// List every packed file in plain output

@@ -2,21 +2,20 @@
 
 use std::path::Path;
 
-use lastword_core::{Report, Sent};
+use lastword_core::{Destination, Engine, Report, Sent};
 use serde_json::json;
 
 use super::Failure;
-use crate::file::Destination;
 
 pub fn is_picture(name: &str) -> bool {
     [".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg"].iter().any(|end| name.to_lowercase().ends_with(end))
 }
 
 /// Copies the answers' pictures to `path`, and to numbered forms of it.
-pub fn save(reports: &[Report], path: &Path) -> Result<(), Failure> {
+pub fn save(engine: &Engine, reports: &[Report], path: &Path) -> Result<(), Failure> {
+    let session = reports.first().and_then(|report| report.session_id.as_deref());
     let failure = |why: String| {
         let kind = ["provider.image-output", "image-output", "check-generated-image-or-disable-output-image"];
-        let session = reports.first().and_then(|report| report.session_id.as_ref());
         Failure::new(kind, format!("{why}; the answer is stored, and a poll prints it"))
             .with_evidence(json!({"sessionId": session, "sent": Sent::Yes}))
     };
@@ -33,7 +32,8 @@ pub fn save(reports: &[Report], path: &Path) -> Result<(), Failure> {
         }
         let path = if number == 1 { path.to_owned() } else { path.with_file_name(name) };
         let bytes = std::fs::read(&picture.path).map_err(|error| failure(format!("{}: {error}", picture.path)))?;
-        Destination::check(&path).and_then(|file| file.write(&bytes)).map_err(|problem| failure(problem.message))?;
+        let write = |file| engine.spare_inputs(&file, session, None).and_then(|()| file.write(&bytes));
+        Destination::check(&path).and_then(write).map_err(|problem| failure(problem.message))?;
     }
     Ok(())
 }

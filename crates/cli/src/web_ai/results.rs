@@ -45,12 +45,13 @@ pub fn base(status: &str, report: &Report, details: &Details, warnings: &[String
     let copied = report.proof.as_ref().is_some_and(|proof| proof.copied);
     let rescued = report.warnings.iter().any(|warning| warning == "response-recovered-after-timeout");
     let fallbacks = [rescued.then_some("recovery"), copied.then_some("copy-markdown")];
-    json!({
+    let result = json!({
         "ok": report.ok, "vendor": details.summary.vendor, "status": status, "url": url(details),
         "sessionId": details.summary.session_id, "baseline": baseline,
         "usedFallbacks": fallbacks.into_iter().flatten().collect::<Vec<_>>(),
         "warnings": ([warnings, &report.warnings[..]].concat()),
-    })
+    });
+    with_any(result, json!({"excluded": Some(&report.excluded).filter(|files| !files.is_empty())}))
 }
 
 /// The result of a wait.

@@ -3,15 +3,16 @@
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
-use lastword_core::{ArchiveMode, Code, Event, Problem, Report, Request, Sent, Status, Wait, after, private_dir};
-use serde_json::json;
+use lastword_core::{
+    ArchiveMode, Code, Destination, Event, LeftOut, Problem, Report, Request, Sent, Status, Wait, after, private_dir,
+};
+use serde_json::{Value, json};
 
 use super::args::{Collect, Query, Question};
 use super::package::PACKAGE_FILE;
 use super::plan::Plan;
 use super::turn::attend;
 use super::{Failure, Layer, Outcome, environment, images, results, with, with_any};
-use crate::file::Destination;
 use crate::output::note;
 
 impl Layer {
@@ -27,9 +28,10 @@ impl Layer {
             web_search: plan.chosen.web_search,
             research: plan.chosen.research,
             files: question.files.file.iter().cloned().chain(package).collect(),
-            // The package's files have been checked one by one.
-            allow_secrets: question.files.allow_secrets || staged.is_some(),
+            allow_secrets: question.files.allow_secrets,
             upload_timeout: environment::upload_timeout(question.attachment_upload_timeout_ms)?,
+            read_from: plan.composed.files().map(|file| file.path.clone().into()).collect(),
+            left_out: plan.composed.excluded().iter().filter_map(left_out).collect(),
             ..Request::default()
         };
         self.turn(request, &question.collect, plan, answer, archive).await
@@ -50,10 +52,12 @@ impl Layer {
             Request { vendor: Some(plan.vendor.clone()), archive: Some(archive), deadline: Some(deadline), ..request };
         let wait = Wait { timeout: answer.then(|| collect.length(deadline)), archive: None, ..plan.wait.clone() };
         let session = OnceLock::new();
-        let events = |event| {
-            if let Event::Turn { session_id, .. } = event {
-                session.get_or_init(|| session_id);
+        let events = |event| match event {
+            Event::Turn { session_id, .. } => _ = session.get_or_init(|| session_id),
+            Event::LeftOut(files) if !self.output.json => {
+                files.iter().for_each(|it| note(&format!("[web-ai] left out: {it}")))
             }
+            _ => {}
         };
         let sending = async {
             match answer {
@@ -61,7 +65,11 @@ impl Layer {
                 false => self.engine.send(&request, wait, &events).await,
             }
         };
-        let report = attend(&session, sending).await?;
+        let attended = attend(&session, sending).await;
+        if attended.is_err() {
+            crate::commands::put_pickers_back(&self.engine).await;
+        }
+        let report = attended?;
         match Failure::of(&report).filter(|_| !answer || report.sent != Sent::Yes) {
             Some(failure) => Err(failure.on(&plan.vendor)),
             None => Ok(report),
@@ -108,7 +116,9 @@ impl Layer {
         if follow_up.iter().any(|prompt| prompt.trim().is_empty()) {
             return Err(Problem::input("a --follow-up is empty").into());
         }
-        output_image.as_deref().map(Destination::check).transpose()?;
+        if let Some(path) = output_image {
+            Destination::check(path)?.spare(&question.files.file)?;
+        }
 
         let mut reports = vec![self.submit(question, &plan, true, follow_up.is_empty()).await?];
         let mut result = results::waited(&reports[0], &self.details_of(&reports[0])?, &plan.warnings)?;
@@ -117,8 +127,12 @@ impl Layer {
             if result["status"] != "complete" {
                 break;
             }
-            let request =
-                Request { prompt: prompt.clone(), session: reports[0].session_id.clone(), ..Request::default() };
+            let request = Request {
+                prompt: prompt.clone(),
+                session: reports[0].session_id.clone(),
+                allow_secrets: question.files.allow_secrets,
+                ..Request::default()
+            };
             let asked = self.turn(request, &question.collect, &plan, true, index + 1 == follow_up.len()).await;
             let next = asked.and_then(|report| {
                 let next = results::waited(&report, &self.details_of(&report)?, &plan.warnings);
@@ -142,9 +156,13 @@ impl Layer {
             result = with(result, more);
         }
         if let Some(path) = output_image.as_deref().filter(|_| result["status"] == "complete") {
-            images::save(&reports, path)?;
+            images::save(&self.engine, &reports, path)?;
         }
         self.report_files(question, &plan);
         Ok(self.hand_over(&with_any(result, json!({"contextPack": plan.composed.summary()})), &reports))
     }
+}
+
+fn left_out(entry: &Value) -> Option<LeftOut> {
+    Some(LeftOut { path: entry["relativePath"].as_str()?.to_owned(), reason: entry["reason"].as_str()?.to_owned() })
 }

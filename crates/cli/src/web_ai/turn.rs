@@ -3,13 +3,12 @@
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use lastword_core::{Action, Details, Report, Status, Wait};
+use lastword_core::{Action, Destination, Details, Report, Status, Wait};
 use serde_json::{Value, json};
 
 use super::args::{Collect, Poll, Target};
 use super::target::Aim;
 use super::{Failure, Layer, Outcome, images, results, with};
-use crate::file::Destination;
 use crate::output::note;
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -63,13 +62,15 @@ impl Layer {
             let message = format!("no session on {} awaits an answer; send first, or give --session", aim.vendor);
             return Err(Failure::new(kind, message).on(&aim.vendor));
         };
-        output_image.as_deref().map(Destination::check).transpose()?;
+        if let Some(path) = output_image {
+            self.engine.spare_inputs(&Destination::check(path)?, aim.id(), None)?;
+        }
         let wait =
             Wait { timeout: Some(collect.length(details.deadline)), ..collect.wait(&aim.vendor, target, &policy)? };
         let reports = [self.look(&aim, wait).await?];
         let result = results::waited(&reports[0], &self.details_of(&reports[0])?, &aim.warnings)?;
         if let Some(path) = output_image.as_deref().filter(|_| result["status"] == "complete") {
-            images::save(&reports, path)?;
+            images::save(&self.engine, &reports, path)?;
         }
         Ok(self.hand_over(&result, &reports))
     }

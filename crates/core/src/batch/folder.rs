@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Row;
 use crate::store::{Lock, io_problem, private_dir};
-use crate::{Code, Problem, Report, Times, sha256};
+use crate::{Code, Problem, Report, Times, UsualModel, sha256};
 
 const VERSION: u32 = 1;
 
@@ -37,6 +37,12 @@ pub(super) struct Record {
     pub times: Times,
     /// What the answer's file was last called.
     pub file: Option<String>,
+    /// The model that its vendor's rows began with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usual_model: Option<UsualModel>,
+    /// A hash of each file that it uploaded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uploaded: Vec<String>,
 }
 
 impl Record {
@@ -53,6 +59,8 @@ impl Record {
             result: None,
             times: Times::default(),
             file: None,
+            usual_model: None,
+            uploaded: Vec::new(),
         }
     }
 

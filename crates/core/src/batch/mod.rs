@@ -30,6 +30,18 @@ pub struct Batch {
     pub warnings: Vec<String>,
 }
 
+impl Batch {
+    /// Whether any row leaves its model to the settings or to the site.
+    pub fn leaves_a_model_open(&self) -> bool {
+        self.rows.iter().any(|row| row.wish.model.is_none())
+    }
+
+    /// The files that its rows upload.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.rows.iter().flat_map(|row| &row.paths)
+    }
+}
+
 /// One prompt for one vendor. It serialises alike from every way of saving its file.
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {

@@ -4,12 +4,14 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs;
+use std::path::PathBuf;
 
 use super::folder::{Folder, Record};
 use super::lane::may_send_again;
 use super::run::Desk;
 use super::{Mistake, Refusal, Row};
-use crate::{Code, Problem, Report, Sent, Status, sha256};
+use crate::store::file_sha256;
+use crate::{Code, Problem, Report, Sent, Status, UsualModel, sha256};
 
 /// Where a row stands when a run begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +54,8 @@ pub(super) struct Resumed {
     pub rows: Vec<(String, Standing)>,
     /// How many rows that were sent are no longer in the file.
     pub left_out: usize,
+    /// By vendor, the model that the rows which were sent began with.
+    pub usual_models: HashMap<String, UsualModel>,
 }
 
 pub(super) fn resume(desk: &dyn Desk, folder: &Folder, rows: &[Row], retry_failed: bool) -> Result<Resumed, Refusal> {
@@ -79,7 +83,13 @@ pub(super) fn resume(desk: &dyn Desk, folder: &Folder, rows: &[Row], retry_faile
         }
     }
     let new = rows.iter().zip(&matches).filter(|(_, found)| found.is_none()).map(|(row, _)| row);
-    Refusal::of(Code::BatchChanged, changed(new, &strays))?;
+    let pairs = rows.iter().zip(&matches).filter_map(|(row, found)| Some((row, &known[(*found)?])));
+    let sent: Vec<_> = pairs.filter(|(_, known)| known.standing != Standing::Unsent).collect();
+    let is_settled = |known: &Known| !(retry_failed && known.standing == Standing::Failed);
+    let settled = sent.iter().filter(|(_, known)| is_settled(known)).map(|(row, known)| (*row, &known.record));
+    Refusal::of(Code::BatchChanged, [changed(new, &strays), changed_files(settled)].concat())?;
+    let usual_models =
+        sent.iter().filter_map(|(row, known)| Some((row.vendor.clone(), known.record.usual_model.clone()?))).collect();
     arrange_files(folder, rows, &matches, &known)?;
     // Such a record would let a corrected row come back in its first form as a known one, past the check above.
     never_sent.into_iter().try_for_each(|record| folder.forget(record))?;
@@ -88,7 +98,7 @@ pub(super) fn resume(desk: &dyn Desk, folder: &Folder, rows: &[Row], retry_faile
         Some(at) => (known[*at].record.name.clone(), known[*at].standing),
         None => (ulid::Ulid::new().to_string(), Standing::Unsent),
     };
-    Ok(Resumed { rows: matches.iter().map(place).collect(), left_out: strays.len() })
+    Ok(Resumed { rows: matches.iter().map(place).collect(), left_out: strays.len(), usual_models })
 }
 
 /// Finds each row's record: first one that went under the same id, and then any with the same question.
@@ -129,6 +139,20 @@ fn changed<'a>(new: impl Iterator<Item = &'a Row>, strays: &[&Record]) -> Vec<Mi
         })
     };
     new.filter_map(mistake).collect()
+}
+
+/// The sent rows whose answers are about what a file held then, and no longer does.
+fn changed_files<'a>(sent: impl Iterator<Item = (&'a Row, &'a Record)>) -> Vec<Mistake> {
+    let (mut hashes, mut mistakes) = (HashMap::<&PathBuf, _>::new(), Vec::new());
+    for (row, record) in sent {
+        for (path, then) in row.paths.iter().zip(&record.uploaded) {
+            if hashes.entry(path).or_insert_with(|| file_sha256(path).ok()).as_ref() != Some(then) {
+                let why = format!("{} has changed since the row was sent", path.display());
+                mistakes.push(Mistake::new(row.number, "file", why));
+            }
+        }
+    }
+    mistakes
 }
 
 /// Leaves each answer under its row's present name, and none under another row's. It removes only what a record can

@@ -1,14 +1,13 @@
-//! Takes on a chat that was begun by hand, and lists what a picker offers.
+//! Takes on a chat that was begun by hand.
 
 use std::time::Duration;
 
 use super::compose::Handover;
-use super::gate::Chat;
 use super::send::DEADLINE;
 use super::wait::{Goal, Waiter};
 use super::{Call, Engine, Events, Wait};
 use crate::page::Reach;
-use crate::provider::{Location, Offer};
+use crate::provider::Location;
 use crate::session::{Binding, Conversation, Session, Turn};
 use crate::{Code, Problem, Report, Status};
 
@@ -64,25 +63,11 @@ impl Engine {
             self.store.create(&session, prompt).map(|_| session)
         });
         match stored {
-            Ok(session) => Ok((session, Handover { page: Some(visit.page), picker: None })),
+            Ok(session) => Ok((session, Handover { page: Some(visit.page), ..Handover::default() })),
             Err(problem) => {
                 self.leave(visit).await;
                 Err(problem)
             }
         }
-    }
-
-    /// What the picker of a new chat offers. The choice is left as it was.
-    pub async fn models(&self, vendor: Option<&str>) -> Result<Offer, Problem> {
-        let provider = self.provider(vendor)?;
-        let _picker = self.picker_lock(provider.vendor()).await?;
-        let mut visit = self.visit_url(provider.clone(), &provider.start_url()).await?;
-        let offer = async {
-            visit.pass_gate(Chat { under_cap: true, ..Chat::default() }).await?;
-            Ok(provider.offer(&mut *visit.page.tab).await?)
-        };
-        let offer = offer.await;
-        self.leave_after(visit, &offer).await;
-        offer
     }
 }

@@ -1,4 +1,4 @@
-//! What follows a proof, once the answer is safely stored: its files, then the archive.
+//! What follows a proof, once the answer is safely stored: its files, the archive, and the files that it is to be written to.
 //! Whatever fails here is only a warning.
 
 use std::io::Read;
@@ -48,6 +48,11 @@ impl Engine {
         page: Option<&mut Page>,
         wait: &Wait,
     ) -> Session {
+        let session = self.fetch_and_archive(session, id, page, wait).await;
+        self.write_outputs(session, id)
+    }
+
+    async fn fetch_and_archive(&self, session: Session, id: &TurnId, page: Option<&mut Page>, wait: &Wait) -> Session {
         let output_dir = wait.output_dir.as_deref();
         let archive_due =
             |turn: &Turn| turn.archive.as_ref().is_some_and(|archive| archive.should_archive && !archive.archived);

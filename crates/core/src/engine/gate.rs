@@ -36,6 +36,13 @@ pub(super) struct Chat {
     pub under_cap: bool,
 }
 
+impl Chat {
+    /// A new chat, from which nothing will be sent.
+    pub fn for_a_look() -> Self {
+        Self { under_cap: true, ..Self::default() }
+    }
+}
+
 pub(super) enum Passage<'a> {
     Wait,
     /// Text may be entered. Sending must also wait for `at_rest`.
@@ -60,7 +67,7 @@ pub(super) struct Gate {
 
 /// Why the page is not fit, and what to report if it stays so for `limit`.
 struct Unfit {
-    problem: Problem,
+    problem: Box<Problem>,
     limit: Limit,
 }
 
@@ -109,20 +116,20 @@ impl Gate {
             Limit::Short => (self.unfit_since.elapsed(), self.patience.min(self.timing.ready_ms.get() / 4)),
             Limit::Long => (self.unfit_since.elapsed(), self.patience),
         };
-        if lasted >= limit { Err(problem) } else { Ok(Passage::Wait) }
+        if lasted >= limit { Err(*problem) } else { Ok(Passage::Wait) }
     }
 
     fn assess<'a>(&mut self, sight: &'a Sight) -> Result<Passage<'a>, Unfit> {
         let (snapshot, view) = (&sight.snapshot, &*sight.view);
         let loading = !snapshot.loaded || view.booting || snapshot.url == "about:blank";
         let lacks = |code, message: &str| Unfit {
-            problem: Problem::new(code, message),
+            problem: Box::new(Problem::new(code, message)),
             limit: if loading { Limit::Long } else { Limit::Short },
         };
         let refusal = |problem: &Problem| {
             // A browser check can pass by itself.
             let limit = if problem.code == Code::HumanCheck { self.timing.late_signs_ms.get() } else { FLASH };
-            Unfit { problem: problem.clone(), limit: Limit::Refusal(limit) }
+            Unfit { problem: Box::new(problem.clone()), limit: Limit::Refusal(limit) }
         };
         if snapshot.unreachable {
             return Err(refusal(&Problem::new(Code::LoadFailed, "the browser could not reach the site")));

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::compose::Handover;
-use super::wait::{Goal, Waiter};
+use super::wait::Goal;
 use super::{Call, Engine, Events, Wait, lost_track};
 use crate::session::{Outcome, Session, TurnId};
 use crate::{Code, Problem, Report, Sent};
@@ -36,7 +36,7 @@ impl Engine {
     pub(crate) async fn poll_key(&self, key: &str, wait: Wait, events: Events<'_>) -> Option<Report> {
         Some(match self.keyed(key).transpose()? {
             Ok((session, id)) => {
-                Waiter::run(self, session, id, Handover::default(), Goal::Answer, Call::new(&wait, events)).await
+                self.wait_for(session, id, Handover::default(), Goal::Answer, Call::new(&wait, events)).await
             }
             Err(problem) => lost_track(problem),
         })

@@ -153,7 +153,7 @@ impl Engine {
             Some(session) => {
                 let message =
                     format!("{what} would close the browser under session {}, which is still running", session.id);
-                Err(Problem::new(Code::SessionBusy, message))
+                Err(Problem::new(Code::SessionBusy, message).in_session(&session.id))
             }
             None => Ok(()),
         }
@@ -181,7 +181,7 @@ impl Engine {
         self.browser.hand_over(&provider.start_url(), finished).await?;
 
         let mut visit = self.visit_url(provider.clone(), &provider.start_url()).await?;
-        let checked = visit.pass_gate(Chat { under_cap: true, ..Chat::default() }).await.map(drop);
+        let checked = visit.pass_gate(Chat::for_a_look()).await.map(drop);
         self.leave_after(visit, &checked).await;
         // It may be another account now.
         checked.and_then(|()| self.resume(vendor))

@@ -14,7 +14,9 @@ mod keyed;
 mod listed;
 mod lookup;
 mod manage;
+mod outputs;
 mod page;
+mod picker;
 mod place;
 mod prepare;
 mod queue;
@@ -36,7 +38,7 @@ use crate::line::Others;
 use crate::provider::{Provider, Sites};
 use crate::session::{Session, TurnId};
 use crate::store::{Lock, Store, ambiguous};
-use crate::{ArchiveMode, Code, Defaults, Model, Phase, Problem, Report, Request};
+use crate::{ArchiveMode, Code, Defaults, LeftOut, Model, Phase, Problem, Report, Request};
 pub use capture::Subject;
 pub use details::Details;
 pub use doctor::Diagnosis;
@@ -44,10 +46,11 @@ pub use import::Import;
 pub use keyed::Times;
 pub(crate) use listed::ChatList;
 pub use manage::{Listing, Pruned, Summary, Transcript};
+pub use outputs::OutputFile;
 pub use prepare::{DryRun, Listed};
 pub use queue::Usage;
 pub use snapshot::{PageSnapshot, Ref};
-use wait::{Goal, Waiter};
+use wait::Goal;
 
 /// How long `stop` waits for the page to confirm.
 const STOP_LIMIT: Duration = Duration::from_secs(15);
@@ -66,6 +69,8 @@ pub enum Event {
         phase: Phase,
         chars: usize,
     },
+    /// What packed context leaves out. It comes before the prompt joins the line.
+    LeftOut(Vec<LeftOut>),
     /// Why the prompt has to wait before it is sent.
     Queued(String),
     /// A research has moved on to this step.
@@ -210,12 +215,7 @@ impl Engine {
                 Err(problem) => return self.store.report(&session, &id).failed(problem),
             },
         };
-        Waiter::run(self, session, id, handover, goal, call).await
-    }
-
-    /// The sites keep one choice of model for the whole account, so runs take turns at the picker.
-    async fn picker_lock(&self, vendor: &str) -> Result<Lock, Problem> {
-        self.patient_lock(&format!("picker-{vendor}")).await
+        self.wait_for(session, id, handover, goal, call).await
     }
 
     /// For a lock that is held across work in the browser.

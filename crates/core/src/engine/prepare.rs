@@ -1,6 +1,7 @@
 //! Everything about a request that can be checked and worked out with no browser, and with nothing written.
 
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
@@ -9,8 +10,8 @@ use super::inputs::{pack, pack_warnings, uploads};
 use crate::context::{Excluded, Pack};
 use crate::provider::{Feature, Location, Provider, Wish};
 use crate::session::{Conversation, Session};
-use crate::store::CONTEXT_FILE;
-use crate::{ArchiveMode, Attachment, Code, MAX_PROMPT_CHARS, Problem, Request, sha256};
+use crate::store::{CONTEXT_FILE, file_sha256};
+use crate::{ArchiveMode, Attachment, Code, LeftOut, MAX_PROMPT_CHARS, Problem, Request, UsualModel, sha256};
 
 /// Packed context goes in the prompt while the two together are no longer than this.
 const INLINE_CHARS: usize = 50_000;
@@ -27,6 +28,10 @@ pub(super) struct Prepared {
     /// The pack is too large for the prompt, and is one more upload.
     pub upload_pack: bool,
     pub wish: Wish,
+    /// What the wish is applied to. The first send that finds it empty fills it in.
+    pub usual_model: Arc<OnceLock<UsualModel>>,
+    /// The wish in words, or else the one that the session began with.
+    pub requested: Option<String>,
     pub features: Vec<Feature>,
     pub start_url: String,
     /// The existing chat that the request's URL names.
@@ -38,6 +43,11 @@ pub(super) struct Prepared {
     pub warnings: Vec<String>,
     /// Tells a repeat of this request from another under the same idempotency key.
     pub fingerprint: String,
+    /// The same for what its files hold. It is worked out only for a request with a key.
+    pub content: Option<String>,
+    /// The files that went into the prompt or go with it.
+    pub inputs: Vec<PathBuf>,
+    pub left_out: Vec<LeftOut>,
 }
 
 /// What a request would send.
@@ -69,10 +79,26 @@ pub struct Listed {
 
 impl Engine {
     pub async fn dry_run(&self, request: &Request) -> Result<DryRun, Problem> {
-        let Prepared { provider, earlier, prompt, uploads, pack, upload_pack, wish, start_url, warnings, .. } =
-            self.prepare(request).await?;
+        let Prepared {
+            provider,
+            earlier,
+            prompt,
+            uploads,
+            pack,
+            upload_pack,
+            wish,
+            usual_model,
+            start_url,
+            warnings,
+            ..
+        } = self.prepare(request).await?;
         let (packed, excluded, estimated_tokens) =
             pack.map_or_else(Default::default, |pack| (pack.files, pack.excluded, pack.estimated_tokens));
+        let kept = usual_model.get().map(|usual| usual.selection.clone()).filter(|_| wish.model.is_none());
+        let kept = kept.map_or_else(Wish::default, |kept| match kept.labels.is_empty() {
+            true => Wish { model: kept.button, effort: None },
+            false => kept.labels,
+        });
         let via = if upload_pack { "context-upload" } else { "context-inline" };
         let uploads = uploads.into_iter().map(|file| Listed {
             path: file.path,
@@ -89,8 +115,8 @@ impl Engine {
         Ok(DryRun {
             vendor: provider.vendor().to_owned(),
             url: earlier.as_ref().and_then(Session::reopen_at).map_or(start_url, |chat| chat.url.clone()),
-            model: wish.model,
-            effort: wish.effort,
+            model: wish.model.or(kept.model),
+            effort: wish.effort.or(kept.effort),
             files: uploads.chain(packed).collect(),
             prompt,
             excluded,
@@ -116,11 +142,25 @@ impl Engine {
         };
         let mut prompt = normalised(&request.prompt)?;
         check_length(&prompt, MAX_PROMPT_CHARS, &*provider)?;
+        if !request.allow_secrets {
+            crate::context::check_prompt(&prompt)?;
+        }
 
-        let wish = self.wish_for(request, provider.vendor());
+        let began = earlier.as_ref().and_then(Session::first_selection);
+        let usual_model = match &began {
+            Some((selection, _)) => Arc::new(UsualModel { selection: selection.clone(), wish: Wish::default() }.into()),
+            None => request.usual_model.clone().unwrap_or_default(),
+        };
+        let wish = match usual_model.get() {
+            Some(usual) => wish_for(request, &usual.wish),
+            None => wish_for(request, &self.default_wish(provider.vendor())),
+        };
+        let requested = wish.describe().or_else(|| began.as_ref()?.1.model.requested.clone());
+        let is_slow = |usual: &UsualModel| provider.check_wish(&usual.selection.labels).is_ok_and(|it| it.slow);
+        let kept_is_slow = wish.model.is_none() && usual_model.get().is_some_and(is_slow);
         let checked = provider.check_wish(&wish)?;
         let mut warnings = checked.warnings;
-        let answers_question = earlier.as_ref().and_then(|session| session.turn(&session.latest()).problem());
+        let answers_question = earlier.as_ref().and_then(|session| session.sent_turns().next_back()?.problem());
         let research = request.research || answers_question.is_some_and(|problem| problem.code == Code::NeedsInput);
         let (start_url, conversation) = start(request, &*provider)?;
         let temporary = request.temporary || provider.is_temporary(&start_url);
@@ -134,10 +174,20 @@ impl Engine {
         }
 
         let (files, max_tokens) = (request.clone(), request.max_tokens.or(self.defaults.max_tokens));
-        let reading =
-            tokio::task::spawn_blocking(move || Ok::<_, Problem>((uploads(&files)?, pack(&files, max_tokens)?)));
-        let (uploads, pack) =
+        let reading = tokio::task::spawn_blocking(move || {
+            let (uploads, pack) = (uploads(&files)?, pack(&files, max_tokens)?);
+            let content = files.idempotency_key.as_ref().map(|_| content_of(&uploads, pack.as_ref())).transpose()?;
+            Ok::<_, Problem>((uploads, pack, content))
+        });
+        let (uploads, pack, content) =
             reading.await.unwrap_or_else(|error| Err(Problem::input(format!("the files cannot be read: {error}"))))?;
+        let inputs = inputs_of(request, &uploads, pack.as_ref());
+        for output in &request.outputs {
+            output.spare(&inputs)?;
+            earlier.iter().try_for_each(|session| output.spare(self.inputs_of(session)))?;
+        }
+        let mut left_out = request.left_out.clone();
+        left_out.extend(pack.iter().flat_map(|pack| LeftOut::list(&pack.excluded)));
         let mut upload_pack = false;
         if let Some(pack) = &pack {
             let inline = normalised(&format!("{prompt}\n\n{}", pack.text));
@@ -167,7 +217,7 @@ impl Engine {
         let fingerprint =
             sha256(serde_json::json!([place, asked, wished, named, context, web_search, request.research]).to_string());
         let archive = request.archive.unwrap_or(self.defaults.archive);
-        let slow = checked.slow || research;
+        let slow = checked.slow || kept_is_slow || research;
         Ok(Prepared {
             provider,
             earlier,
@@ -177,6 +227,8 @@ impl Engine {
             pack,
             upload_pack,
             wish,
+            usual_model,
+            requested,
             features,
             start_url,
             conversation,
@@ -185,6 +237,9 @@ impl Engine {
             deadline: request.deadline,
             warnings,
             fingerprint,
+            content,
+            inputs,
+            left_out,
         })
     }
 
@@ -194,11 +249,43 @@ impl Engine {
         check_length(&prompt, MAX_PROMPT_CHARS, &*self.sites.provider(vendor)?).map(|()| prompt)
     }
 
-    fn wish_for(&self, request: &Request, vendor: &str) -> Wish {
-        let default = self.defaults.wishes.get(vendor).filter(|_| request.wish.model.is_none());
-        let Wish { model, effort } = default.cloned().unwrap_or_default();
-        Wish { model: request.wish.model.clone().or(model), effort: request.wish.effort.clone().or(effort) }
+    pub(super) fn default_wish(&self, vendor: &str) -> Wish {
+        self.defaults.wishes.get(vendor).cloned().unwrap_or_default()
     }
+}
+
+/// A request that names a model gets no default effort.
+fn wish_for(request: &Request, default: &Wish) -> Wish {
+    match request.wish.clone() {
+        Wish { model: None, effort } => {
+            Wish { model: default.model.clone(), effort: effort.or(default.effort.clone()) }
+        }
+        named => named,
+    }
+}
+
+/// The files that a request has been made from, with links resolved.
+fn inputs_of(request: &Request, uploads: &[Attachment], pack: Option<&Pack>) -> Vec<PathBuf> {
+    let base = request.roots.iter().flatten().next().map_or(Path::new(""), PathBuf::as_path);
+    let packed = pack.iter().flat_map(|pack| &pack.files).map(|file| base.join(&file.path));
+    let uploaded = uploads.iter().map(|file| PathBuf::from(&file.path));
+    request
+        .read_from
+        .iter()
+        .cloned()
+        .chain(uploaded)
+        .chain(packed)
+        .filter_map(|path| path.canonicalize().ok())
+        .collect()
+}
+
+fn content_of(uploads: &[Attachment], pack: Option<&Pack>) -> Result<String, Problem> {
+    let hash = |file: &Attachment| {
+        file_sha256(file.path.as_ref())
+            .map_err(|error| Problem::input(format!("the file {} cannot be read: {}", file.path, error.kind())))
+    };
+    let hashes = uploads.iter().map(hash).collect::<Result<Vec<_>, _>>()?;
+    Ok(sha256(serde_json::json!([hashes, pack.map(|pack| sha256(&pack.text))]).to_string()))
 }
 
 /// Line ends as LF, and none at the end. The editors can hold no other form.

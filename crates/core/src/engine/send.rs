@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::compose::{Handover, Sender};
 use super::prepare::Prepared;
-use super::wait::{Goal, Waiter};
-use super::{Call, Engine, Wait};
+use super::wait::Goal;
+use super::{Call, Engine, Event, Wait};
 use crate::provider::Feature;
 use crate::session::{Session, Turn, TurnId};
 use crate::store::{CONTEXT_FILE, Keyed, Lock, Text};
@@ -29,14 +29,15 @@ impl Engine {
         if let Some(earlier) =
             asked.earlier.as_ref().filter(|earlier| earlier.turn(&earlier.latest()).may_hold_an_answer())
         {
-            let once = Wait { timeout: Some(Duration::ZERO), navigate: call.wait.navigate, ..Wait::default() };
+            let Wait { navigate, skip_files, .. } = *call.wait;
+            let once = Wait { timeout: Some(Duration::ZERO), navigate, skip_files, ..Wait::default() };
             self.pick_up(Some(&earlier.id), None, Goal::Answer, Call::new(&once, &|_| {})).await;
         }
         let claim = || self.claim(&asked, request.idempotency_key.as_deref());
         let Claim { mut session, mut id, mut lock } = claim()?;
         call.announce(&session, &id);
         if lock.is_none() {
-            let report = Waiter::run(self, session.clone(), id.clone(), Handover::default(), goal, call).await;
+            let report = self.wait_for(session.clone(), id.clone(), Handover::default(), goal, call).await;
             if report.error.as_ref().is_none_or(|error| error.error_code != Code::NotSent) {
                 return Ok(report);
             }
@@ -44,19 +45,32 @@ impl Engine {
         }
         let mut handover = Handover::default();
         if let Some(_sending) = lock {
+            let mut changed_picker = false;
             let sending = async {
+                if !asked.left_out.is_empty() {
+                    (call.events)(Event::LeftOut(asked.left_out.clone()));
+                }
+                self.store_inputs(&id, &asked.inputs)?;
                 let uploads = self.store_uploads(&asked, &id)?;
                 self.await_place(&session, &id, call).await?;
                 let sender = Sender { engine: self, asked: &asked, uploads: &uploads, id: &id, call };
-                sender.deliver().await.inspect_err(|problem| self.pause_after(&session, &id, problem))
+                sender
+                    .deliver(&mut changed_picker)
+                    .await
+                    .inspect_err(|problem| self.pause_after(&session, &id, problem))
             };
             handover = match sending.await {
                 Ok(handover) => handover,
-                Err(problem) => return Ok(self.give_up_unsent(&session, &id, problem).await),
+                Err(problem) => {
+                    let mut report = self.give_up_unsent(&session, &id, problem).await;
+                    if changed_picker {
+                        report.warnings.extend(self.put_own_picker_back(&session.vendor).await);
+                    }
+                    return Ok(report);
+                }
             };
         }
-        let report = Waiter::run(self, session, id, handover, goal, call).await;
-        Ok(Report { excluded: asked.pack.map(|pack| pack.excluded).unwrap_or_default(), ..report })
+        Ok(self.wait_for(session, id, handover, goal, call).await)
     }
 
     /// The request's files, and its packed context once that is a file too.
@@ -80,8 +94,9 @@ impl Engine {
     fn claim(&self, asked: &Prepared, key: Option<&str>) -> Result<Claim, Problem> {
         let mut turn = Turn::new(&asked.prompt, DEADLINE * if asked.slow { 2 } else { 1 });
         turn.deadline = asked.deadline.unwrap_or(turn.deadline);
-        turn.model.requested = asked.wish.describe();
+        turn.model.requested.clone_from(&asked.requested);
         (turn.attachments, turn.warnings) = (asked.uploads.clone(), asked.warnings.clone());
+        turn.excluded.clone_from(&asked.left_out);
         (turn.research, turn.archive_mode) = (asked.features.contains(&Feature::Research), asked.archive);
         let fresh = |turn| match &asked.earlier {
             Some(session) => self.add_turn(&session.latest(), turn, &asked.prompt, false),
@@ -98,13 +113,22 @@ impl Engine {
         let _keys = self.store.keys_lock()?;
         let claim = match self.store.key(key)? {
             None => fresh(turn)?,
-            Some(Keyed { turn: id, request }) => {
+            Some(Keyed { turn: id, request, content }) => {
                 let session = self.store.load_turn(&id)?;
                 match (session.turn(&id).sent(), request == asked.fingerprint) {
                     (Sent::No, true) => self.add_turn(&id, turn, &asked.prompt, true)?,
                     // Nothing went under this key, so a corrected request may have it.
                     (Sent::No, false) => fresh(turn)?,
-                    (_, true) => return Ok(Claim { session, id, lock: None }),
+                    (_, true) if self.has_same_files(asked, content, &session, &id) => {
+                        return Ok(Claim { session, id, lock: None });
+                    }
+                    (_, true) => {
+                        let message = format!(
+                            "the key {key:?} belongs to session {}, and the files have changed since that was asked",
+                            id.session
+                        );
+                        return Err(Problem::new(Code::KeyConflict, message));
+                    }
                     (_, false) => {
                         let message = format!("the key {key:?} belongs to another request, in session {}", id.session);
                         return Err(Problem::new(Code::KeyConflict, message));
@@ -112,19 +136,40 @@ impl Engine {
                 }
             }
         };
-        if let Err(problem) =
-            self.store.save_key(key, &Keyed { turn: claim.id.clone(), request: asked.fingerprint.clone() })
-        {
+        let keyed =
+            Keyed { turn: claim.id.clone(), request: asked.fingerprint.clone(), content: asked.content.clone() };
+        if let Err(problem) = self.store.save_key(key, &keyed) {
             let _ = self.store.update(&claim.id, |session| session.turn_mut(&claim.id).fail_unsent(problem.clone()));
             return Err(problem);
         }
         Ok(claim)
     }
 
+    /// Whether the request's files hold what they did for the turn under its key.
+    fn has_same_files(&self, asked: &Prepared, content: Option<String>, session: &Session, id: &TurnId) -> bool {
+        if content.is_some() {
+            return content == asked.content;
+        }
+        // A key from an earlier release has no hash, so what its turn has stored must tell.
+        let turn = session.turn(id);
+        let is_unchanged = |(now, then): (&Attachment, &Attachment)| {
+            let modified = std::fs::metadata(&now.path).and_then(|file| file.modified());
+            now.size_bytes == then.size_bytes && modified.is_ok_and(|at| at <= turn.created_at.into())
+        };
+        let is_stored = |text, now: &str| self.store.text(id, text).is_ok_and(|then| then == now);
+        asked.uploads.iter().zip(&turn.attachments).all(is_unchanged)
+            && asked.pack.as_ref().is_none_or(|pack| match asked.upload_pack {
+                true => is_stored(Text::Context, &pack.text),
+                false => is_stored(Text::Prompt, &asked.prompt),
+            })
+    }
+
     /// Adds a turn to the session of `after`. With `retry`, it takes that unsent turn's place if it is the latest.
     fn add_turn(&self, after: &TurnId, turn: Turn, prompt: &str, retry: bool) -> Result<Claim, Problem> {
-        let busy =
-            || Problem::new(Code::SessionBusy, format!("session {} is still waiting for an answer", after.session));
+        let busy = || {
+            let message = format!("session {} is still waiting for an answer", after.session);
+            Problem::new(Code::SessionBusy, message).in_session(&after.session)
+        };
         let lock = self.store.wait_for_send_lock(&after.session)?.ok_or_else(busy)?;
         let session = self.store.try_update(after, |session| {
             let latest = session.latest();

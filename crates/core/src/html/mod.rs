@@ -24,6 +24,13 @@ pub struct Card<'a> {
 /// A prompt longer than this is folded away.
 const LONG_PROMPT: usize = 600;
 
+/// The page for the answers to one prompt.
+pub fn side_by_side(prompt: &str, answers: &[crate::panel::Answer]) -> String {
+    let cards = answers.iter().map(|it| Card { title: &it.label, prompt, report: &it.report, times: it.times });
+    let title = answers.iter().map(|answer| &*answer.label).collect::<Vec<_>>().join(", ");
+    page(&title, &cards.collect::<Vec<_>>())
+}
+
 pub fn page(title: &str, cards: &[Card<'_>]) -> String {
     Page { title, cards }.to_string()
 }

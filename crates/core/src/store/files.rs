@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use sha2::{Digest, Sha256};
+
 use crate::{Code, Problem};
 
 /// Creates a folder, and any missing parent, for this user alone.
@@ -27,6 +29,12 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+pub(crate) fn file_sha256(path: &Path) -> io::Result<String> {
+    let mut hash = Sha256::new();
+    io::copy(&mut File::open(path)?, &mut hash)?;
+    Ok(format!("{:x}", hash.finalize()))
+}
+
 pub(crate) fn io_problem(verb: &str, path: &Path, error: &io::Error) -> Problem {
     Problem::new(Code::StoreIo, format!("cannot {verb} {}: {error}", path.display()))
 }
@@ -37,23 +45,30 @@ pub(crate) struct Lock(#[expect(dead_code, reason = "closing the file releases t
 impl Lock {
     /// `None` if someone else holds it.
     pub fn try_take(path: &Path) -> Result<Option<Self>, Problem> {
-        let file = File::options().create(true).truncate(false).write(true).open(path);
+        Self::try_with(path, File::try_lock)
+    }
+
+    /// One of any number of shared holds. `None` if someone holds it alone.
+    pub fn try_share(path: &Path) -> Result<Option<Self>, Problem> {
+        Self::try_with(path, File::try_lock_shared)
+    }
+
+    fn try_with(path: &Path, lock: fn(&File) -> Result<(), TryLockError>) -> Result<Option<Self>, Problem> {
+        let file = File::options().create(true).truncate(false).read(true).write(true).open(path);
         let file = file.map_err(|error| io_problem("open", path, &error))?;
-        match file.try_lock() {
+        match lock(&file) {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(io_problem("lock", path, &error)),
         }
     }
 
-    /// One of any number of shared holds. An exclusive holder of such a lock keeps it for a moment only.
+    /// A shared hold on a lock that anyone who holds it alone keeps for a moment only.
     pub fn share(path: &Path) -> Option<Self> {
-        let file = File::options().create(true).truncate(false).read(true).write(true).open(path).ok()?;
-        let held = (0..50).any(|attempt| {
+        (0..50).find_map(|attempt| {
             std::thread::sleep(Duration::from_millis(attempt.min(2)));
-            file.try_lock_shared().is_ok()
-        });
-        held.then_some(Self(file))
+            Self::try_share(path).ok().flatten()
+        })
     }
 
     pub fn take_within(path: &Path, limit: Duration) -> Result<Option<Self>, Problem> {

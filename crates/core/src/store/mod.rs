@@ -4,6 +4,7 @@
 
 mod files;
 mod line;
+pub(crate) mod picker;
 #[cfg(test)]
 mod tests;
 pub(crate) mod viewer;
@@ -16,7 +17,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use files::{Lock, io_problem};
+pub(crate) use files::{Lock, file_sha256, io_problem};
 pub use files::{private_dir, write_atomically};
 
 use crate::generated::point_at;
@@ -44,6 +45,8 @@ pub(crate) enum Text {
     Capture,
     /// The answer as agbrowse had stored it.
     Imported,
+    /// The paths of the files that went into the prompt or with it, as JSON.
+    Inputs,
 }
 
 /// What an idempotency key stands for.
@@ -52,6 +55,9 @@ pub(crate) struct Keyed {
     pub turn: TurnId,
     /// A hash of the request.
     pub request: String,
+    /// A hash of what its files held. Earlier releases stored none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
 }
 
 pub(crate) struct Store {
@@ -85,6 +91,7 @@ impl Store {
             Text::Draft => "draft.md",
             Text::Capture => "capture.html",
             Text::Imported => "imported.md",
+            Text::Inputs => "inputs.json",
         })
     }
 
@@ -218,6 +225,12 @@ impl Store {
             };
         };
         let path = self.answer_path(id);
+        let damaged = |path: &Path, why: &str| match session.reopen_at() {
+            Some(chat) if session.latest() == *id => damaged(path, why)
+                .advising(format!("`lastword sessions adopt {}` reads the answer from the site again", chat.url)),
+            Some(chat) => damaged(path, why).advising(format!("restore the file, or read the answer at {}", chat.url)),
+            None => damaged(path, why),
+        };
         match fs::read_to_string(&path) {
             Ok(text) if sha256(&text) == proof.sha256 => {
                 let text = point_at(text, &session.turn(id).files);
@@ -266,6 +279,18 @@ impl Store {
 
     pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
         Lock::try_take(&self.lock_path(name)?)
+    }
+
+    /// Shared by the commands that are going to write the session's answer to this file themselves.
+    pub fn output_lock_path(&self, session: &str, output: &Path) -> Result<PathBuf> {
+        let folder = self.lock_path(&format!("outputs-{session}"))?;
+        private_dir(&folder).map_err(|error| io_problem("create", &folder, &error))?;
+        Ok(folder.join(sha256(output.as_os_str().as_encoded_bytes())))
+    }
+
+    /// Held while a remembered output is written and noted.
+    pub fn outputs_lock(&self) -> Result<Lock> {
+        Lock::take(&self.lock_path("outputs")?)
     }
 
     /// Held while a key is looked up and claimed.
@@ -322,6 +347,7 @@ impl Store {
         for lock in ["send", "record", "after", "attend", "watch", "search"] {
             let _ = fs::remove_file(self.lock_path(&format!("{lock}-{id}"))?);
         }
+        let _ = fs::remove_dir_all(self.lock_path(&format!("outputs-{id}"))?);
         Ok(())
     }
 

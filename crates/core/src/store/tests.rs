@@ -74,7 +74,7 @@ fn a_key_outlives_a_disk_that_fails_to_show_its_session() {
     let home = tempfile::tempdir().unwrap();
     let store = Store::new(home.path().into());
     let id = stored(&store);
-    store.save_key("tea", &Keyed { turn: id.clone(), request: String::new() }).unwrap();
+    store.save_key("tea", &Keyed { turn: id.clone(), request: String::new(), content: None }).unwrap();
     let sessions = home.path().join("sessions");
     fs::rename(&sessions, home.path().join("aside")).unwrap();
     std::os::unix::fs::symlink("sessions", &sessions).unwrap();

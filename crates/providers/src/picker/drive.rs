@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lastword_core::browser::{BrowserError, Key, Result};
-use lastword_core::provider::{Choice, Offer};
+use lastword_core::provider::{Choice, Offer, Selection, Wish};
 use lastword_core::{Code, Problem};
 
 use super::Axis;
@@ -25,6 +25,8 @@ struct Driver<'a, 'h> {
     /// The selected model and effort, as last seen.
     current: [Option<String>; 2],
     changed: bool,
+    /// How often the button may ignore a click.
+    most_clicks: usize,
 }
 
 /// Why a target is not selected.
@@ -33,10 +35,17 @@ enum Miss {
     Refused(Problem),
 }
 
-pub(crate) async fn choose(hands: &mut Hands<'_>, plan: &Plan) -> Result<String> {
+pub(crate) async fn choose(hands: &mut Hands<'_>, plan: &Plan) -> Result<Selection> {
     let mut driver = Driver::new(hands);
     let chosen = driver.choose(plan).await;
     driver.close_after(chosen).await
+}
+
+pub(crate) async fn selection(hands: &mut Hands<'_>) -> Result<Selection> {
+    // A send can go on without this reading, so a picker that does not open must not cost it much time.
+    let mut driver = Driver { most_clicks: 2, ..Driver::new(hands) };
+    let labels = driver.read().await;
+    driver.close_after(labels).await.map(|labels| driver.with_button(labels))
 }
 
 pub(crate) async fn offer(hands: &mut Hands<'_>) -> Result<Offer> {
@@ -54,10 +63,11 @@ impl<'a, 'h> Driver<'a, 'h> {
             offer: Offer::default(),
             current: Default::default(),
             changed: false,
+            most_clicks: 5,
         }
     }
 
-    async fn choose(&mut self, plan: &Plan) -> Result<String> {
+    async fn choose(&mut self, plan: &Plan) -> Result<Selection> {
         let mut absent = String::new();
         for (number, targets) in plan.readings.iter().enumerate() {
             let is_last = number + 1 == plan.readings.len();
@@ -75,10 +85,11 @@ impl<'a, 'h> Driver<'a, 'h> {
         &mut self,
         targets: &[Target],
         may_slide: bool,
-    ) -> Result<std::result::Result<String, (String, Miss)>> {
+    ) -> Result<std::result::Result<Selection, (String, Miss)>> {
         let refused = |why: String| Ok(Err((String::new(), Miss::Refused(Problem::new(Code::ModelMismatch, why)))));
         for _ in 0..4 {
             (self.changed, self.current) = Default::default();
+            let labels = self.read().await?;
             for target in targets {
                 if let Err(miss) = self.select(target, may_slide).await? {
                     return Ok(Err((target.word.clone(), miss)));
@@ -93,9 +104,36 @@ impl<'a, 'h> Driver<'a, 'h> {
             if targets.iter().all(|target| target.by_alias) && self.rules.is_legacy(&observed) {
                 return refused(format!("the picker gives the legacy model {observed:?}; name the model too"));
             }
-            return Ok(Ok(observed));
+            return Ok(Ok(self.with_button(labels)));
         }
         refused("the picker does not keep the choice".into())
+    }
+
+    /// The selected labels, from as little of the picker as tells them.
+    async fn read(&mut self) -> Result<Wish> {
+        let has_efforts = !self.rules.efforts.is_empty();
+        if !has_efforts && self.rules.doors.is_empty() {
+            self.await_button().await?;
+            let text = self.menu.button.as_ref().map(|(_, text, _)| text.clone());
+            return Ok(Wish { model: text.filter(|text| !text.is_empty()), effort: None });
+        }
+        let (mut labels, mut tried) = (Wish::default(), Vec::new());
+        loop {
+            self.open().await?;
+            labels.model = labels.model.or_else(|| self.menu.selected(Axis::Model));
+            labels.effort = labels.effort.or_else(|| self.menu.selected(Axis::Effort));
+            let is_whole = labels.model.is_some() && (labels.effort.is_some() || !has_efforts);
+            let door = self.menu.doors.iter().find(|door| !tried.contains(&door.name));
+            let Some(door) = door.filter(|_| !is_whole && tried.len() < 3).cloned() else { return Ok(labels) };
+            tried.push(door.name);
+            self.hands.activate(&door.handle).await?;
+            self.react().await?;
+        }
+    }
+
+    fn with_button(&self, labels: Wish) -> Selection {
+        let button = self.menu.button.as_ref().map(|(_, text, _)| text.clone());
+        Selection { labels, button: button.filter(|text| !text.is_empty()) }
     }
 
     async fn select(&mut self, target: &Target, may_slide: bool) -> Result<std::result::Result<(), Miss>> {
@@ -288,16 +326,20 @@ impl<'a, 'h> Driver<'a, 'h> {
         Ok(())
     }
 
-    async fn open(&mut self) -> Result<()> {
-        let refuse = |why: &str| Err(Problem::new(Code::ModelMismatch, why).into());
-        if !self.until(self.hands.rules.timing.ready_ms.get() / 4, |menu| menu.button.is_some() || menu.open).await? {
-            return refuse("the page has no model picker");
+    async fn await_button(&mut self) -> Result<()> {
+        match self.until(self.hands.rules.timing.ready_ms.get() / 4, |menu| menu.button.is_some() || menu.open).await? {
+            true => Ok(()),
+            false => Err(Problem::new(Code::ModelMismatch, "the page has no model picker").into()),
         }
+    }
+
+    async fn open(&mut self) -> Result<()> {
+        self.await_button().await?;
         let is_filled = |menu: &Menu| {
             !menu.rows.is_empty() || !menu.doors.is_empty() || menu.slider.as_ref().is_some_and(|slider| slider.settled)
         };
         // The button can ignore its first click, and a second one while it is expanded would shut the menu.
-        for _ in 0..5 {
+        for _ in 0..self.most_clicks {
             if self.menu.is_closing() {
                 self.until(REACTION, |menu| !menu.is_closing()).await?;
             }
@@ -314,7 +356,7 @@ impl<'a, 'h> Driver<'a, 'h> {
                 }
             }
         }
-        refuse("the model picker does not open")
+        Err(Problem::new(Code::ModelMismatch, "the model picker does not open").into())
     }
 
     async fn close(&mut self) -> Result<()> {

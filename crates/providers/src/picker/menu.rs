@@ -33,6 +33,7 @@ pub(super) struct Door {
     pub name: String,
     /// The model that it names, if it does.
     model: Option<String>,
+    effort: Option<String>,
     pub handle: Handle,
 }
 
@@ -135,9 +136,10 @@ impl Menu {
             let texts = pieces(element);
             let name =
                 dom::attr(element, "aria-label").map(str::to_owned).or(texts.first().cloned()).unwrap_or_default();
+            let effort = texts.iter().find(|text| rules.effort_labelled(text).is_some()).cloned();
             let model = texts.into_iter().find(|text| text.contains(char::is_numeric));
             if is_usable(element) && dom::attr(element, "aria-expanded") != Some("true") {
-                self.doors.push(Door { name, model, handle: handle(element) });
+                self.doors.push(Door { name, model, effort, handle: handle(element) });
             }
         } else if rules.rows.matches(element) {
             let texts = pieces(element);
@@ -212,6 +214,21 @@ impl Menu {
         row.or_else(|| match axis {
             Axis::Model => self.doors.iter().find_map(|door| door.model.clone()),
             Axis::Effort => self.slider.as_ref().map(|slider| slider.label.clone()),
+        })
+    }
+
+    /// The label that is selected on an axis, if this reading leaves no doubt of it.
+    pub(super) fn selected(&self, axis: Axis) -> Option<String> {
+        if let Some(slider) = self.slider.as_ref().filter(|slider| axis == Axis::Effort && slider.settled) {
+            return Some(slider.label.clone());
+        }
+        if self.rows.iter().any(|row| row.axis == axis && row.selected) {
+            return self.rows.iter().find(|row| row.axis == axis && self.is_selected(row)).map(|row| row.label.clone());
+        }
+        // A door that names both has a text that is no row's label.
+        self.doors.iter().find_map(|door| match (axis, &door.model, &door.effort) {
+            (Axis::Model, Some(label), None) | (Axis::Effort, None, Some(label)) => Some(label.clone()),
+            _ => None,
         })
     }
 

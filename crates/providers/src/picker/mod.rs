@@ -7,7 +7,7 @@ mod slider;
 mod tests;
 mod wish;
 
-pub(crate) use drive::{choose, offer};
+pub(crate) use drive::{choose, offer, selection};
 pub(crate) use menu::{Menu, button_text, parts};
 pub(crate) use wish::{Plan, no_picker};
 

@@ -1,6 +1,6 @@
 //! Turns a wish into the labels that would satisfy it.
 
-use lastword_core::provider::{CheckedWish, Wish};
+use lastword_core::provider::{CheckedWish, Selection, Wish};
 use lastword_core::{Code, Problem};
 
 use super::Axis;
@@ -155,6 +155,17 @@ impl Plan {
             let _ = plan.read(rules, Some(model.trim_end_matches(|c: char| !c.is_alphanumeric())), Some(effort));
         }
         Ok(plan)
+    }
+
+    /// Labels are taken as they stand, since one can also be the alias of another row.
+    pub fn of_selection(rules: &PickerRules, vendor: &str, selection: &Selection) -> Result<Self, Problem> {
+        let Wish { model, effort } = &selection.labels;
+        if selection.labels.is_empty() {
+            return Self::new(rules, vendor, &Wish { model: selection.button.clone(), effort: None });
+        }
+        let target = |label: &Option<String>, axis| Some(Target::label(rules, label.as_ref()?, Some(axis)));
+        let targets = target(model, Axis::Model).into_iter().chain(target(effort, Axis::Effort));
+        Ok(Self { readings: vec![targets.collect()], checked: CheckedWish::default() })
     }
 
     fn read(&mut self, rules: &PickerRules, model: Option<&str>, effort: Option<&str>) -> Result<(), Problem> {

@@ -229,5 +229,5 @@ fn wanted(row: &Row) -> String {
 
 fn problem_of(error: &ErrorReport) -> Problem {
     let ErrorReport { error_code, message, reset_at, offered, capture, .. } = error.clone();
-    Problem { code: error_code, message, reset_at, offered, capture }
+    Problem { reset_at, offered, capture, ..Problem::new(error_code, message) }
 }

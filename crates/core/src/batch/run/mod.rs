@@ -4,7 +4,9 @@ mod board;
 mod desk;
 mod row;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -42,6 +44,11 @@ pub enum News<'a> {
     },
     /// Why a row waits for its turn in the engine.
     Queued(&'a str),
+    /// The model that a row is about to be sent to.
+    Model {
+        vendor: &'a str,
+        model: &'a str,
+    },
     /// No further row of this vendor starts. Without `until`, the batch does not wait for that to change.
     Paused {
         vendor: &'a str,
@@ -92,13 +99,18 @@ impl<'a> Run<'a> {
 
     pub(super) fn at(desk: &'a dyn Desk, rows: &'a [Row], folder: &Path, options: Options) -> Result<Self, Refusal> {
         let folder = Folder::open(folder)?;
-        let Resumed { rows: known, left_out } = resume(desk, &folder, rows, options.retry_failed)?;
+        let Resumed { rows: known, left_out, usual_models } = resume(desk, &folder, rows, options.retry_failed)?;
         let (names, standings): (Vec<_>, Vec<_>) = known.into_iter().unzip();
         let board = Board::new(rows, &standings, options.retry_failed);
         let warning =
             format!("rows-left-out: {left_out} sent earlier are no longer in the file, and so not in the tables");
         let warnings = (left_out > 0).then_some(warning).into_iter().collect();
-        Ok(Self { job: Job { desk, rows, names, folder, options }, board, warnings })
+        let mut models = HashMap::new();
+        for Row { vendor, .. } in rows {
+            let begun = || usual_models.get(vendor).cloned().map_or_else(OnceLock::new, OnceLock::from);
+            models.entry(vendor.as_str()).or_insert_with(|| Arc::new(begun()));
+        }
+        Ok(Self { job: Job { desk, rows, names, folder, options, usual_models: models }, board, warnings })
     }
 
     /// Ends when every row has, or is held up by something that the batch does not wait for. Dropping it is as safe as

@@ -1,12 +1,15 @@
 //! Takes one row as far as it goes. This is the only place where a batch sends.
 
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::{Desk, News, Options, Tell};
 use crate::batch::folder::{Folder, Record};
 use crate::batch::lane::may_send_again;
 use crate::batch::{Row, RowResult};
-use crate::{Code, Event, Phase, Problem, Report, Sent, Status, Times, Wait};
+use crate::store::file_sha256;
+use crate::{Code, Event, Model, Phase, Problem, Report, Request, Sent, Status, Times, UsualModel, Wait};
 
 /// What does not change during a run.
 pub(super) struct Job<'a> {
@@ -16,6 +19,8 @@ pub(super) struct Job<'a> {
     pub names: Vec<String>,
     pub folder: Folder,
     pub options: Options,
+    /// By vendor. The first row to reach the picker fills it in for all.
+    pub usual_models: HashMap<&'a str, Arc<OnceLock<UsualModel>>>,
 }
 
 /// What one try at a row may do. Any may collect.
@@ -51,6 +56,7 @@ impl Job<'_> {
         let follow = |event: &Event, asked| match event {
             Event::Progress { phase, .. } if *phase != Phase::Queued => running(asked),
             Event::Queued(why) => tell(News::Queued(why)),
+            Event::Model(Model { observed: Some(model), .. }) => tell(News::Model { vendor: &row.vendor, model }),
             _ => {}
         };
         let looked = self.desk.collect(&record.key(), wait.clone(), &|event| follow(&event, false)).await;
@@ -63,18 +69,28 @@ impl Job<'_> {
             Some(report) => return Ok(Tried { report: self.keep(at, record, report)?, asked: false }),
         }
         (record.session, record.result, record.times) = (None, None, Times::default());
+        // A file that cannot be read stops the send.
+        record.uploaded = row.paths.iter().map(|path| file_sha256(path).unwrap_or_default()).collect();
         self.folder.save(&record)?;
         if !leave.send {
             return Ok(Tried { report: queued(row), asked: false });
         }
+        let usual_model = self.usual_models.get(row.vendor.as_str());
         let events = |event| {
-            if let Event::Turn { session_id, .. } = &event {
-                // If this fails, the key alone stands guard, for as long as its session is kept.
-                let _ = self.folder.save(&Record { session: Some(session_id.clone()), ..record.clone() });
-            }
+            // If this fails, the key alone stands guard, for as long as its session is kept.
+            let _ = match &event {
+                Event::Turn { session_id, .. } => {
+                    self.folder.save(&Record { session: Some(session_id.clone()), ..record.clone() })
+                }
+                Event::Model(_) => self.record(at).and_then(|record| {
+                    self.folder.save(&Record { usual_model: usual_model.and_then(|it| it.get()).cloned(), ..record })
+                }),
+                _ => Ok(()),
+            };
             follow(&event, true);
         };
-        let report = self.desk.ask(&row.request(Some(record.key())), wait, &events).await;
+        let request = Request { usual_model: usual_model.cloned(), ..row.request(Some(record.key())) };
+        let report = self.desk.ask(&request, wait, &events).await;
         Ok(Tried { report: self.keep(at, self.record(at)?, report)?, asked: true })
     }
 

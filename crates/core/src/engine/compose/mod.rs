@@ -4,6 +4,7 @@
 //! So whatever the page undoes is noticed, and the model is always verified last.
 
 mod entry;
+mod model;
 mod open;
 mod uploads;
 
@@ -16,11 +17,12 @@ use super::prepare::Prepared;
 use super::{Call, Engine, Event};
 use crate::browser::{self, BrowserError, Click, Pace, Snapshot, Trigger};
 use crate::page::Composer;
-use crate::provider::{Feature, Location};
+use crate::provider::{Feature, Location, Selection};
 use crate::session::{Intent, TurnId};
 use crate::store::{Lock, Text};
 use crate::{Attachment, Code, Model, Problem};
 use entry::{Entering, Entry};
+use model::Choosing;
 use uploads::Uploading;
 
 /// How often the tab or the browser may go away before the click.
@@ -44,6 +46,8 @@ pub(super) struct Handover {
     pub page: Option<Page>,
     /// Held until the prompt shows, since the site reads the picker when it sends.
     pub picker: Option<Lock>,
+    /// The sender has moved the picker, or tried to.
+    pub changed_picker: bool,
 }
 
 /// How far the composer has been set up.
@@ -51,9 +55,11 @@ pub(super) struct Handover {
 struct Progress {
     entering: Entering,
     uploading: Uploading,
-    picker: Option<Lock>,
+    choosing: Choosing,
     /// The model as verified, and what the picker's button read straight afterwards.
-    verified: Option<(String, Option<Option<String>>)>,
+    verified: Option<(Selection, Option<Option<String>>)>,
+    /// How often the picker has been read.
+    readings: usize,
     mendings: usize,
     dismissals: usize,
     intent: Option<Intent>,
@@ -61,21 +67,25 @@ struct Progress {
 
 impl Sender<'_> {
     /// An error means that nothing was sent.
-    pub async fn deliver(&self) -> Result<Handover, Problem> {
+    pub async fn deliver(&self, changed_picker: &mut bool) -> Result<Handover, Problem> {
         let mut restarts = 0;
         loop {
             let attempt = async {
+                let mut progress = Progress { choosing: self.begin_choosing(), ..Progress::default() };
                 let (mut page, chat) = self.open().await?;
-                let mut progress = Progress::default();
-                match self.compose(&mut page, chat, &mut progress).await {
-                    Ok(true) => Ok(Handover { page: Some(page), picker: progress.picker }),
+                progress.choosing.place(&chat);
+                let composed = self.compose(&mut page, chat, &mut progress).await;
+                *changed_picker |= progress.choosing.change.is_some();
+                let handover = Handover { changed_picker: *changed_picker, ..Handover::default() };
+                match composed {
+                    Ok(true) => Ok(Handover { page: Some(page), picker: progress.choosing.lock, ..handover }),
                     mut other => {
                         if let Err(BrowserError::Failed(problem)) = &mut other {
                             self.engine.add_capture(problem, &mut page, self.id).await;
                             progress.entering.withdraw(&mut page).await;
                         }
                         page.tab.detach().await;
-                        other.map(|_| Handover::default())
+                        other.map(|_| handover)
                     }
                 }
             };
@@ -124,7 +134,7 @@ impl Sender<'_> {
             match self.set_up(page, &sight, composer, at_rest, progress).await {
                 Ok(true) => {}
                 Ok(false) | Err(BrowserError::Interrupted(_)) => {
-                    if progress.uploading.is_under_way() || progress.picker.is_some() {
+                    if progress.uploading.is_under_way() || progress.choosing.lock.is_some() {
                         (pace, stirred) = (Pace::BRISK, Instant::now());
                         gate.allow_more_time();
                     }
@@ -200,7 +210,7 @@ impl Sender<'_> {
             self.count_mending(progress, &format!("the removal of {extra}"))?;
             return provider.turn_off(&mut *page.tab, extra).await.map(|()| false);
         }
-        if wish.is_empty() {
+        if !self.minds_the_model(composer) {
             return Ok(true);
         }
         let button = Some(composer.model.clone());
@@ -209,11 +219,12 @@ impl Sender<'_> {
             return Ok(true);
         }
         if at_rest {
-            self.count_mending(progress, "the choice of model")?;
-            if progress.picker.is_none() {
-                progress.picker = Some(self.engine.picker_lock(provider.vendor()).await?);
+            // Each new entry of the prompt calls for another reading, and the page has undone no choice by that.
+            progress.readings += 1;
+            if !wish.is_empty() || progress.readings > MOST_MENDINGS {
+                self.count_mending(progress, "the choice of model")?;
             }
-            progress.verified = Some((provider.choose(&mut *page.tab, wish).await?, None));
+            progress.verified = Some((self.see_to_model(page, composer, &mut progress.choosing).await?, None));
         }
         Ok(false)
     }
@@ -261,8 +272,10 @@ impl Sender<'_> {
             return Ok(same.token.clone());
         }
         let on_button = sight.view.composer.as_ref().and_then(|composer| composer.model.clone());
-        let observed = progress.verified.as_ref().map(|(model, _)| model.clone()).or(on_button);
-        let model = Model { requested: self.asked.wish.describe(), observed };
+        let selection = progress.verified.as_ref().map(|(selection, _)| selection.clone());
+        let selection = selection.filter(|selection| selection.describe().is_some());
+        let observed = selection.as_ref().and_then(Selection::describe).or(on_button);
+        let model = Model { requested: self.asked.requested.clone(), observed };
         let begins = sight.location == Location::Site && !self.asked.features.contains(&Feature::Temporary);
         // Without the list, a chat that loses its page can be found again only by its prompt's id. A list that is
         // only partly there is worse, since old chats would later pass for new ones.
@@ -281,7 +294,7 @@ impl Sender<'_> {
             if let Some(problem) = turn.problem().filter(|_| turn.is_finished()) {
                 return Err(problem.clone());
             }
-            (turn.intent, turn.model) = (Some(intent.clone()), model.clone());
+            (turn.intent, turn.model, turn.selection) = (Some(intent.clone()), model.clone(), selection);
             Ok(())
         })?;
         (self.call.events)(Event::Model(model));

@@ -138,3 +138,13 @@ async fn context_that_is_too_long_for_the_prompt_goes_as_a_file() {
     assert_eq!((sent.text.as_str(), &sent.attachments[0].labels[..]), ("Tea?", &["context.md".to_owned()][..]));
     assert_eq!(std::fs::read_to_string(&report.attachments[0].path).unwrap().matches("Warm").count(), 2600);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_session_that_an_earlier_release_began_keeps_the_model_that_it_observed() {
+    let rig = Rig::new();
+    rig.ask(&Request { wish: pro(), ..tea() }).await;
+    let id = rig.session().latest();
+    rig.engine.store.update(&id, |session| session.turn_mut(&id).selection = None).unwrap();
+    assert_eq!(end(&rig.ask(&rig.follow_up()).await), ANSWERED);
+    assert_eq!(rig.world().received[1].model, pro().model);
+}

@@ -443,9 +443,18 @@ fake! {
             self.set(|composer| composer.features.retain(|on| *on != feature))
         }
 
-        async fn choose(&self, _: &mut dyn Tab, wish: &Wish) -> browser::Result<String> {
+        async fn choose(&self, _: &mut dyn Tab, wish: &Wish) -> browser::Result<Selection> {
             self.set(|composer| composer.model.clone_from(&wish.model))?;
-            Ok(wish.describe().unwrap_or_default())
+            Ok(Selection { button: wish.describe(), ..Selection::default() })
+        }
+
+        async fn reselect(&self, _: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection> {
+            self.set(|composer| composer.model.clone_from(&selection.button)).map(|()| selection.clone())
+        }
+
+        /// Its menu cannot be read, so nothing is put back, for which a second tab would need a page of its own.
+        async fn selection(&self, _: &mut dyn Tab) -> browser::Result<Selection> {
+            Ok(Selection::default())
         }
 
         async fn attach(&self, _: &mut dyn Tab, paths: &[&str]) -> browser::Result<()> {

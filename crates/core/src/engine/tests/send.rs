@@ -161,3 +161,66 @@ async fn an_interrupted_call_reports_its_own_turn_and_what_its_key_has_sent() {
     let sent = [Some("tea"), Some("milk"), None].map(|key| rig.engine.interrupted(None, key).sent);
     assert_eq!(sent, [Sent::Unknown, Sent::No, Sent::No]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_key_stands_for_what_its_files_held() {
+    for (packed, hashed) in [(true, true), (false, true), (true, false), (false, false)] {
+        let (rig, folder) = (Rig::new(), tempfile::Builder::new().prefix("notes").tempdir().unwrap());
+        let path = folder.path().join("tea.txt");
+        std::fs::write(&path, "Two minutes.").unwrap();
+        let request = match packed {
+            true => Request { context: vec![path.display().to_string()], ..keyed("Tea?") },
+            false => Request { files: vec![path.clone()], ..keyed("Tea?") },
+        };
+        rig.ask(&request).await;
+        if !hashed {
+            let stored = rig.engine.store.key("key").unwrap().unwrap();
+            rig.engine.store.save_key("key", &crate::store::Keyed { content: None, ..stored }).unwrap();
+        }
+        assert_eq!(end(&rig.ask(&request).await), ANSWERED, "{packed} {hashed}");
+        std::fs::write(&path, "Ten minutes.").unwrap();
+        std::fs::File::options().write(true).open(&path).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
+        assert_eq!(end(&rig.ask(&request).await), unsent(Code::KeyConflict), "{packed} {hashed}");
+        assert_eq!(rig.received().len(), 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_answer_to_a_research_question_is_research_however_often_it_fails_to_go() {
+    let rig = Rig::new();
+    rig.engine.send(&tea(), within(60), &|_| {}).await;
+    let (id, question) = (rig.session().latest(), Problem::new(Code::NeedsInput, "Which tea?"));
+    rig.engine.store.update(&id, |session| session.turn_mut(&id).fail(question)).unwrap();
+    rig.world().view.obstacles.push(obstacle(Code::Overloaded));
+    assert_eq!(end(&rig.ask(&rig.follow_up()).await), unsent(Code::Overloaded));
+    rig.world().view.obstacles.clear();
+    rig.engine.send(&rig.follow_up(), within(60), &|_| {}).await;
+    assert_eq!(rig.world().received[1].features, [crate::provider::Feature::Research]);
+}
+
+/// The site panics at a download.
+#[tokio::test(start_paused = true)]
+async fn a_follow_up_that_may_not_download_leaves_the_earlier_answers_file() {
+    let (rig, no_files) = (Rig::new(), Wait { skip_files: true, ..within(60) });
+    rig.engine.send(&tea(), no_files.clone(), &|_| {}).await;
+    let offered = crate::Offered { name: Some("times.csv".into()), link: None };
+    rig.world().view.exchanges[0].reply.answer.files.push(offered);
+    assert_eq!(end(&rig.engine.ask(&rig.follow_up(), no_files, &|_| {}).await), ANSWERED);
+    let earlier = rig.engine.stored_turn(&rig.session().id, 1);
+    assert!(earlier.warnings.iter().any(|warning| warning.contains("allowDownloads")), "{earlier:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hint_names_the_busy_session_and_the_way_back_to_a_damaged_answer() {
+    let rig = Rig::new();
+    rig.script(|w, _| w.streams_after = if w.received.is_empty() { u32::MAX } else { 0 });
+    rig.engine.send(&tea(), within(60), &|_| {}).await;
+    let (id, busy) = (rig.session().latest(), rig.ask(&rig.follow_up()).await);
+    assert!(busy.error.unwrap().retry_hint.contains(&format!("`lastword poll {}`", id.session)));
+
+    rig.script(|w, _| w.streams_after = u32::MAX);
+    assert_eq!(rig.poll(60).await.warnings, [""; 0], "the wait that ran out has left no warning");
+    std::fs::write(rig.engine.store.answer_path(&id), "").unwrap();
+    let hint = rig.poll(60).await.error.unwrap().retry_hint;
+    assert!(hint.contains(&format!("`lastword sessions adopt {}`", fake::CHAT)), "{hint}");
+}

@@ -117,7 +117,7 @@ fn a_key_goes_with_its_session_and_one_that_cannot_be_read_is_not_free() {
     let (_home, store, removed) = one_turn();
     let kept = stored(&store);
     for (key, turn) in [("removed", &removed), ("kept", &kept)] {
-        store.save_key(key, &Keyed { turn: turn.clone(), request: String::new() }).unwrap();
+        store.save_key(key, &Keyed { turn: turn.clone(), request: String::new(), content: None }).unwrap();
     }
     store.remove(&removed.session).unwrap();
     store.sweep_keys().unwrap();
@@ -126,7 +126,7 @@ fn a_key_goes_with_its_session_and_one_that_cannot_be_read_is_not_free() {
     assert!(store.key("unused").unwrap().is_none());
 
     let turn = TurnId { session: "../elsewhere".into(), number: 1 };
-    store.save_key("astray", &Keyed { turn, request: String::new() }).unwrap();
+    store.save_key("astray", &Keyed { turn, request: String::new(), content: None }).unwrap();
     fs::write(store.key_path("torn"), "{").unwrap();
     fs::create_dir(store.key_path("unreadable")).unwrap();
     let codes = ["astray", "torn", "unreadable"].map(|key| store.key(key).err().map(|problem| problem.code));

@@ -3,33 +3,46 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use lastword_core::{Code, Problem};
+use crate::{Code, Problem};
 
+/// Its path is absolute, with links resolved, so that two names for one file are equal.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Destination(PathBuf);
 
 impl Destination {
     /// Refuses a place that cannot be written, while nothing has been spent. It leaves no trace.
     pub fn check(path: &Path) -> Result<Self, Problem> {
         let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("cannot write to {}: {why}", path.display()));
-        // A link stays a link, and its target is replaced.
-        let destination = Self(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        if destination.0.is_dir()
-            || path.file_name().is_none()
-            || path.to_string_lossy().ends_with(std::path::is_separator)
-        {
-            return Err(refuse(&"it is a folder"));
+        let names_a_file = !path.is_dir() && !path.to_string_lossy().ends_with(std::path::is_separator);
+        let name = path.file_name().filter(|_| names_a_file).ok_or_else(|| refuse(&"it is a folder"))?;
+        let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        if !folder.is_dir() {
+            return Err(refuse(&format!("there is no folder {}; make it first", folder.display())));
         }
+        // A link stays a link, and its target is replaced.
+        let real = path.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)));
+        let destination = Self(real.map_err(|error| refuse(&error.kind()))?);
         if !destination.is_device() {
             destination.stage().map_err(|error| refuse(&error.kind()))?;
         }
         Ok(destination)
     }
 
+    /// Refuses to take the place of any of these files.
+    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), Problem> {
+        let is_ours = |input: &Path| input.canonicalize().is_ok_and(|input| input == self.0);
+        if self.0.is_file() && inputs.into_iter().any(|input| is_ours(input.as_ref())) {
+            let message = format!("the result would replace {}, which is one of the inputs", self.0.display());
+            return Err(Problem::input(message).advising("write the result to another file"));
+        }
+        Ok(())
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }
 
-    fn is_device(&self) -> bool {
+    pub(crate) fn is_device(&self) -> bool {
         self.0.metadata().is_ok_and(|found| !found.is_file())
     }
 
@@ -37,9 +50,7 @@ impl Destination {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        builder
-            .prefix(".lastword-")
-            .tempfile_in(self.0.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")))
+        builder.prefix(".lastword-").tempfile_in(self.0.parent().unwrap_or(&self.0))
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<(), Problem> {
