@@ -92,7 +92,7 @@ async fn stop_stops_the_answer_for_good() {
         case.tab().await.shows(OPENING).await;
         case.run(&["stop", &session, "--json"]).await.has("/status", "stopped");
         assert_eq!(soon("the stop", case.replica.ended(PROMPT)).await.outcome, Outcome::Stopped);
-        assert_eq!(case.replica.pressed(), ["stop"]);
+        assert_eq!(case.pressed(), ["stop"]);
         case.poll(&session, &[]).await.fails_with("turn.stopped");
     })
     .await;

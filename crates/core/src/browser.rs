@@ -337,6 +337,9 @@ pub trait Browser: Send + Sync {
     /// Closes a tab if it is still there.
     async fn close(&self, tab: &str);
 
+    /// Notes that a tab holds the only copy of its chat, so that it is never closed for not responding.
+    fn spare(&self, _tab: &str) {}
+
     /// Whether the tab takes up a place on another machine, where nobody is looking. Such a tab is never left open
     /// for a person or for a later turn.
     fn is_remote(&self, _tab: &str) -> bool {

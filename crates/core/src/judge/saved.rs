@@ -68,6 +68,7 @@ impl Check {
             Some(Saved::Failed(problem)) => Self::Failed(problem),
             Some(Saved::Unfinished) => Self::Unfinished,
             _ if streamed => Self::Unfinished,
+            Some(Saved::NotStopped) => Self::Shown,
             _ if may_be_stopped => Self::Unavailable,
             _ => Self::Shown,
         }
@@ -94,6 +95,7 @@ mod tests {
             ("its loading is not overheard", "fresh", None, Check::Shown),
             ("nor understood", "fresh", Some(Saved::Unclear), Check::Shown),
             ("and a stop would not show", "blind fresh", Some(Saved::Unclear), Check::Unavailable),
+            ("but the saved reply rules one out", "blind fresh", Some(Saved::NotStopped), Check::Shown),
             ("and it took up a stream", "fresh streamed", None, Check::Unfinished),
             ("finished", "blind fresh", Some(Saved::Finished), Check::Passed),
             ("unfinished", "fresh", Some(Saved::Unfinished), Check::Unfinished),

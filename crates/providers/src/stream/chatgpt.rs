@@ -73,6 +73,7 @@ fn standing(last: &Value) -> Saved {
         Some("max_tokens") => Saved::Failed(truncated()),
         _ if last["status"] == "finished_successfully" && last["end_turn"] == true => Saved::Finished,
         _ if last["status"] == "in_progress" => Saved::Unfinished,
+        Some("stop") if last["end_turn"] != false => Saved::NotStopped,
         _ => Saved::Unclear,
     }
 }
@@ -225,7 +226,7 @@ impl Format for Events {
                 Some(turn.ended(parts.map(|parts| parts.join("\n\n")).as_deref()))
             }
             Saved::Unfinished if !self.marked_end && turn.link != Link::None => short(Unfinished::Cut),
-            Saved::Unfinished | Saved::Unclear => None,
+            Saved::Unfinished | Saved::NotStopped | Saved::Unclear => None,
         }
     }
 

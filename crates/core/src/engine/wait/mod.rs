@@ -165,6 +165,7 @@ impl<'a> Waiter<'a> {
                 turn.archive_mode = call.wait.archive.unwrap_or(turn.archive_mode);
             }
         })?;
+        session.tab.iter().filter(|_| session.temporary).for_each(|tab| engine.browser.spare(tab));
         let turn = session.turn(&id);
         Ok(Self {
             timing: provider.timing(),
