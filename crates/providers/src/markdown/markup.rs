@@ -20,6 +20,8 @@ pub struct Markup {
     pub omit: Named<Css>,
     /// Buttons, and labels on code blocks, whose words are no part of the answer. One inside a sentence is always kept.
     pub(crate) controls: Named<Signal>,
+    /// Buttons whose text is part of the answer, though one of the `controls` fits them.
+    pub text_buttons: Named<Css>,
     /// Content with no text form. The rule's name is the code of its warning.
     pub unreadable: Named<Unreadable>,
     /// Widgets that put a document under a bar of buttons. Of such a bar, only the text fields are read.
@@ -62,7 +64,9 @@ pub struct Markup {
 
 impl Markup {
     pub(super) fn is_control(&self, element: ElementRef) -> bool {
-        !dom::is_in_sentence(element) && self.controls.values().any(|control| control.fits(element, &|_| false))
+        self.controls.values().any(|control| control.fits(element, &|_| false))
+            && !dom::is_in_sentence(element)
+            && !self.text_buttons.values().any(|css| css.matches(element))
     }
 }
 

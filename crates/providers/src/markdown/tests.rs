@@ -113,6 +113,7 @@ fn what_shows_is_kept_unless_a_rule_names_it_as_a_control() {
             ("choices", "<button><svg></svg>Green tea</button><button>Black</button>", "Green tea Black"),
             ("a section's title", "<button aria-expanded=true>Water<svg></svg></button><p>Soft</p>", "Water\n\nSoft"),
             ("controls", "a<div><button>Copy table</button><div role=button><svg></svg>Teilen</div></div>", "a"),
+            ("a name that is also a control's", "<h3><button class=entity-underline>Zoom</button></h3>", "### Zoom"),
             ("a text area", "<textarea>Dear Ann,\n\nTea?\nBo</textarea>", "Dear Ann,\n\nTea?  \nBo"),
             ("a live value", "<label>Cups<input type=number value=1 data-lw-value=3></label>", "Cups 3"),
             ("a saved value", "To:<input value=Ann>", "To: Ann"),

@@ -15,6 +15,7 @@ use crate::{Catalogue, dom};
 
 /// Rules that no page backs, as a vendor, the start of a path and why it stays. Each must still be unbacked.
 const UNBACKED: &[(&str, &str, &str)] = &[
+    ("chatgpt", "markup.textButtons.entity", "public exporters read such buttons, whose words would be lost silently"),
     ("gemini", "uploads.failed", "the sheet has an error mark on the chip, but not its markup"),
     ("gemini", "tools.more.submenu", "the sheet has tools in a submenu, but not its markup"),
     ("grok", "tools.research", "the switch is retired, and looking for it is what makes the refusal list the modes"),
