@@ -54,6 +54,43 @@ async fn a_question_whose_pipe_brings_nothing_is_refused() {
 }
 
 #[tokio::test]
+async fn a_secret_is_refused_however_it_arrives_and_is_not_shown() {
+    let (case, password) = (Case::headless(ChatGptShell).await, ["Nnqr", "Gfbz", "qMsR"].concat());
+    let diff = format!("@@ -0,0 +1 @@\n+DB_PASSWORD = '{password}'");
+    case.write("a.diff", &diff);
+    case.write("rows.txt", format!("Why is the sky blue?\nWhy does postgres://app:{password}@db.test/x fail?"));
+    case.write(".env", "DEBUG=1");
+    let routes: [&[&str]; 7] = [
+        &["ask", "--prompt", &diff],
+        &["ask", "Review this"],
+        &["ask", "--prompt-file", "a.diff"],
+        &["ask", "--prompt-file", ".env"],
+        &["ask", "--prompt", PROMPT, "--file", "a.diff"],
+        &["ask", "--prompt", PROMPT, "--context", "a.diff"],
+        &["batch", "rows.txt"],
+    ];
+    for route in routes {
+        let run = async |more: &[&str]| {
+            let mut running = case.start(&[route, &["--json", "--dry-run"], more].concat());
+            if route[1] == "Review this" {
+                running.type_in(&diff).await;
+            }
+            running.finish().await
+        };
+        let refused = run(&[]).await;
+        refused.fails_with("context.secret");
+        assert!(!refused.stdout.contains(&password) && !refused.stderr.contains(&password), "{}", refused.stdout);
+        run(&["--allow-secrets"]).await.exits(0);
+    }
+    case.write("tea.rs", "fn steep() {}");
+    let packaged =
+        ["web-ai", "send", "--json", "--vendor", "chatgpt", "--prompt", &diff, "--context-from-files", "tea.rs"];
+    let refused = case.run(&[&packaged[..], &["--context-transport", "upload"]].concat()).await;
+    assert!(refused.code != Some(0) && (refused.stdout + &refused.stderr).contains("looks like a password"));
+    case.received(&[]);
+}
+
+#[tokio::test]
 async fn a_bad_request_names_its_culprit_and_writes_nothing() {
     let case = Case::headless(ChatGptShell).await;
     case.write(".env", "PASSWORD=hunter2");

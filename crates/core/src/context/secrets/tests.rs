@@ -96,14 +96,10 @@ fn a_password_is_found_however_it_is_assigned() {
     ];
     let values = ["NnqrGfbzqMsR", "B7rvW6/A8O71AuW", "Summer2031", "Tr0ub4dor!3", "p@55w0rd#9z"];
     all_are(true, forms.iter().flat_map(|form| values.map(|value| filled(form, value))));
-    let weak = [
-        "DB_PASSWORD=§",
-        "ADMIN_PASSWORD = '§'",
-        "  password: §",
-        "password = 'a § over our hill'",
-        "mysql://app:§@db.shop.com",
-    ];
+    let weak =
+        ["DB_PASSWORD=§", "ADMIN_PASSWORD = '§'", "  password: §", "password = '§'", "mysql://app:§@db.shop.com"];
     all_are(true, weak.map(|form| filled(form, "sunshine")));
+    all_are(true, [filled("password = '§'", "a cloud over our hill")]);
 }
 
 #[test]
