@@ -275,6 +275,8 @@ pub struct Heard {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Saved {
     Finished,
+    /// Its last message ended of itself. Whether the turn did is not understood.
+    NotStopped,
     /// Running, or stopped on a site that saves the two alike.
     Unfinished,
     Failed(Problem),
