@@ -123,7 +123,7 @@ impl Engine {
             && *session.turn(&session.latest()).outcome() == Outcome::Running
         {
             let message = format!("session {} is running in that tab, and a click could disturb it", session.id);
-            return Err(Problem::new(Code::SessionBusy, message));
+            return Err(Problem::new(Code::SessionBusy, message).in_session(&session.id));
         }
 
         let provider = self.sites.provider(&vendor)?;
