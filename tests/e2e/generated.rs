@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
 use lastword_replica::Layout::*;
-use lastword_replica::{Gate, Script, picture};
-use lastword_tests::{ANSWER, Case, Output, Run, each, rows};
+use lastword_replica::{Gate, Script, Site, picture};
+use lastword_tests::{ANSWER, Case, Output, PROMPT, Run, each, rows, until};
 use sha2::{Digest, Sha256};
 
 use crate::CHATGPT;
@@ -130,5 +130,93 @@ async fn two_runs_that_download_at_once_each_get_their_own_file() {
             saved(case, asked, &case.path("out"), &[bytes]);
         }
     })
+    .await;
+}
+
+/// Has the next download that the page begins run `script` instead, which can call `begin()` or use its `href`.
+async fn divert_download(case: &Case, script: &str) {
+    let hook = format!(
+        "{{ const click = HTMLAnchorElement.prototype.click;
+           HTMLAnchorElement.prototype.click = function () {{
+             HTMLAnchorElement.prototype.click = click;
+             const [begin, href] = [() => click.call(this), this.href];
+             {script}
+           }}; }}"
+    );
+    case.tab().await.evaluate(&hook).await;
+}
+
+const STRAY: &str = "Object.assign(document.createElement('a'), \
+    {href: URL.createObjectURL(new Blob(['stray'])), download: NAME}).click();";
+
+#[tokio::test]
+async fn a_download_in_another_tab_is_the_persons_and_reaches_their_folder() {
+    each(
+        [rows("own browser", &[ChatGptShell], ()), rows("attached", &[ChatGptShell], ()).attached()],
+        async |case, ()| {
+            let gate = Gate::new();
+            case.replica.answer_by_default(Script::says(ANSWER).file("times.csv", b"green,2").hold(&gate));
+            let mut run = case.start_prompt("ask", PROMPT, &["--output-dir", "out"]);
+            run.reaches(gate.reached_by(1)).await;
+            let ours = case.tab().await;
+            divert_download(case, "window.begin = begin;").await;
+            let theirs = case.devtools().await.open(&case.replica.origin(Site::Grok)).await;
+            theirs.until("location.hostname.startsWith('grok') && document.readyState === 'complete'").await;
+            gate.release();
+            run.reaches(ours.until("'begin' in window")).await;
+            theirs.evaluate(&STRAY.replace("NAME", "'times.csv'")).await;
+            let moved = case.home().join("Downloads/times.csv");
+            assert_eq!(run.reaches(until("their download", async || fs::read(&moved).ok())).await, b"stray");
+            ours.evaluate("begin()").await;
+            saved(case, &run.finish().await, &case.path("out"), &[b"green,2"]);
+        },
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn the_download_that_our_click_began_is_known_however_the_page_begins_it() {
+    let stray_first = STRAY.replace("NAME", "'terms.csv'") + "setTimeout(begin, 1000);";
+    let framed = "const inner = document.head.appendChild(document.createElement('iframe')).contentDocument; \
+        Object.assign(inner.createElement('a'), {href, download: ''}).click();";
+    let table = [
+        rows("in a new window", &[ChatGptShell], "open(href, '_blank', 'noopener');"),
+        rows("in a frame", &[ChatGptShell], framed),
+        rows("after a stray one", &[ChatGptShell], &*stray_first),
+    ];
+    each(table, async |case, script| {
+        let gate = Gate::new();
+        case.replica.answer_by_default(Script::says(ANSWER).file("times.csv", b"green,2").hold(&gate));
+        let mut run = case.start_prompt("ask", PROMPT, &["--output-dir", "out"]);
+        run.reaches(gate.reached_by(1)).await;
+        divert_download(case, script).await;
+        gate.release();
+        saved(case, &run.finish().await, &case.path("out"), &[b"green,2"]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_download_that_begins_late_is_not_taken_for_the_next_file() {
+    each(
+        [rows("the first comes at the second's click", &[ChatGptShell], ()).timing("readyMs", 16_000)],
+        async |case, ()| {
+            let gate = Gate::new();
+            let script = Script::says(ANSWER).file("leaves.zip", b"one").file("pots.zip", b"two");
+            case.replica.answer_by_default(script.hold(&gate));
+            let mut run = case.start_prompt("ask", PROMPT, &[]);
+            run.reaches(gate.reached_by(1)).await;
+            divert_download(case, "HTMLAnchorElement.prototype.click = begin;").await;
+            gate.release();
+            let asked = run.finish().await;
+            saved(
+                case,
+                asked.mentions("/warnings", "pots.zip: the download that came is that of another"),
+                case.home(),
+                &[],
+            );
+            saved(case, &case.poll(&asked.session(), &[]).await, case.home(), &[b"one", b"two"]);
+        },
+    )
     .await;
 }

@@ -17,6 +17,22 @@ pub struct Offered {
     pub link: Option<String>,
 }
 
+impl Offered {
+    /// Whether its name is a file's, which a download can be held against. A button's label is often none.
+    pub fn has_file_name(&self) -> bool {
+        let extension = self.name.as_deref().and_then(|name| name.rsplit_once('.')).map(|(_, end)| end);
+        extension.is_some_and(|end| (1..=16).contains(&end.len()) && end.chars().all(char::is_alphanumeric))
+    }
+
+    /// Whether a download has its name, but for the characters that a browser replaces.
+    pub fn is_named_as(&self, download: &Path) -> bool {
+        let letters = |name: &str| safe_name(name).to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let downloaded = letters(&download.file_name().unwrap_or_default().to_string_lossy());
+        let whole = |name: &str| name.replace(['/', '\\'], "_");
+        self.name.as_deref().is_some_and(|name| letters(name) == downloaded || letters(&whole(name)) == downloaded)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SavedFile {
@@ -75,7 +91,7 @@ fn safe_name(name: &str) -> String {
 }
 
 /// Copies `source` into `folder` under `name`, or under a numbered form of it. Nothing is overwritten.
-pub(crate) fn keep(source: &Path, folder: &Path, name: &str) -> io::Result<SavedFile> {
+pub fn keep_as_new(source: &Path, folder: &Path, name: &str) -> io::Result<SavedFile> {
     std::fs::create_dir_all(folder)?;
     let mut staged = tempfile::Builder::new().prefix(".lastword-").tempfile_in(folder)?;
     let (mut file, mut hash, mut size_bytes, mut buffer) = (File::open(source)?, Sha256::new(), 0, vec![0; 1 << 16]);
@@ -153,7 +169,7 @@ mod tests {
             (&long, &format!("{}.txt", "é".repeat(75))),
         ];
         for (name, expected) in cases {
-            let saved = keep(&source, &folder, name).unwrap();
+            let saved = keep_as_new(&source, &folder, name).unwrap();
             assert_eq!((saved.name.as_str(), Path::new(&saved.path).parent()), (expected, Some(&*folder)));
             assert_eq!((saved.size_bytes, saved.sha256), (3, crate::sha256("abc")));
         }

@@ -35,7 +35,7 @@ pub use engine::{
     Details, Diagnosis, DryRun, Engine, Event, Events, Import, Listed, Listing, OutputFile, PageSnapshot, Pruned, Ref,
     Subject, Summary, Times, Transcript, Usage, Wait,
 };
-pub use generated::{Offered, SavedFile};
+pub use generated::{Offered, SavedFile, keep_as_new};
 pub use judge::{Glance, Proof, glance};
 pub use line::{Pacing, PacingSettings, after};
 pub use policy::{Action, Policy};

@@ -69,7 +69,7 @@ codes! {
     CopyDenied "policy.clipboard-write-intercept-denied" Input "collect the answer without the Copy button"
 
     SignedOut "provider.signed-out" Blocked "run `lastword login {vendor}` and sign in, then {again}"
-    HumanCheck "provider.human-check" Blocked "finish the check by hand in the browser window, then {again}"
+    HumanCheck "provider.human-check" Blocked "finish the check by hand in the browser window, then {again}; if it keeps coming back, use your own browser with `--attach`, or set `open-port = true` in config.toml and run `lastword browser stop`, either of which lets other users of this machine control that browser"
     AccountBlocked "provider.account-blocked" Blocked "secure the account by hand on the site, then {again}"
     AccountChooser "provider.account-chooser" Blocked "choose the account by hand in the browser window, then {again}"
     Consent "provider.consent" Blocked "answer it by hand in the browser window, then {again}"

@@ -53,7 +53,6 @@ impl Connection {
     }
 
     /// The events from now on, each with its `method` and `params`.
-    #[expect(dead_code, reason = "downloads are about to use it")]
     pub fn events(&self) -> broadcast::Receiver<Value> {
         self.events.subscribe()
     }

@@ -1,29 +1,191 @@
 //! The browser's one download folder, which processes take turns at.
+//!
+//! While it is ours, the downloads of every tab land in it. Only those of our own tab are passed on to the caller.
 
-use std::fs::File;
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lastword_core::browser::Result;
-use lastword_core::{Code, Problem};
-use serde_json::json;
+use lastword_core::{Code, Problem, keep_as_new, private_dir};
+use serde_json::{Value, json};
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use url::Url;
 
+use crate::connection::{Connection, Dialogs};
 use crate::lock;
 use crate::session::Session;
 
-/// Sends the browser's downloads to `folder` on its own machine, for as long as the returned lock is held.
-pub(crate) async fn redirect(session: &Session, folder: &str) -> Result<File> {
-    let failed = |why: &dyn std::fmt::Display| {
-        Problem::new(Code::BrowserBusy, format!("the browser's download folder cannot be had: {why}"))
-    };
-    // Not in the home folder, since processes with different homes can share one browser.
-    let path = std::env::temp_dir()
-        .join(format!("lastword-downloads-{}.lock", &lastword_core::sha256(&session.browser)[..16]));
-    let lock = lock::take(&path, Duration::from_secs(300)).await.map_err(|error| failed(&error))?;
-    let lock = lock.ok_or_else(|| failed(&"another lastword command holds it"))?;
-    session.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder})).await?;
-    Ok(lock)
+/// How long another tab's download may go on in our folder once we are done with it.
+const OTHERS_LIMIT: Duration = Duration::from_secs(20);
+
+/// The browser's downloads are redirected for as long as this lasts.
+pub(crate) struct Redirect {
+    /// Ends the sorting of a local browser's downloads, and waits for that.
+    sorting: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+    _lock: File,
 }
 
-pub(crate) async fn restore(session: &Session) -> Result<()> {
-    session.cdp("Browser.setDownloadBehavior", json!({"behavior": "default"})).await.map(drop)
+fn failed(why: impl std::fmt::Display) -> Problem {
+    Problem::new(Code::BrowserBusy, format!("the browser's download folder cannot be had: {why}"))
+}
+
+impl Redirect {
+    /// Has the tab's downloads go to `folder`, on the browser's own machine. One that is under way shows there as
+    /// a file that ends in `.crdownload`.
+    pub async fn begin(session: &Session, folder: &str) -> Result<Self> {
+        // Not in the home folder, since processes with different homes can share one browser.
+        let path = std::env::temp_dir()
+            .join(format!("lastword-downloads-{}.lock", &lastword_core::sha256(&session.browser)[..16]));
+        let lock = lock::take(&path, Duration::from_secs(300)).await.map_err(failed)?;
+        let _lock = lock.ok_or_else(|| failed("another lastword command holds it"))?;
+        // A remote browser has no tab but ours.
+        let Some(socket) = &session.socket else {
+            session.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder})).await?;
+            return Ok(Self { sorting: None, _lock });
+        };
+        let tab = Connection::open(socket, Dialogs::LeaveToPerson).await?;
+        tab.call("Page.enable", json!({})).await?;
+        // Only the browser's own socket hears of other tabs' downloads. What it sets ends with it, also after a kill.
+        let mut socket = Url::parse(socket).map_err(failed)?;
+        socket.set_path(&session.browser);
+        let connection = Connection::open(socket.as_str(), Dialogs::LeaveToPerson).await?;
+        connection.call("Target.setDiscoverTargets", json!({"discover": true, "filter": [{"type": "page"}]})).await?;
+        let mut sorter = Sorter::new(Path::new(folder))?;
+        let events = Events { of_tab: tab.events(), of_browser: connection.events(), tab };
+        sorter.add_frames(&events.tab.call("Page.getFrameTree", json!({})).await?["frameTree"]);
+        let behaviour = json!({"behavior": "allowAndName", "downloadPath": sorter.landing, "eventsEnabled": true});
+        connection.call("Browser.setDownloadBehavior", behaviour).await?;
+        let (end, ended) = oneshot::channel();
+        Ok(Self { sorting: Some((end, tokio::spawn(sorter.run(connection, events, ended)))), _lock })
+    }
+
+    pub async fn end(self, session: &Session) -> Result<()> {
+        let Some((end, sorting)) = self.sorting else {
+            return session.cdp("Browser.setDownloadBehavior", json!({"behavior": "default"})).await.map(drop);
+        };
+        // Either fails only if the sorting is over already.
+        let _ = (end.send(()), sorting.await);
+        // The browser resets the folder when it sees that connection close, which must come before the next turn at it.
+        session.cdp("Browser.getVersion", json!({})).await.map(drop)
+    }
+}
+
+struct Events {
+    tab: Connection,
+    of_tab: Receiver<Value>,
+    of_browser: Receiver<Value>,
+}
+
+impl Events {
+    /// Events that were dropped for coming too fast are null. The connections stay in hand, so neither channel closes.
+    async fn next(&mut self) -> Value {
+        let event =
+            tokio::select! { biased; event = self.of_tab.recv() => event, event = self.of_browser.recv() => event };
+        event.unwrap_or_default()
+    }
+}
+
+struct Download {
+    name: String,
+    frame: String,
+}
+
+/// Hands each download that ends to whoever began it.
+struct Sorter {
+    /// Where the browser writes, under names of its own making.
+    landing: PathBuf,
+    ours: PathBuf,
+    /// The tab's frames, and the windows that it has opened since the redirect began.
+    frames: HashSet<String>,
+    /// By the browser's id for each.
+    running: HashMap<String, Download>,
+    /// Downloads that begin now no longer come here.
+    is_ending: bool,
+}
+
+impl Sorter {
+    fn new(ours: &Path) -> Result<Self> {
+        let landing = ours.with_extension("all");
+        private_dir(&landing).map_err(failed)?;
+        Ok(Self { landing, ours: ours.to_owned(), frames: HashSet::new(), running: HashMap::new(), is_ending: false })
+    }
+
+    fn add_frames(&mut self, tree: &Value) {
+        self.frames.extend(tree["frame"]["id"].as_str().map(str::to_owned));
+        tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.add_frames(child));
+    }
+
+    async fn run(mut self, connection: Connection, mut events: Events, ended: oneshot::Receiver<()>) {
+        tokio::select! { () = self.follow(&mut events, |_| false) => {}, _ = ended => {} }
+        let usual = json!({"behavior": "default", "eventsEnabled": true});
+        // If these calls fail the connection has gone, and the browser has done the same by itself.
+        let _ = connection.call("Browser.setDownloadBehavior", usual).await;
+        while let Ok(event) = events.of_browser.try_recv() {
+            self.hear(&event);
+        }
+        self.is_ending = true;
+        let others_have_ended = |sorter: &Self| sorter.running.values().all(|it| sorter.frames.contains(&it.frame));
+        let _ = tokio::time::timeout(OTHERS_LIMIT, self.follow(&mut events, others_have_ended)).await;
+        for id in self.running.keys() {
+            let _ = connection.call("Browser.cancelDownload", json!({"guid": id})).await;
+        }
+    }
+
+    async fn follow(&mut self, events: &mut Events, is_done: fn(&Self) -> bool) {
+        while !is_done(self) {
+            self.hear(&events.next().await);
+        }
+    }
+
+    fn hear(&mut self, event: &Value) {
+        let params = &event["params"];
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        match event["method"].as_str().unwrap_or_default() {
+            "Page.frameAttached" => _ = self.frames.insert(text(&params["frameId"])),
+            "Target.targetCreated" if self.frames.contains(&text(&params["targetInfo"]["openerId"])) => {
+                self.frames.insert(text(&params["targetInfo"]["targetId"]));
+            }
+            "Browser.downloadWillBegin" if !self.is_ending => {
+                let (id, name, frame) =
+                    (text(&params["guid"]), text(&params["suggestedFilename"]), text(&params["frameId"]));
+                self.running.insert(id.clone(), Download { name, frame });
+                self.progress(&id, "inProgress", 0);
+            }
+            "Browser.downloadProgress" => {
+                let bytes = params["receivedBytes"].as_f64().unwrap_or_default() as u64;
+                self.progress(&text(&params["guid"]), &text(&params["state"]), bytes);
+            }
+            _ => {}
+        }
+    }
+
+    /// Where the disk fails, the caller sees a download that broke off.
+    fn progress(&mut self, id: &str, state: &str, bytes: u64) {
+        let Some(Download { name, frame }) = self.running.get(id) else { return };
+        let sign = self.ours.join(format!("{id}.crdownload"));
+        let _ = match (state, self.frames.contains(frame)) {
+            ("inProgress", true) => File::create(&sign).and_then(|file| file.set_len(bytes)),
+            ("completed", true) => keep_as_new(&self.landing.join(id), &self.ours, name).map(drop),
+            ("completed", false) => keep_as_new(&self.landing.join(id), &persons_folder(), name).map(drop),
+            _ => Ok(()),
+        };
+        if state != "inProgress" {
+            self.running.remove(id);
+            let _ = fs::remove_file(sign);
+        }
+    }
+}
+
+impl Drop for Sorter {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.landing);
+    }
+}
+
+fn persons_folder() -> PathBuf {
+    std::env::home_dir().unwrap_or_default().join("Downloads")
 }

@@ -55,7 +55,6 @@ pub(crate) struct Session {
     /// The browser's own id for the tab.
     pub window: String,
     /// The tab's own DevTools socket, if the browser is on this machine.
-    #[expect(dead_code, reason = "downloads are about to use it")]
     pub socket: Option<String>,
     /// Set if the browser is a remote one.
     pub link: Option<Link>,

@@ -15,10 +15,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::downloads::Redirect;
 use crate::hearing::Hearing;
 use crate::remote::transfer::{self, Mirror};
 use crate::session::Session;
-use crate::{downloads, frames, script};
+use crate::{frames, script};
 
 /// A stylesheet can hide an element with no change to any node, so no copy is reused for longer than this.
 const REUSE_FOR: Duration = Duration::from_secs(2);
@@ -35,7 +36,7 @@ pub(crate) struct ChromeTab {
     last: Option<Last>,
     clicks: u32,
     /// Held while the browser's downloads go to our folder.
-    downloads: Option<std::fs::File>,
+    downloads: Option<Redirect>,
     /// Set while a download is awaited from a remote browser.
     mirror: Option<Mirror>,
 }
@@ -339,14 +340,16 @@ impl Tab for ChromeTab {
     }
 
     async fn download_into(&mut self, folder: Option<&Path>) -> Result<()> {
-        let _held = self.downloads.take();
         self.mirror = None;
-        let Some(folder) = folder else { return downloads::restore(&self.session).await };
+        if let Some(redirect) = self.downloads.take() {
+            redirect.end(&self.session).await?;
+        }
+        let Some(folder) = folder else { return Ok(()) };
         let there = match &self.session.link {
             Some(link) => self.mirror.insert(Mirror::new(link, folder).await?).there.clone(),
             None => std::path::absolute(folder).map_err(not_fetched)?.to_string_lossy().into_owned(),
         };
-        downloads::redirect(&self.session, &there).await.map(|lock| self.downloads = Some(lock))
+        Redirect::begin(&self.session, &there).await.map(|redirect| self.downloads = Some(redirect))
     }
 
     async fn fetch(&mut self, url: &str, into: &Path) -> Result<()> {

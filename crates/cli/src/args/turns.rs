@@ -115,7 +115,7 @@ pub struct Question {
     /// Ask in this project, custom GPT, Gem or existing chat
     #[arg(long, conflicts_with = "session")]
     pub url: Option<String>,
-    /// Ask in a chat that the site does not save. It cannot be recovered if its tab is lost
+    /// Ask in a chat that the site does not save. It lives only in its tab
     #[arg(long, conflicts_with = "session")]
     pub temporary: bool,
     /// Ask a follow-up in this session

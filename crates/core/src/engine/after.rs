@@ -2,7 +2,7 @@
 //! Whatever fails here is only a warning.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -11,12 +11,12 @@ use super::Engine;
 use super::page::Page;
 use crate::archive::{Facts, decide};
 use crate::browser::{BrowserError, Pace};
-use crate::generated::{Generated, SavedFile, keep, picture_kind};
+use crate::generated::{Generated, SavedFile, keep_as_new, picture_kind};
 use crate::page::Artifact;
 use crate::provider::Provider;
 use crate::session::{Outcome, Session, Turn, TurnId};
 use crate::store::{io_problem, private_dir};
-use crate::{Archive, Code, Problem, Subject, Wait};
+use crate::{Archive, Code, Offered, Problem, Subject, Wait};
 
 impl Engine {
     pub(super) fn archive_decision(&self, session: &Session, id: &TurnId) -> Archive {
@@ -122,7 +122,7 @@ impl Engine {
         let folder = std::path::absolute(folder).map_err(|error| io_problem("find", folder, &error))?;
         for (at, file) in session.turn(id).files.iter().enumerate() {
             if let Some(saved) = file.saved.as_ref().filter(|saved| Path::new(&saved.path).parent() != Some(&folder)) {
-                let copy = keep(Path::new(&saved.path), &folder, &saved.name)
+                let copy = keep_as_new(Path::new(&saved.path), &folder, &saved.name)
                     .map_err(|error| io_problem("copy", Path::new(&saved.path), &error))?;
                 self.note_file(id, at, Ok(copy))?;
             }
@@ -149,16 +149,34 @@ impl Engine {
         folder: &Path,
     ) -> Result<(), Problem> {
         let turn = session.turn(id);
-        for (at, file) in turn.files.iter().enumerate() {
-            if file.saved.is_some() {
+        let mut missing: Vec<_> = turn.files.iter().enumerate().filter(|(_, file)| file.saved.is_none()).collect();
+        // One that fails every time must not keep the others waiting behind it.
+        missing.sort_by_key(|(_, file)| file.failure.is_some());
+        // The files whose clicks have brought nothing. Their downloads may yet begin.
+        let mut outstanding: Vec<&Offered> = Vec::new();
+        for (at, file) in missing {
+            let artifact = find_artifact(page, turn, at, provider.timing().ready_ms.get() / 4).await?;
+            let (offered, is_clicked) = (&file.offered, artifact.control.is_some());
+            let could_be_mistaken =
+                |late: &&Offered| late.name == offered.name || !(late.has_file_name() || offered.has_file_name());
+            if is_clicked && outstanding.iter().any(could_be_mistaken) {
                 continue;
             }
-            let artifact = find_artifact(page, turn, at, provider.timing().ready_ms.get() / 4).await?;
             let staging = self.store.turn_folder(id);
             let staging =
                 private_dir(&staging).and_then(|()| tempfile::Builder::new().prefix("incoming-").tempdir_in(&staging));
             let staging = staging.map_err(|error| io_problem("write in", &self.store.turn_folder(id), &error))?;
             let fetched = provider.fetch(&mut *page.tab, &artifact, staging.path()).await.map_err(Problem::from);
+            let is_anothers = |path: &PathBuf| {
+                let is_named_as_another = turn.files.iter().any(|other| other.offered.is_named_as(path));
+                let is_in_doubt = offered.has_file_name() && !outstanding.is_empty();
+                is_clicked && !offered.is_named_as(path) && (is_named_as_another || is_in_doubt)
+            };
+            let fetched = fetched.and_then(|path| match is_anothers(&path) {
+                true => Err(Problem::new(Code::LoadFailed, "the download that came is that of another file")),
+                false => Ok(path),
+            });
+            outstanding.extend((is_clicked && fetched.is_err()).then_some(offered));
             self.note_file(id, at, fetched.and_then(|fetched| store_file(&fetched, folder, file, at + 1)))?;
         }
         Ok(())
@@ -201,5 +219,5 @@ fn store_file(fetched: &Path, folder: &Path, file: &Generated, number: usize) ->
         (None, Some(kind)) => format!("{}.{kind}", file.title(number)),
         (None, None) => return Err(Problem::new(Code::LoadFailed, "what came is not a picture")),
     };
-    keep(fetched, folder, &name).map_err(|error| io_problem("write in", folder, &error))
+    keep_as_new(fetched, folder, &name).map_err(|error| io_problem("write in", folder, &error))
 }

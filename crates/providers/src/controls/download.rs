@@ -5,35 +5,49 @@ use std::time::{Duration, Instant};
 
 use lastword_core::browser::{Handle, Result};
 use lastword_core::page::Artifact;
-use lastword_core::{Code, Problem};
+use lastword_core::{Code, Offered, Problem};
 
 use super::Hands;
 
-/// What the browser has put in a folder.
-#[derive(PartialEq)]
-enum Arrival {
-    Nothing,
-    /// So many bytes so far.
-    Growing(u64),
-    Whole(PathBuf),
+/// How long a download that has no name to go by must stay the only one.
+const ALONE: Duration = Duration::from_millis(500);
+
+/// What the tab has downloaded into a folder.
+#[derive(Default, PartialEq)]
+struct Arrivals {
+    whole: Vec<PathBuf>,
+    /// The size so far of each that is under way.
+    growing: Vec<u64>,
 }
 
-fn arrival(folder: &Path) -> Arrival {
-    let Some(entry) =
-        std::fs::read_dir(folder).into_iter().flatten().flatten().min_by_key(|entry| !is_unfinished(&entry.path()))
-    else {
-        return Arrival::Nothing;
-    };
-    if is_unfinished(&entry.path()) {
-        Arrival::Growing(entry.metadata().map_or(0, |file| file.len()))
-    } else {
-        Arrival::Whole(entry.path())
+impl Arrivals {
+    fn in_folder(folder: &Path) -> Self {
+        let mut found = Self::default();
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            if is_unfinished(&entry.path()) {
+                found.growing.push(entry.metadata().map_or(0, |file| file.len()));
+            } else {
+                found.whole.push(entry.path());
+            }
+        }
+        found
+    }
+
+    fn is_empty(&self) -> bool {
+        self.whole.is_empty() && self.growing.is_empty()
     }
 }
 
 fn is_unfinished(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.ends_with(".crdownload") || name.starts_with(".org.chromium") || name.starts_with(".com.")
+    name.ends_with(".crdownload") || name.starts_with('.')
+}
+
+/// A second download of one name is numbered, as in `data-2.csv`.
+fn has_twin(path: &Path, all: &[PathBuf]) -> bool {
+    let numbered = format!("{}-2", path.file_stem().unwrap_or_default().to_string_lossy());
+    all.iter()
+        .any(|other| other.file_stem().is_some_and(|stem| *stem == *numbered) && other.extension() == path.extension())
 }
 
 impl Hands<'_> {
@@ -41,37 +55,53 @@ impl Hands<'_> {
     pub async fn fetch(&mut self, artifact: &Artifact, folder: &Path) -> Result<PathBuf> {
         if let Some(control) = &artifact.control {
             self.tab.download_into(Some(folder)).await?;
-            let downloaded = self.download(control, folder).await;
+            let downloaded = self.download(control, &artifact.offered, folder).await;
             return self.tab.download_into(None).await.and(downloaded);
         }
         let path = folder.join("fetched");
         self.tab.fetch(artifact.url.as_deref().unwrap_or_default(), &path).await.map(|()| path)
     }
 
-    async fn download(&mut self, control: &Handle, folder: &Path) -> Result<PathBuf> {
+    async fn download(&mut self, control: &Handle, offered: &Offered, folder: &Path) -> Result<PathBuf> {
         let preview = &self.rules.generated.preview_download;
         self.watch([preview]);
         // A preview that is open already is of another file.
         let mut stale = self.find(Duration::ZERO, preview).await?;
         self.activate(control).await?;
-        let (began, mut moved, mut last, mut pressed) = (Instant::now(), Instant::now(), Arrival::Nothing, false);
-        while moved.elapsed() < self.rules.timing.ready_ms.get() / 4 {
+        let (began, mut moved, mut last, mut pressed) = (Instant::now(), Instant::now(), Arrivals::default(), false);
+        let patience = self.rules.timing.ready_ms.get() / 4;
+        while moved.elapsed() < patience {
             let button = self.until(Duration::from_millis(100), |page| page.control(preview), |_| false).await?;
             stale = stale.filter(|_| began.elapsed() < super::REACTION);
-            match arrival(folder) {
-                Arrival::Whole(path) => return Ok(path),
-                Arrival::Nothing if last != Arrival::Nothing => break,
-                now if now != last => (last, moved) = (now, Instant::now()),
-                Arrival::Nothing if !pressed && button != stale => {
-                    if let Some(button) = button {
-                        pressed = true;
-                        self.activate(&button).await?;
-                    }
-                }
+            let now = Arrivals::in_folder(folder);
+            if now.is_empty() && !last.is_empty() {
+                break;
+            }
+            if now != last {
+                (last, moved) = (now, Instant::now());
+            }
+            match (&last.whole[..], last.growing.is_empty()) {
+                ([only], true) if offered.is_named_as(only) => return Ok(only.clone()),
+                // A file with no name to go by is taken once no second download has followed it.
+                ([only], true) if !offered.has_file_name() && moved.elapsed() >= ALONE => return Ok(only.clone()),
+                ([_, _, ..], true) if last.whole.iter().any(|path| offered.is_named_as(path)) => break,
                 _ => {}
             }
+            if let Some(button) = button.filter(|button| last.is_empty() && !pressed && Some(button) != stale.as_ref())
+            {
+                pressed = true;
+                self.activate(&button).await?;
+            }
         }
-        let why = if last == Arrival::Nothing { "no download began" } else { "the download broke off" };
+        let named: Vec<_> = last.whole.iter().filter(|path| offered.is_named_as(path)).collect();
+        let why = match (&named[..], &last.whole[..]) {
+            ([named], _) if !has_twin(named, &last.whole) => return Ok((*named).clone()),
+            // The site has its own name for the file, and nothing else has come in all that time.
+            ([], [only]) if last.growing.is_empty() => return Ok(only.clone()),
+            _ if last.is_empty() => "no download began",
+            (_, [_, _, ..]) => "the page began several downloads, and none is known to be this file",
+            _ => "the download broke off",
+        };
         Err(Problem::new(Code::LoadFailed, why).into())
     }
 }
