@@ -170,6 +170,21 @@ async fn a_session_that_named_no_model_keeps_what_the_button_does_not_show() {
 }
 
 #[tokio::test]
+async fn a_picker_that_cannot_be_read_stops_no_plain_ask() {
+    each([rows("its menu is unknown", &[ChatGptShell], ())], async |case, ()| {
+        let path = case.home().join("rules/chatgpt.json");
+        let mut patch: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        patch["picker"]["menu"] = ".redesigned".into();
+        fs::write(path, patch.to_string()).unwrap();
+        let session = case.ask().await.answers(ANSWER).has("/model/observed", "High").session();
+        case.follow_up(&session, "And black tea?").await.answers(ANSWER);
+        choose_by_hand(case, ["GPT-6", "Instant"]);
+        case.follow_up(&session, "And white?").await.fails_with("provider.model-mismatch").has("/sent", "no");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_follow_up_whose_model_is_gone_is_not_sent() {
     each([rows("Pro is withdrawn", &[ChatGptShell], ())], async |case, ()| {
         let session = case.ask_with(&["--model", "pro"]).await.session();

@@ -42,6 +42,7 @@ impl Engine {
                 return Ok(report);
             }
             Claim { session, id, lock } = claim()?;
+            call.announce(&session, &id);
         }
         let mut handover = Handover::default();
         if let Some(_sending) = lock {

@@ -45,6 +45,10 @@ pub(crate) async fn selection(hands: &mut Hands<'_>) -> Result<Selection> {
     // A send can go on without this reading, so a picker that does not open must not cost it much time.
     let mut driver = Driver { most_clicks: 2, ..Driver::new(hands) };
     let labels = driver.read().await;
+    // The click may have opened a menu that the rules do not know, which would stay over the Send button.
+    if labels.is_err() && !driver.menu.open && driver.menu.button.is_some() {
+        driver.hands.tab.press(Key::Escape, None).await?;
+    }
     driver.close_after(labels).await.map(|labels| driver.with_button(labels))
 }
 

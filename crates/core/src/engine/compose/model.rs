@@ -22,6 +22,8 @@ pub(super) struct Choosing {
     /// A chat with turns, or a project, can have a model of its own.
     may_have_own_model: bool,
     has_history: bool,
+    /// Another try at the menu would only cost time.
+    is_unreadable: bool,
     pub lock: Option<Lock>,
     /// Set once a change is stored, with whether an earlier one was still in force.
     pub change: Option<bool>,
@@ -57,7 +59,7 @@ impl Sender<'_> {
         if wish.is_empty() && choosing.change.is_none() {
             choosing.lock = None;
             choosing.lock = Some(self.engine.picker_lock(vendor, PickerUse::Read, WAIT_TO_SEND).await?);
-            let shown = self.read_picker(page, composer).await?;
+            let shown = self.read_picker(page, composer, choosing).await?;
             if self.usual_model(&shown, choosing).holds_in(&shown) {
                 return Ok(shown);
             }
@@ -66,7 +68,7 @@ impl Sender<'_> {
             choosing.lock = None;
             choosing.lock = Some(self.engine.picker_lock(vendor, PickerUse::Change, WAIT_TO_SEND).await?);
         }
-        let shown = self.read_picker(page, composer).await?;
+        let shown = self.read_picker(page, composer, choosing).await?;
         let usual = self.usual_model(&shown, choosing);
         let own = match self.engine.store.picker_change(vendor).filter(|_| choosing.change.is_some()) {
             Some(ours) => ours.before,
@@ -114,13 +116,21 @@ impl Sender<'_> {
     }
 
     /// A menu that cannot be read leaves what the button reads.
-    async fn read_picker(&self, page: &mut Page, composer: &Composer) -> browser::Result<Selection> {
-        let read = match self.asked.provider.selection(&mut *page.tab).await {
-            Err(BrowserError::Failed(_)) if composer.model.is_some() || self.asked.wish.is_empty() => {
-                Selection::default()
+    async fn read_picker(
+        &self,
+        page: &mut Page,
+        composer: &Composer,
+        choosing: &mut Choosing,
+    ) -> browser::Result<Selection> {
+        let mut read = Selection::default();
+        if !choosing.is_unreadable {
+            match self.asked.provider.selection(&mut *page.tab).await {
+                Err(BrowserError::Failed(_)) if composer.model.is_some() || self.asked.wish.is_empty() => {
+                    choosing.is_unreadable = true;
+                }
+                selection => read = selection?,
             }
-            read => read?,
-        };
+        }
         Ok(Selection { button: read.button.or_else(|| composer.model.clone()), ..read })
     }
 
