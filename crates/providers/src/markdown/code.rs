@@ -9,12 +9,31 @@ use crate::dom;
 /// Set by the page script once it has scrolled through a virtualised block.
 const WHOLE_CODE: &str = "data-lw-code";
 
+/// How many wrappers a card may have around its listing.
+const CARD_DEPTH: usize = 4;
+
 #[derive(Default)]
 pub struct Listing {
     pub language: String,
     /// Without the line break that ends the last line.
     pub code: String,
     pub has_gaps: bool,
+}
+
+/// Whether the element is a bar that says only a listing's language, and under it that listing and nothing else.
+pub fn is_card(element: ElementRef, markup: &Markup) -> bool {
+    let mut parts = element.child_elements();
+    let (Some(bar), Some(rest), None) = (parts.next(), parts.next(), parts.next()) else { return false };
+    let is_pre = |inner: ElementRef| inner.value().name() == "pre";
+    let mut wrapped = std::iter::successors(Some(rest), |outer| outer.child_elements().next()).take(CARD_DEPTH);
+    let (Some(pre), "div", "div") = (wrapped.find(|inner| is_pre(*inner)), element.value().name(), bar.value().name())
+    else {
+        return false;
+    };
+    let beside = dom::descend(element, |inner| inner != pre && !is_control(inner));
+    let words: Vec<_> = beside.filter_map(|node| node.value().as_text()).filter(|it| !it.trim().is_empty()).collect();
+    let named = language(pre, Some(pre), markup);
+    matches!(words[..], [label] if !named.is_empty() && label.trim().eq_ignore_ascii_case(&named))
 }
 
 /// The listings in a block: the code, and any output shown with it. Empty if the page holds no code for it.

@@ -254,6 +254,16 @@ fn chatgpt() {
                 "<pre><div>Go<button>Run</button></div><div class=cm-editor><div class=cm-content>a<br><br> b</div></div></pre>",
                 "```go\na\n\n b\n```",
             ),
+            (
+                "a card that no rule names",
+                "<div><div><span>sh</span><button></button></div><div><pre><code class=language-sh>ls</code></pre></div></div>",
+                "```sh\nls\n```",
+            ),
+            (
+                "a word above code",
+                "<div><div>Run</div><pre><code class=language-sh>ls</code></pre></div>",
+                "Run\n\n```sh\nls\n```",
+            ),
             ("pre in a pre", "<pre><div><pre class=cm-content><code>a</code></pre></div></pre>", "```\na\n```"),
             (
                 "editor under a translated header",

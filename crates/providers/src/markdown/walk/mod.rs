@@ -173,7 +173,7 @@ impl Walker<'_> {
         let markup = self.markup;
         if let Some(rule) = markup.math.as_ref().filter(|rule| rule.css.matches(element)) {
             self.formula(element, rule);
-        } else if any(&markup.code.blocks, element) {
+        } else if any(&markup.code.blocks, element) || code::is_card(element, markup) {
             self.code_block(element);
         } else if is(&markup.inline_code, element) {
             self.code_span(element);
