@@ -3,7 +3,7 @@
 use std::fs;
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Gate, Research, Script};
+use lastword_replica::{Gate, Research, Script, Wire};
 use lastword_tests::{ANSWER, Case, PROMPT, each, other_user, processes, rows, soon, until};
 
 async fn keeper_and_browser_end(case: &Case) {
@@ -82,7 +82,7 @@ async fn a_research_is_started_and_stored_with_no_command_waiting() {
     planning.release();
     answer_is_stored(&case, &session).await;
     assert!(case.poll(&session, &[]).await.answer().contains(finding.trim()));
-    assert_eq!(case.replica.pressed(), ["start"]);
+    assert_eq!(case.pressed(), ["start"]);
 }
 
 #[tokio::test]
@@ -123,6 +123,19 @@ async fn a_tab_is_heard_through_a_reload_and_freed_of_an_alert_between_commands(
         case.run(&["doctor", "--session", &session]).await;
         assert_eq!(tab.evaluate("window.answered").await, true);
         case.poll(&session, &[]).await.answers(ANSWER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_workers_stream_that_ends_between_commands_has_been_heard() {
+    let in_worker = |name| rows(name, &[ChatGptShell], ()).page(|page| page.wire = Wire::InWorker);
+    each([in_worker("under a keeper"), in_worker("attached").attached()], async |case, ()| {
+        let gate = case.hold_midway();
+        let session = case.send().await;
+        gate.release();
+        soon("the answer's end", case.replica.ended(PROMPT)).await;
+        case.poll(&session, &[]).await.answers(ANSWER).has("/proof/streamEnded", true);
     })
     .await;
 }

@@ -39,14 +39,17 @@ async fn a_killed_browser_is_started_again_and_the_answer_collected() {
 }
 
 #[tokio::test]
-async fn a_browser_that_stalls_does_not_cost_a_temporary_chat() {
+async fn a_browser_or_a_page_that_stalls_does_not_cost_a_temporary_chat() {
     let case = Case::headless(ChatGptShell).await;
     let gate = case.hold_midway();
     let session = case.start_prompt("send", PROMPT, &["--temporary"]).finish().await.exits(0).session();
-    let browser: Vec<u32> = processes::browsers_under(case.home()).into_iter().map(|(pid, _)| pid).collect();
-    processes::signal("STOP", &browser);
-    case.poll(&session, &[]).await.fails_with("browser.unreachable");
-    processes::signal("CONT", &browser);
+    for kind in ["", "--type=renderer"] {
+        let of_kind = processes::browsers_under(case.home()).into_iter().filter(|(_, command)| command.contains(kind));
+        let stalled: Vec<u32> = of_kind.map(|(pid, _)| pid).collect();
+        processes::signal("STOP", &stalled);
+        case.poll(&session, &[]).await.fails_with("browser.unreachable");
+        processes::signal("CONT", &stalled);
+    }
     gate.release();
     case.poll(&session, &[]).await.answers(ANSWER);
 }

@@ -44,6 +44,9 @@ const SLOW_ATTACH: Duration = Duration::from_secs(2);
 /// A crowd of new sessions would slow each other past that, and each would then examine every tab.
 const ATTACH_AT_ONCE: usize = 3;
 
+/// What the mark of a tab says if the tab holds the only copy of its chat.
+const SPARED: &[u8] = b"spared";
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     /// Where the profile and the driver's notes are kept.
@@ -139,6 +142,16 @@ impl Chrome {
         self.config.folder.join("tabs").join(tab.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
     }
 
+    fn write_mark(&self, tab: &str, text: &[u8]) {
+        let mark = self.mark(tab);
+        // Without its mark, a tab that gets stuck is reported instead of closed.
+        let _ = mark.parent().map_or(Ok(()), lastword_core::private_dir).and_then(|()| std::fs::write(&mark, text));
+    }
+
+    fn is_spared(&self, tab: &str) -> bool {
+        std::fs::read(self.mark(tab)).is_ok_and(|text| text == SPARED)
+    }
+
     async fn take_up(&self, browser: &DevTools, tab: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
         if !browser.is_kept() {
             return self.take_up_through_driver(browser, tab, taps).await;
@@ -152,6 +165,10 @@ impl Chrome {
             Ok(tab) => Ok(Box::new(tab)),
             Err(error) => match browser.health(tab).await? {
                 Health::Fine => Err(BrowserError::Disconnected(error.to_string())),
+                Health::Stuck if self.is_spared(tab) => {
+                    let message = "the tab does not respond, and is left open because it has the only copy of the chat";
+                    Err(Problem::new(Code::BrowserUnreachable, message).into())
+                }
                 Health::Stuck | Health::Crashed => {
                     self.close(tab).await;
                     Err(BrowserError::TabGone)
@@ -201,22 +218,23 @@ impl Chrome {
         }
     }
 
-    /// One stuck tab blocks every new session. Ours can be reopened; the user's can only be named.
+    /// One stuck tab blocks every new session. Ours can be reopened; the user's, or a spared one, can only be named.
     async fn close_stuck_tabs(&self, browser: &DevTools, wanted: &str) -> Result<()> {
         let tabs = browser.tabs().await?;
         let checks = futures_util::future::join_all(tabs.iter().map(|tab| browser.health(&tab.id))).await;
         let mut outcome = Err(BrowserError::TabGone);
-        let mut foreign = None;
+        let mut left_open = None;
         for (tab, health) in tabs.iter().zip(checks) {
             match health? {
                 Health::Fine if tab.id == wanted => outcome = Ok(()),
                 Health::Fine => {}
+                Health::Stuck if self.is_spared(&tab.id) => left_open = Some(&tab.title),
                 _ if tab.id == wanted || self.mark(&tab.id).exists() => self.close(&tab.id).await,
-                Health::Stuck => foreign = Some(&tab.title),
+                Health::Stuck => left_open = Some(&tab.title),
                 Health::Crashed => {}
             }
         }
-        match foreign {
+        match left_open {
             Some(title) => {
                 let message = format!("the tab {title:?} does not respond, which keeps the driver from attaching");
                 Err(Problem::new(Code::TabStuck, message).into())
@@ -231,9 +249,7 @@ impl Browser for Chrome {
     async fn open(&self, taps: &Taps) -> Result<Box<dyn Tab>> {
         let browser = self.started().await?;
         let tab = browser.open_tab("about:blank", false).await?;
-        let mark = self.mark(&tab);
-        // Without its mark, a tab that gets stuck is reported instead of closed.
-        let _ = mark.parent().map_or(Ok(()), lastword_core::private_dir).and_then(|()| std::fs::write(&mark, ""));
+        self.write_mark(&tab, b"");
         let opened = self.take_up(&browser, &tab, taps).await;
         if opened.is_err() {
             self.close(&tab).await;
@@ -266,6 +282,12 @@ impl Browser for Chrome {
             browser.close_tab(tab).await;
         }
         let _ = std::fs::remove_file(self.mark(tab));
+    }
+
+    fn spare(&self, tab: &str) {
+        if !self.is_spared(tab) {
+            self.write_mark(tab, SPARED);
+        }
     }
 
     async fn status(&self) -> BrowserStatus {

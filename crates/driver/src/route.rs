@@ -51,6 +51,12 @@ impl Browser for Browsers {
         }
     }
 
+    fn spare(&self, tab: &str) {
+        if !self.is_remote(tab) {
+            self.local.spare(tab);
+        }
+    }
+
     fn is_remote(&self, tab: &str) -> bool {
         remote::session_of(tab).is_some()
     }
