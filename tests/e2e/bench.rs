@@ -1,4 +1,4 @@
-//! The part of `cargo xtask bench` that needs a browser. CPU and memory are of the command, without the keeper.
+//! The part of `cargo xtask bench` that needs a browser. CPU and memory are of the command and the keeper together.
 
 use std::fs;
 use std::time::{Duration, Instant};

@@ -1,4 +1,4 @@
-//! Measures the CPU time and the memory of a process and all that it starts, from `/proc`.
+//! Measures the CPU time and the memory of a command, its driver and its keeper, from `/proc`.
 
 use std::collections::HashMap;
 use std::fs;
@@ -11,6 +11,8 @@ const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
 #[derive(Default)]
 struct Readings {
     nanoseconds: HashMap<u32, u64>,
+    /// What each of the keeper's threads had spent before the command.
+    earlier: HashMap<u32, u64>,
     /// The process of each thread.
     owners: HashMap<u32, u32>,
     peak_kilobytes: HashMap<u32, u64>,
@@ -27,8 +29,20 @@ impl Meter {
         let readings = Arc::<Mutex<Readings>>::default();
         let weak = Arc::downgrade(&readings);
         std::thread::spawn(move || {
+            let mut keeper = None;
             while let Some(readings) = weak.upgrade() {
-                sample(root, &mut readings.lock().expect("no reader panics"));
+                {
+                    let readings = &mut readings.lock().expect("no reader panics");
+                    if keeper.is_none() {
+                        keeper = keeper_of(root).inspect(|keeper| {
+                            let mut before = Readings::default();
+                            sample(*keeper, &mut before, false);
+                            readings.earlier = before.nanoseconds;
+                        });
+                    }
+                    keeper.into_iter().for_each(|keeper| sample(keeper, readings, false));
+                    sample(root, readings, true);
+                }
                 drop(readings);
                 std::thread::sleep(BETWEEN_SAMPLES);
             }
@@ -37,24 +51,34 @@ impl Meter {
     }
 
     pub fn cpu(&self) -> Duration {
-        Duration::from_nanos(self.readings.lock().expect("the sampler runs").nanoseconds.values().sum())
+        let readings = self.readings.lock().expect("the sampler runs");
+        Duration::from_nanos(
+            readings.nanoseconds.iter().map(|(thread, ran)| ran - readings.earlier.get(thread).unwrap_or(&0)).sum(),
+        )
     }
 
-    /// The same without its children.
+    /// The same for the command alone.
     pub fn own_cpu(&self) -> Duration {
         let readings = self.readings.lock().expect("the sampler runs");
         let own = readings.nanoseconds.iter().filter(|(thread, _)| readings.owners[*thread] == self.root);
         Duration::from_nanos(own.map(|(_, ran)| ran).sum())
     }
 
-    /// The peak resident memory in MB of the process alone, and the sum of the peaks of it and its children.
+    /// The peak resident memory in MB of the command alone, and the sum of all the peaks.
     pub fn megabytes(&self) -> (f64, f64) {
         let peaks = &self.readings.lock().expect("the sampler runs").peak_kilobytes;
         (peaks.get(&self.root).copied().unwrap_or(0) as f64 / 1024.0, peaks.values().sum::<u64>() as f64 / 1024.0)
     }
 }
 
-fn sample(pid: u32, readings: &mut Readings) {
+/// The keeper that was running before this command.
+fn keeper_of(command: u32) -> Option<u32> {
+    let environment = fs::read_to_string(format!("/proc/{command}/environ")).ok()?;
+    let home = environment.split('\0').find_map(|variable| variable.strip_prefix("LASTWORD_HOME="))?;
+    fs::read_to_string(format!("{home}/browser/keeper.lock")).ok()?.parse().ok()
+}
+
+fn sample(pid: u32, readings: &mut Readings, with_children: bool) {
     let read = |file: &str| fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
     let first_number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
     if let Some(peak) = read("status").split_once("VmHWM:").and_then(|(_, rest)| first_number(rest)) {
@@ -64,9 +88,9 @@ fn sample(pid: u32, readings: &mut Readings) {
     for thread in threads.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()) {
         readings.owners.insert(thread, pid);
         readings.nanoseconds.extend(first_number(&read(&format!("task/{thread}/schedstat"))).map(|ran| (thread, ran)));
-        for child in read(&format!("task/{thread}/children")).split_whitespace().filter_map(|child| child.parse().ok())
-        {
-            sample(child, readings);
+        let children = if with_children { read(&format!("task/{thread}/children")) } else { String::new() };
+        for child in children.split_whitespace().filter_map(|child| child.parse().ok()) {
+            sample(child, readings, true);
         }
     }
 }
