@@ -52,6 +52,16 @@ impl Connection {
         Ok(Self { calls, target_gone, events })
     }
 
+    /// The same for a tab, with its page's events switched on.
+    pub async fn to_tab(url: &str, dialogs: Dialogs) -> Result<Self> {
+        let connection = Self::open(url, dialogs).await?;
+        // The first makes a tab that has crashed say so. Such a tab would never answer the second.
+        for method in ["Inspector.enable", "Page.enable"] {
+            connection.call(method, json!({})).await?;
+        }
+        Ok(connection)
+    }
+
     /// The events from now on, each with its `method` and `params`.
     pub fn events(&self) -> broadcast::Receiver<Value> {
         self.events.subscribe()

@@ -141,9 +141,7 @@ impl DevTools {
     pub async fn health(&self, tab: &str) -> Result<Health> {
         for limit in [LIMIT, LIMIT / 3] {
             let asking = async {
-                let connection = Connection::open(&self.socket_of(tab), Dialogs::LeaveToPerson).await?;
-                // This makes a tab that has crashed say so.
-                connection.call("Inspector.enable", json!({})).await?;
+                let connection = Connection::to_tab(&self.socket_of(tab), Dialogs::LeaveToPerson).await?;
                 connection.call("Runtime.evaluate", json!({"expression": "0"})).await
             };
             match tokio::time::timeout(limit, asking).await {

@@ -29,8 +29,7 @@ pub(crate) struct Hearing {
 
 impl Hearing {
     pub async fn start(socket: &str, scripts: Scripts) -> Result<Self> {
-        let connection = Connection::open(socket, Dialogs::LeaveToPerson).await?;
-        connection.call("Page.enable", json!({})).await?;
+        let connection = Connection::to_tab(socket, Dialogs::LeaveToPerson).await?;
         connection.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": scripts.page})).await?;
         let (mut listener, (ready, listening)) = (JoinSet::new(), tokio::sync::oneshot::channel());
         listener.spawn(workers::listen(socket.to_owned(), scripts.workers.clone(), ready));

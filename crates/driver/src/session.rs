@@ -74,11 +74,7 @@ pub(crate) struct Driven {
 
 impl Session {
     pub async fn connect(browser: &DevTools, tab: &str) -> Result<Self> {
-        let connection = Connection::open(&browser.socket_of(tab), Dialogs::Dismiss).await?;
-        // The first makes a tab that has crashed say so.
-        for method in ["Inspector.enable", "Page.enable"] {
-            connection.call(method, json!({})).await?;
-        }
+        let connection = Connection::to_tab(&browser.socket_of(tab), Dialogs::Dismiss).await?;
         let channel = Channel::Direct { tab: connection, browser: browser.clone() };
         Ok(Self {
             channel,
