@@ -123,7 +123,8 @@ async fn a_blocked_vendor_and_a_failed_row_cost_no_other_and_are_made_up_for() {
         let (lines, csv) = (first.lines(), read(case, "out/results.csv"));
         assert_eq!(lines.iter().filter(|line| line["type"] == "batch.row").count(), 4);
         assert_eq!(lines.last().map(|end| json!([end["done"], end["waiting"], end["failed"]])), Some(json!([1, 2, 1])));
-        assert_eq!((case.replica.page_loads(), csv.contains("\"'=1+1")), (3, true), "{csv}");
+        // One page for each vendor, and one to put the picker back.
+        assert_eq!((case.replica.page_loads(), csv.contains("\"'=1+1")), (4, true), "{csv}");
         let sum = case.replica.received().into_iter().find(|it| it.prompt == "Add up").unwrap();
         assert!(sum.files.len() == 1 && format!("{} {}", sum.model, sum.effort).contains("Pro"), "{sum:?}");
         assert!(case.path("out/sum.files/image-1.png").exists());

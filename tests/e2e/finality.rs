@@ -77,7 +77,7 @@ async fn f1_a_stream_is_heard_wherever_it_runs_and_vetoes_whatever_it_says() {
         on("in a worker", &[ChatGptShell, Gemini, GrokB], Wire::InWorker, true),
         on("in a shared worker", &[ChatGptClassic], Wire::InSharedWorker, true),
         on("at a new address", &[ChatGptShell, Gemini, GrokB], Wire::Moved, true),
-        on("in a new format", &[ChatGptClassic, Gemini], Wire::UnknownFormat, false),
+        on("in a new format", &[ChatGptShell, Gemini], Wire::UnknownFormat, false),
     ];
     each(table, async |case, ended| {
         case.ask().await.answers(ANSWER).has("/proof/streamEnded", ended);

@@ -91,7 +91,7 @@ async fn r13_a_wrapper_in_the_turn_gives_way_to_the_report_in_the_frame() {
 async fn r14_only_wrappers_are_never_complete() {
     let script = Script::says(&wrapper(6)).unmarked_frame(&(wrapper(8) + ", the longer"));
     let table = rows("two wrappers", &[ChatGptShell], ()).script(script);
-    each([table.timing("reloadMs", 300).timing("stallMs", 3000)], async |case, ()| {
+    each([table.timing("reloadMs", 1500).timing("stallMs", 3000)], async |case, ()| {
         case.ask_with(DEEP).await.fails_with("turn.unproven").mentions("/partialText", "End of call, the longer");
     })
     .await;

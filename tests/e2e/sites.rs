@@ -78,6 +78,10 @@ async fn f1_an_open_stream_vetoes_and_one_that_is_not_heard_proves_nothing() {
         case.poll(&session, &[]).await.answers(ANSWER);
 
         let backend = plain_page(case, "/plain/bare", json!({"composer": {"send": null}})).await;
+        ask(case, &backend, "Untapped", &steps, &[]).await.answers(ANSWER).has("/proof/streamEnded", true);
+
+        let unreadable = json!({"composer": {"send": null}, "stream": {"framing": "socket"}});
+        let backend = plain_page(case, "/plain/bare", unreadable).await;
         ask(case, &backend, "Unheard", &steps, &[]).await.fails_with("turn.unproven").has("/partialText", ANSWER);
     })
     .await;
