@@ -210,10 +210,10 @@ async fn thirty_two_answers_stream_at_once() {
         all_begun.release();
         run.finish().await.exits(0);
         all_answered_once(case, COUNT, |n| (0..10).map(|part| paragraph(n, part)).collect::<Vec<_>>().join("\n\n"));
-        let (own, with_driver) = meter.megabytes();
+        let (own, with_keeper) = meter.megabytes();
         println!("{COUNT} answers: all streaming after {opened:.1?}, and all proven after {:.1?}", began.elapsed());
         println!("lastword: peak {own:.1} MB, CPU {:.2?}", meter.own_cpu());
-        println!("with chromedriver: peak {with_driver:.1} MB, CPU {:.2?}", meter.cpu());
+        println!("with the keeper: peak {with_keeper:.1} MB, CPU {:.2?}", meter.cpu());
     })
     .await;
 }
