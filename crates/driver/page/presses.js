@@ -23,6 +23,10 @@ function watchPresses() {
     }
   };
   addEventListener('click', note, true);
-  addEventListener('popstate', () => record(0, 'left'));
-  if (Reflect.get(window, 'navigation')?.activation?.navigationType === 'reload') record(0, 'reloaded');
+  const navigation = Reflect.get(window, 'navigation');
+  // `popstate` would not do, since it also fires when a page sets its own fragment.
+  navigation?.addEventListener('navigate', (/** @type {{navigationType: string}} */ { navigationType }) => {
+    if (navigationType === 'traverse') record(0, 'left');
+  });
+  if (navigation?.activation?.navigationType === 'reload') record(0, 'reloaded');
 }
