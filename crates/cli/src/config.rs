@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lastword_core::provider::Wish;
-use lastword_core::{Defaults, PacingSettings, Problem, decode};
+use lastword_base::{Problem, decode};
+use lastword_core::model::ModelChoice;
+use lastword_core::pacing::PacingSettings;
+use lastword_engine::Defaults;
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -188,23 +190,23 @@ impl Settings {
             Some(mode) => mode.parse().map_err(named("LASTWORD_ARCHIVE: "))?,
             None => self.archive.as_deref().map(str::parse).transpose().map_err(named(""))?.unwrap_or_default(),
         };
-        let mut wishes: HashMap<String, Wish> = HashMap::new();
+        let mut model_choices: HashMap<String, ModelChoice> = HashMap::new();
         let sections = self
             .by_vendor
             .iter()
             .map(|(vendor, section)| (Some(vendor.clone()), section.model.clone(), section.effort.clone()));
         let layers = std::iter::once((in_file, self.model.clone(), self.effort.clone())).chain(sections);
         for (vendor, model, effort) in layers.chain([(vendor.clone(), set("LASTWORD_MODEL"), set("LASTWORD_EFFORT"))]) {
-            let wish = wishes.entry(vendor.unwrap_or_default()).or_default();
-            *wish = if model.is_some() {
-                Wish { model, effort }
+            let model_choice = model_choices.entry(vendor.unwrap_or_default()).or_default();
+            *model_choice = if model.is_some() {
+                ModelChoice { model, effort }
             } else {
-                Wish { model: wish.model.take(), effort: effort.or(wish.effort.take()) }
+                ModelChoice { model: model_choice.model.take(), effort: effort.or(model_choice.effort.take()) }
             };
         }
         let pacing = self.vendors.iter().map(|vendor| Ok((vendor.clone(), self.pacing(vendor, &set)?)));
         let pacing = pacing.collect::<Result<_, String>>().map_err(Problem::input)?;
-        Ok(Defaults { vendor, archive, max_tokens: self.max_tokens, wishes, pacing })
+        Ok(Defaults { vendor, archive, max_tokens: self.max_tokens, model_choices, pacing })
     }
 
     fn pacing(&self, vendor: &str, environment: &impl Fn(&str) -> Option<String>) -> Result<PacingSettings, String> {
@@ -230,7 +232,7 @@ impl Settings {
 
 #[cfg(test)]
 mod tests {
-    use lastword_core::ArchiveMode;
+    use lastword_core::archive::ArchiveMode;
 
     use super::*;
 
@@ -241,21 +243,21 @@ mod tests {
     #[test]
     fn the_environment_beats_the_file_and_a_model_stays_with_its_vendor() {
         let settings = parse("Vendor = 'Gemini'\nmodel = 'pro'\neffort = 'high'\nMAX_TOKENS = 9\narchive = 'auto'\n[grok]\nmodel = 'heavy'").unwrap();
-        let wish = |defaults: &Defaults, vendor: &str| {
-            defaults.wishes.get(vendor).and_then(Wish::describe).unwrap_or_default()
+        let model_choice = |defaults: &Defaults, vendor: &str| {
+            defaults.model_choices.get(vendor).and_then(ModelChoice::describe).unwrap_or_default()
         };
         let plain = settings.defaults(|_| None).unwrap();
         assert_eq!(
             (plain.vendor.as_deref(), plain.archive, plain.max_tokens),
             (Some("gemini"), ArchiveMode::Auto, Some(9))
         );
-        assert_eq!(["chatgpt", "gemini", "grok"].map(|vendor| wish(&plain, vendor)), ["", "pro high", "heavy"]);
+        assert_eq!(["chatgpt", "gemini", "grok"].map(|vendor| model_choice(&plain, vendor)), ["", "pro high", "heavy"]);
 
         let variables =
             HashMap::from([("LASTWORD_VENDOR", "grok"), ("LASTWORD_MODEL", "fast"), ("LASTWORD_ARCHIVE", "never")]);
         let set = settings.defaults(|name| variables.get(name).map(|value| (*value).to_owned())).unwrap();
         assert_eq!((set.vendor.as_deref(), set.archive), (Some("grok"), ArchiveMode::Never));
-        assert_eq!(["gemini", "grok"].map(|vendor| wish(&set, vendor)), ["pro high", "fast"]);
+        assert_eq!(["gemini", "grok"].map(|vendor| model_choice(&set, vendor)), ["pro high", "fast"]);
     }
 
     #[test]

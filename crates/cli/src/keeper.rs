@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_core::{Engine, Problem};
+use lastword_base::Problem;
 use lastword_driver::{Config, Keeper, KeeperCommand};
+use lastword_engine::Engine;
 use tokio::runtime::Builder;
 use tokio::task::JoinHandle;
 

@@ -15,7 +15,7 @@ mod web_ai;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use lastword_core::Problem;
+use lastword_base::Problem;
 use tokio::runtime::Builder;
 
 use args::Command;

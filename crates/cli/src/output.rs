@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 
-use lastword_core::{Report, Sent, Status};
+use lastword_core::report::{Report, Sent, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use lastword_core::Problem;
+use lastword_base::Problem;
 use serde::Serialize;
 use serde_json::{Value, json};
 

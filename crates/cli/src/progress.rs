@@ -5,7 +5,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use lastword_core::{Event, Model, Phase};
+use lastword_core::report::{Model, Phase};
+use lastword_engine::Event;
 
 use crate::output::{inert, note};
 

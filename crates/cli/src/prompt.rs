@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::time::Duration;
 
-use lastword_core::{Code, MAX_PROMPT_CHARS, Problem, context, decode};
+use lastword_base::{Code, Problem, decode};
+use lastword_context as context;
+use lastword_engine::MAX_PROMPT_CHARS;
 
 use crate::args::Question;
 use crate::output::note;

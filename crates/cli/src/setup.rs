@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lastword_core::provider::Sites;
-use lastword_core::{Defaults, Engine, Problem};
+use lastword_base::Problem;
 use lastword_driver::{Browsers, Config, Endpoint};
+use lastword_engine::{Defaults, Engine};
+use lastword_ports::site::Sites;
 use lastword_providers::Catalogue;
 
 use crate::args::Global;

@@ -36,7 +36,7 @@ pub struct Archive {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Facts {
+pub struct Facts {
     pub mode: ArchiveMode,
     pub has_url: bool,
     pub temporary: bool,
@@ -49,7 +49,7 @@ pub(crate) struct Facts {
 }
 
 /// The first row that holds decides.
-pub(crate) fn decide(facts: Facts) -> Archive {
+pub fn decide(facts: Facts) -> Archive {
     let rows = [
         (facts.mode == ArchiveMode::Never, false, "archive-disabled"),
         // A temporary chat has no address to keep, but that is not why it stays.

@@ -14,7 +14,7 @@ pub struct Attachment {
 }
 
 impl Attachment {
-    pub(crate) fn is_picture(&self) -> bool {
+    pub fn is_picture(&self) -> bool {
         let name = self.name.to_lowercase();
         ["png", "jpg", "jpeg", "gif", "webp", "heic", "bmp", "avif"]
             .iter()
@@ -22,7 +22,7 @@ impl Attachment {
     }
 
     /// Sites number duplicates, hide extensions and shorten long names.
-    pub(crate) fn is_named_by(&self, label: &str) -> bool {
+    pub fn is_named_by(&self, label: &str) -> bool {
         let (name, label) = (self.name.to_lowercase(), label.to_lowercase());
         let stem = name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(&name);
         let apart = |at: usize| {

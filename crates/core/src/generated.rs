@@ -1,12 +1,9 @@
-//! Images and files that an answer offers, and how they are kept.
+//! Images and files that an answer offers.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 /// A file as the answer shows it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +40,7 @@ pub struct SavedFile {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Generated {
+pub struct Generated {
     pub offered: Offered,
     pub saved: Option<SavedFile>,
     /// Why the last attempt failed.
@@ -58,7 +55,7 @@ impl Generated {
 }
 
 /// The extension of a picture that begins with these bytes.
-pub(crate) fn picture_kind(head: &[u8]) -> Option<&'static str> {
+pub fn picture_kind(head: &[u8]) -> Option<&'static str> {
     let marks: [(usize, &[u8], &str); 6] = [
         (0, b"\x89PNG", "png"),
         (0, b"\xff\xd8\xff", "jpg"),
@@ -74,7 +71,7 @@ pub(crate) fn picture_kind(head: &[u8]) -> Option<&'static str> {
 }
 
 /// A name that stays in its folder, is not hidden, and is legal on every system.
-fn safe_name(name: &str) -> String {
+pub fn safe_name(name: &str) -> String {
     let last = name.rsplit(['/', '\\']).find(|part| !part.trim().is_empty()).unwrap_or_default();
     let turns_text = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let plain = last.replace(|c: char| c.is_control() || turns_text(c) || "<>:\"|?*".contains(c), "_");
@@ -90,40 +87,8 @@ fn safe_name(name: &str) -> String {
     format!("{prefix}{}.{extension}", &stem[..stem.floor_char_boundary(150)]).trim_end_matches('.').to_owned()
 }
 
-/// Copies `source` into `folder` under `name`, or under a numbered form of it. Nothing is overwritten.
-pub fn keep_as_new(source: &Path, folder: &Path, name: &str) -> io::Result<SavedFile> {
-    std::fs::create_dir_all(folder)?;
-    let mut staged = tempfile::Builder::new().prefix(".lastword-").tempfile_in(folder)?;
-    let (mut file, mut hash, mut size_bytes, mut buffer) = (File::open(source)?, Sha256::new(), 0, vec![0; 1 << 16]);
-    while let count @ 1.. = file.read(&mut buffer)? {
-        staged.write_all(&buffer[..count])?;
-        hash.update(&buffer[..count]);
-        size_bytes += count as u64;
-    }
-    staged.as_file().sync_all()?;
-    let safe = safe_name(name);
-    let (stem, extension) = safe.split_at(safe.rfind('.').unwrap_or(safe.len()));
-    for number in 1..10_000 {
-        let name = if number == 1 { safe.clone() } else { format!("{stem}-{number}{extension}") };
-        let path: PathBuf = std::path::absolute(folder.join(&name))?;
-        match staged.persist_noclobber(&path) {
-            Ok(_) => {
-                return Ok(SavedFile {
-                    name,
-                    path: path.to_string_lossy().into_owned(),
-                    size_bytes,
-                    sha256: format!("{:x}", hash.finalize()),
-                });
-            }
-            Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => staged = taken.file,
-            Err(failed) => return Err(failed.error),
-        }
-    }
-    Err(ErrorKind::AlreadyExists.into())
-}
-
 /// The answer with its files' addresses replaced by their paths. A file that it does not link to is linked at its end.
-pub(crate) fn point_at(mut markdown: String, files: &[Generated]) -> String {
+pub fn point_at(mut markdown: String, files: &[Generated]) -> String {
     for (offered, saved) in files.iter().filter_map(|file| Some((&file.offered, file.saved.as_ref()?))) {
         let path = saved.path.replace('\\', "/");
         let target = if path.contains([' ', '(', ')', '<', '>']) {
@@ -151,29 +116,6 @@ pub(crate) fn point_at(mut markdown: String, files: &[Generated]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_name_from_a_page_stays_in_the_folder_and_overwrites_nothing() {
-        let home = tempfile::tempdir().unwrap();
-        let (source, folder) = (home.path().join("source"), home.path().join("out"));
-        std::fs::write(&source, "abc").unwrap();
-        let long = format!("{}.txt", "é".repeat(300));
-        let cases = [
-            ("report.csv", "report.csv"),
-            ("../../report.csv", "report-2.csv"),
-            ("C:\\Users\\report.csv", "report-3.csv"),
-            ("..", "file"),
-            (".bashrc", "bashrc"),
-            ("nul.txt", "filenul.txt"),
-            ("a\u{0}b\n?.md", "a_b__.md"),
-            (&long, &format!("{}.txt", "é".repeat(75))),
-        ];
-        for (name, expected) in cases {
-            let saved = keep_as_new(&source, &folder, name).unwrap();
-            assert_eq!((saved.name.as_str(), Path::new(&saved.path).parent()), (expected, Some(&*folder)));
-            assert_eq!((saved.size_bytes, saved.sha256), (3, crate::sha256("abc")));
-        }
-    }
 
     #[test]
     fn the_markdown_points_at_what_was_saved() {

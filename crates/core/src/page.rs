@@ -1,11 +1,12 @@
 //! What a provider reads from a page, in terms that hold for every site.
 
+use lastword_base::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::browser::{Entry, Handle, Trigger};
-use crate::provider::Feature;
-use crate::{Offered, Problem};
+use crate::generated::Offered;
+use crate::site::Feature;
 
 /// One reading of a page.
 #[derive(Clone, Debug, Default)]

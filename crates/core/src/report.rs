@@ -1,12 +1,15 @@
 //! The result of a command, in the shape that `--json` prints.
 
 use jiff::Timestamp;
+use lastword_base::{Class, Code, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::context::{Excluded, Reason};
+use crate::archive::Archive;
+use crate::attachment::Attachment;
+use crate::generated::SavedFile;
+use crate::judge::Proof;
 use crate::page::Source;
-use crate::{Archive, Attachment, Code, Problem, Proof, SavedFile};
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident $word:literal)* }) => {
@@ -48,6 +51,18 @@ words! {
         Writing "writing"
         Researching "researching"
         Settling "settling"
+    }
+}
+
+impl Status {
+    /// The status of a turn that has ended with `code`.
+    pub fn of(code: Code) -> Self {
+        match code.class() {
+            Class::Input | Class::Fatal | Class::Retry => Self::Error,
+            Class::Blocked => Self::Blocked,
+            Class::Stopped => Self::Stopped,
+            Class::Unproven => Self::Unproven,
+        }
     }
 }
 
@@ -134,17 +149,6 @@ pub struct LeftOut {
     pub reason: String,
 }
 
-impl LeftOut {
-    /// What nobody asked to have left out comes first, since a long list may be cut.
-    pub(crate) fn list(excluded: &[Excluded]) -> Vec<Self> {
-        let mut sorted: Vec<_> = excluded.iter().collect();
-        sorted.sort_by_key(|it| {
-            matches!(it.reason, Reason::ExcludedByPattern | Reason::GitIgnored | Reason::VersionControl)
-        });
-        sorted.into_iter().map(|it| Self { path: it.path.clone(), reason: it.reason.as_str().to_owned() }).collect()
-    }
-}
-
 impl std::fmt::Display for LeftOut {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} ({})", self.path, self.reason)
@@ -160,7 +164,7 @@ pub struct Model {
 }
 
 impl Report {
-    pub(crate) fn new(status: Status, sent: Sent) -> Self {
+    pub fn new(status: Status, sent: Sent) -> Self {
         Self {
             ok: matches!(status, Status::Complete | Status::Sent | Status::Polling),
             status,
@@ -211,12 +215,12 @@ impl Report {
             model: self.model,
             excluded: self.excluded,
             error: Some(ErrorReport { error_code: code, message, retry_hint, reset_at, offered, capture }),
-            ..Self::new(code.status(), self.sent)
+            ..Self::new(Status::of(code), self.sent)
         }
     }
 
     /// A running turn, as `send` reports it.
-    pub(crate) fn into_sent(self) -> Self {
+    pub fn into_sent(self) -> Self {
         Self { status: Status::Sent, phase: None, recoverable: None, retry_hint: None, partial_text: None, ..self }
     }
 

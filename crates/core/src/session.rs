@@ -1,5 +1,6 @@
 //! The stored record of one conversation and its turns.
 
+mod chat_list;
 mod output;
 #[cfg(test)]
 mod tests;
@@ -8,25 +9,27 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use lastword_base::{Problem, saturating_add};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::ChatList;
+use crate::archive::{Archive, ArchiveMode};
+use crate::attachment::Attachment;
 use crate::generated::Generated;
-use crate::judge::Proven;
+use crate::ids::TurnId;
 use crate::judge::recovery::Recovery;
-use crate::line::after;
+use crate::judge::{Proof, Proven};
+use crate::model::Selection;
 use crate::page::{Answer, Source};
-use crate::provider::Selection;
-use crate::{Archive, ArchiveMode, Attachment, LeftOut, Model, Phase, Problem, Proof, Report, Sent, Status};
-pub use output::Form;
-pub(crate) use output::{Output, OutputState, PanelPlace};
+use crate::report::{LeftOut, Model, Phase, Report, Sent, Status};
+pub use chat_list::ChatList;
+pub use output::{Form, Output, OutputState, PanelPlace};
 
 /// The version of the record that this build writes.
-pub(crate) const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Session {
+pub struct Session {
     pub version: u32,
     pub id: String,
     pub vendor: String,
@@ -52,14 +55,14 @@ pub(crate) struct Session {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Conversation {
+pub struct Conversation {
     pub id: String,
     pub url: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Turn {
+pub struct Turn {
     pub created_at: Timestamp,
     /// When a wait with no timeout of its own ends.
     pub deadline: Timestamp,
@@ -104,7 +107,7 @@ pub(crate) struct Turn {
 /// What is known of a turn that agbrowse sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Imported {
+pub struct Imported {
     /// A hash of its record there.
     pub record: String,
     /// agbrowse called it complete, so its text is of this turn and of no earlier one.
@@ -115,7 +118,7 @@ pub(crate) struct Imported {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Intent {
+pub struct Intent {
     pub at: Timestamp,
     /// Names the click to the page, which remembers whether it landed.
     pub token: String,
@@ -131,7 +134,7 @@ pub(crate) struct Intent {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Binding {
+pub struct Binding {
     pub id: Option<String>,
     /// The site can no longer replace the id.
     pub firm: bool,
@@ -139,17 +142,10 @@ pub(crate) struct Binding {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(crate) enum Outcome {
+pub enum Outcome {
     Running,
     Complete { at: Timestamp, proof: Proof, stable_ms: u64, sources: Vec<Source> },
     Failed { at: Timestamp, problem: Problem },
-}
-
-/// One turn of one session. Turns count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct TurnId {
-    pub session: String,
-    pub number: usize,
 }
 
 impl Session {
@@ -255,7 +251,7 @@ impl Turn {
         let opening: String = prompt.trim_start().chars().take(80).collect();
         Self {
             created_at: now,
-            deadline: after(now, allowed),
+            deadline: saturating_add(now, allowed),
             title: opening.split_whitespace().collect::<Vec<_>>().join(" "),
             intent: None,
             binding: None,
@@ -389,14 +385,14 @@ impl Turn {
     /// For a turn whose sender is known to be gone.
     pub fn abandon_if_unclicked(&mut self) {
         if self.intent.is_none() {
-            self.fail_unsent(Problem::new(crate::Code::NotSent, "its sender ended before the prompt went"));
+            self.fail_unsent(Problem::new(lastword_base::Code::NotSent, "its sender ended before the prompt went"));
         }
     }
 
     /// Ends a turn that is still in line or being composed, so that it is never sent.
     pub fn withdraw(&mut self) {
         if self.intent.is_none() {
-            self.fail_unsent(Problem::new(crate::Code::Stopped, "it was stopped before the prompt went"));
+            self.fail_unsent(Problem::new(lastword_base::Code::Stopped, "it was stopped before the prompt went"));
         }
     }
 

@@ -3,17 +3,11 @@
 mod prompt;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-pub(crate) use prompt::shows_prompt;
-
-/// The SHA-256 of `bytes`, in lower-case hexadecimal.
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
-}
+pub use prompt::shows_prompt;
 
 /// The characters of a Markdown text that any rendering of it keeps, in order.
-pub(crate) fn gist(markdown: &str) -> Vec<char> {
+pub fn gist(markdown: &str) -> Vec<char> {
     kept_of(markdown, |c| c.is_alphanumeric() || ".,;?{}=。".contains(c))
 }
 
@@ -44,7 +38,7 @@ fn without_list_number(line: &str) -> &str {
 }
 
 /// A Markdown text with only those links of which `keep` approves, given the label and the address.
-pub(crate) fn with_links(markdown: &str, mut keep: impl FnMut(&str, &str) -> bool) -> String {
+pub fn with_links(markdown: &str, mut keep: impl FnMut(&str, &str) -> bool) -> String {
     let (mut kept, mut rest) = (String::new(), markdown);
     while let Some((before, after)) = rest.split_once("](") {
         let Some((address, after)) = after.split_once(')') else { break };
@@ -64,7 +58,7 @@ pub(crate) fn with_links(markdown: &str, mut keep: impl FnMut(&str, &str) -> boo
 }
 
 /// Whether all of `part` occurs in `whole` in order, with anything in between.
-pub(crate) fn is_within(part: &[char], whole: &[char]) -> bool {
+pub fn is_within(part: &[char], whole: &[char]) -> bool {
     let mut rest = whole.iter();
     part.iter().all(|wanted| rest.any(|c| c == wanted))
 }
@@ -75,7 +69,7 @@ fn head(text: &[char], count: usize) -> &[char] {
 
 /// Enough of a text to recognise it later without keeping it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Outline {
+pub struct TextFingerprint {
     #[serde(flatten)]
     all: Edges,
     /// Of the text without its links, if it has any. A page adds citations that its stream did not spell out.
@@ -108,7 +102,7 @@ impl Edges {
     }
 }
 
-impl Outline {
+impl TextFingerprint {
     pub fn of(markdown: &str) -> Self {
         let prose = with_links(markdown, |_, _| false);
         Self { all: Edges::of(markdown), prose: (prose != markdown).then(|| Edges::of(&prose)) }
@@ -137,13 +131,13 @@ mod tests {
 
     #[test]
     fn an_outline_covers_its_text_and_nothing_longer() {
-        let outline = Outline::of("A cup loses heat **fastest** in the first");
+        let outline = TextFingerprint::of("A cup loses heat **fastest** in the first");
         assert!(outline.covers("A cup loses heat fastest in the first"));
         assert!(outline.covers("A cup loses"));
         assert!(outline.covers("I will check.\n\nA cup loses heat fastest in the first"));
         assert!(!outline.covers("A cup loses heat fastest in the first minute."));
         assert!(!outline.covers("Two minutes."));
-        assert!(!Outline::of("").covers("Two minutes."));
+        assert!(!TextFingerprint::of("").covers("Two minutes."));
     }
 
     #[test]
@@ -155,13 +149,14 @@ mod tests {
             ("Warm the pot first.", "Warm the pot first. [Tea](u) Then pour.", false),
         ];
         for (said, page, covered) in cases {
-            assert_eq!(Outline::of(said).covers(page), covered, "{page}");
+            assert_eq!(TextFingerprint::of(said).covers(page), covered, "{page}");
         }
     }
 
     #[test]
     fn an_outline_that_was_stored_with_no_prose_still_covers() {
-        let stored: Outline = serde_json::from_str(r#"{"head": "warmit.", "tail": "warmit.", "length": 7}"#).unwrap();
+        let stored: TextFingerprint =
+            serde_json::from_str(r#"{"head": "warmit.", "tail": "warmit.", "length": 7}"#).unwrap();
         assert!(stored.covers("Warm it. [Tea](u)"));
     }
 }

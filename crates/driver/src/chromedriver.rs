@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 use thirtyfour::manager::{Status, StdioMode, WebDriverManager};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
@@ -49,7 +49,7 @@ impl Chromedriver {
             match fetch(browser).await {
                 Ok(path) => {
                     // Without this note the manager is simply asked again.
-                    let _ = lastword_core::write_atomically(&fetched, path.to_string_lossy().as_bytes());
+                    let _ = lastword_base::write_atomically(&fetched, path.to_string_lossy().as_bytes());
                     match Self::spawn(&path).await {
                         Ok(driver) => return Ok(driver),
                         Err(why) => rejected.push(format!("{} {why}", path.display())),

@@ -7,8 +7,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lastword_core::browser::Result;
-use lastword_core::{Code, Problem, keep_as_new, private_dir};
+use lastword_base::{Code, Problem, private_dir};
+use lastword_ports::browser::Result;
+use lastword_store::keep_as_new;
 use serde_json::{Value, json};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::oneshot;
@@ -39,7 +40,7 @@ impl Redirect {
     pub async fn begin(session: &Session, folder: &str) -> Result<Self> {
         // Not in the home folder, since processes with different homes can share one browser.
         let path = std::env::temp_dir()
-            .join(format!("lastword-downloads-{}.lock", &lastword_core::sha256(&session.browser)[..16]));
+            .join(format!("lastword-downloads-{}.lock", &lastword_base::sha256(&session.browser)[..16]));
         let lock = lock::take(&path, Duration::from_secs(300)).await.map_err(failed)?;
         let _lock = lock.ok_or_else(|| failed("another lastword command holds it"))?;
         // A remote browser has no tab but ours.

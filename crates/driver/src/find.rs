@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 
 use crate::Config;
 

@@ -1,6 +1,6 @@
 //! Keeps the scripts that hear answer streams in a tab and its workers, through its reloads.
 
-use lastword_core::browser::{Result, Taps};
+use lastword_ports::browser::{Result, Taps};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::task::JoinSet;

@@ -25,8 +25,8 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use lastword_core::browser::{Browser, BrowserError, BrowserStatus, Finished, Result, Tab, Taps};
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_ports::browser::{Browser, BrowserError, BrowserStatus, Finished, Result, Tab, Taps};
 
 use chromedriver::Chromedriver;
 use devtools::{DevTools, Health};
@@ -145,7 +145,7 @@ impl Chrome {
     fn write_mark(&self, tab: &str, text: &[u8]) {
         let mark = self.mark(tab);
         // Without its mark, a tab that gets stuck is reported instead of closed.
-        let _ = mark.parent().map_or(Ok(()), lastword_core::private_dir).and_then(|()| std::fs::write(&mark, text));
+        let _ = mark.parent().map_or(Ok(()), lastword_base::private_dir).and_then(|()| std::fs::write(&mark, text));
     }
 
     fn is_spared(&self, tab: &str) -> bool {

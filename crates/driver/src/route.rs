@@ -1,8 +1,8 @@
 //! New tabs open where the configuration says. A tab that exists is found where it is.
 
 use async_trait::async_trait;
-use lastword_core::browser::{Browser, BrowserStatus, Finished, Result, Tab, Taps};
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_ports::browser::{Browser, BrowserStatus, Finished, Result, Tab, Taps};
 
 use crate::remote::{self, Remote};
 use crate::{Chrome, Config};

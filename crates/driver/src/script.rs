@@ -1,6 +1,6 @@
 //! The page script, and the expressions that call it.
 
-use lastword_core::browser::Taps;
+use lastword_ports::browser::Taps;
 use serde_json::{Value, json};
 
 /// The number changes with the script's interface, since a tab can outlive the lastword that opened it.

@@ -1,6 +1,6 @@
 //! Names that no other user can guess.
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 
 pub(crate) fn draw() -> Result<String, Problem> {
     let mut bytes = [0; 16];

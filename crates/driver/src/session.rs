@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_core::browser::{BrowserError, Result};
+use lastword_ports::browser::{BrowserError, Result};
 use serde_json::{Value, json};
 use thirtyfour::common::command::FormatRequestData;
 use thirtyfour::error::{WebDriverError, WebDriverErrorInner, WebDriverResult};

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use lastword_core::browser::{
+use lastword_base::{Code, Problem};
+use lastword_ports::browser::{
     BrowserError, Click, Entry, Handle, Key, Pace, Probe, Result, Snapshot, Tab, Taps, Traffic, Trigger,
 };
-use lastword_core::{Code, Problem};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! Checks a call's arguments before anything runs. A refusal names the field, and the nearest valid one.
 
 use jsonschema::Validator;
-use lastword_core::Problem;
+use lastword_base::Problem;
 use rmcp::model::JsonObject;
 use serde_json::Value;
 

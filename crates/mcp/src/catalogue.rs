@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use lastword_core::{Diagnosis, Listing, PageSnapshot, Problem};
+use lastword_base::Problem;
+use lastword_engine::{Diagnosis, Listing, PageSnapshot};
 use rmcp::model::{Tool, ToolAnnotations};
 use schemars::JsonSchema;
 

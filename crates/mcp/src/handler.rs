@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lastword_core::Problem;
+use lastword_base::Problem;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListResourceTemplatesResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use lastword_core::panel::MOST_SEATS;
-use lastword_core::{ArchiveMode, Policy, Problem};
+use lastword_base::Problem;
+use lastword_batch::panel::MOST_SEATS;
+use lastword_core::archive::ArchiveMode;
+use lastword_engine::Policy;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 

@@ -21,7 +21,8 @@ mod wait;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lastword_core::{Action, Engine, Policy, Problem, Subject, Wait};
+use lastword_base::Problem;
+use lastword_engine::{Action, Engine, Policy, Subject, Wait};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio_util::sync::CancellationToken;

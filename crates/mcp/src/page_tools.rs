@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_core::outline::{Extent, Finding};
-use lastword_core::{Action, Code, Problem, Subject};
+use lastword_base::{Code, Problem};
+use lastword_engine::{Action, Subject};
+use lastword_ports::outline::{Extent, Finding};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use lastword_core::{Problem, Report, Sent, Status, panel};
+use lastword_base::Problem;
+use lastword_batch::panel;
+use lastword_core::report::{Report, Sent, Status};
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -108,7 +110,7 @@ fn shape(shared: &Shared, members: Vec<(String, Report)>, context: &Context) -> 
     let status = panel::overall(reports().filter(waits).map(|report| report.status));
     let mut room = ROOM;
     let member = |(label, report): (String, Report)| {
-        let result = results::member(shared, panel::for_seat(&label, report), &mut room, context);
+        let result = results::member(shared, lastword_engine::answers::for_seat(&label, report), &mut room, context);
         Member { label, result }
     };
     let panel: Vec<_> = members.into_iter().map(member).collect();

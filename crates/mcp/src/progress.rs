@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use lastword_core::{Engine, Event, Report};
+use lastword_core::report::Report;
+use lastword_engine::{Engine, Event};
 use rmcp::model::ProgressNotificationParam;
 use tokio::sync::watch;
 

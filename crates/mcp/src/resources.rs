@@ -1,6 +1,6 @@
 //! Proven answers as resources, each whole.
 
-use lastword_core::Status;
+use lastword_core::report::Status;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 

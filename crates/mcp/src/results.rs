@@ -1,6 +1,7 @@
 //! Results as a client gets them. The text form is the structured form as JSON, so each is enough alone.
 
-use lastword_core::{Code, ErrorReport, Problem, Report, Sent, Status};
+use lastword_base::{Code, Problem};
+use lastword_core::report::{ErrorReport, Report, Sent, Status};
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::Serialize;

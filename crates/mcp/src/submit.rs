@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_core::context::ticks_around;
-use lastword_core::provider::Wish;
-use lastword_core::{Action, Code, Engine, Problem, Report, Request, Sent, Subject};
+use lastword_base::{Code, Problem};
+use lastword_context::ticks_around;
+use lastword_core::model::ModelChoice;
+use lastword_core::report::{Report, Sent};
+use lastword_engine::{Action, Engine, Request, Subject};
 
 use crate::handler::{Context, Outcome};
 use crate::inputs::{Submit, either};
@@ -85,7 +87,7 @@ pub fn request(shared: &Shared, input: &Submit, vendor: String) -> Result<Reques
         return Err(Problem::input("`prompt` is empty"));
     }
     Ok(Request {
-        wish: wish(input, &shared.engine, &vendor)?,
+        model_choice: model_choice(input, &shared.engine, &vendor)?,
         vendor: Some(vendor),
         prompt: envelope(input),
         session: input.session_id.clone(),
@@ -105,17 +107,17 @@ pub fn request(shared: &Shared, input: &Submit, vendor: String) -> Result<Reques
 }
 
 /// To the picker a family is a model, and the tier beside it is an effort.
-fn wish(input: &Submit, engine: &Engine, vendor: &str) -> Result<Wish, Problem> {
+fn model_choice(input: &Submit, engine: &Engine, vendor: &str) -> Result<ModelChoice, Problem> {
     let effort = either(["effort", "reasoningEffort"], &input.effort, &input.reasoning_effort)?;
     let unsupported = |message: &str| Err(Problem::new(Code::Unsupported, message));
     match (input.family.clone(), input.model.clone(), effort) {
-        (None, model, effort) => Ok(Wish { model, effort }),
+        (None, model, effort) => Ok(ModelChoice { model, effort }),
         _ if !engine.has_families(vendor)? => unsupported(&format!("{vendor} has no `family` to choose; use `model`")),
         (family, Some(tier), effort) if matches!(&*tier.trim().to_lowercase(), "thinking" | "think") => {
-            Ok(Wish { model: family, effort: effort.or(Some("medium".into())) })
+            Ok(ModelChoice { model: family, effort: effort.or(Some("medium".into())) })
         }
         (_, Some(_), Some(_)) => unsupported("with `family`, only the model `thinking` takes an effort"),
-        (family, tier, effort) => Ok(Wish { model: family, effort: effort.or(tier) }),
+        (family, tier, effort) => Ok(ModelChoice { model: family, effort: effort.or(tier) }),
     }
 }
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_core::{Action, Code, Policy, Problem, Report, Status, Subject, Wait};
+use lastword_base::{Code, Problem};
+use lastword_core::report::{Report, Status};
+use lastword_engine::{Action, Policy, Subject, Wait};
 
 use crate::handler::{Context, Outcome};
 use crate::progress::Progress;

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use ego_tree::NodeId;
-use lastword_core::Code;
+use lastword_base::Code;
 use regex::Regex;
 use scraper::{ElementRef, Html, Node};
 

@@ -5,14 +5,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use lastword_core::provider::{Location, Provider, Sites};
-use lastword_core::{Code, Problem, private_dir};
+use lastword_base::{Code, Problem, private_dir};
+use lastword_core::site::Location;
+use lastword_ports::site::{Site, Sites};
 use serde::Serialize;
 use serde_json::{Value, json};
 use url::{Position, Url};
 
 use crate::rules::{BUILT_IN, Folders};
-use crate::site::Site;
+use crate::site::RuledSite;
 
 /// What a site file begins as when it is like no other.
 const STARTER: &str = include_str!("../sites/starter.json");
@@ -44,7 +45,7 @@ pub struct Catalogue {
     folders: Folders,
     /// Why each other file among the sites is not read.
     passed_over: Vec<String>,
-    loaded: Mutex<HashMap<String, Arc<Site>>>,
+    loaded: Mutex<HashMap<String, Arc<RuledSite>>>,
 }
 
 /// One line of `sites list`.
@@ -108,12 +109,12 @@ impl Catalogue {
         self.passed_over.iter().cloned().chain(strays).collect()
     }
 
-    pub(crate) fn site(&self, vendor: &str) -> Result<Arc<Site>, Problem> {
+    pub(crate) fn site(&self, vendor: &str) -> Result<Arc<RuledSite>, Problem> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(site) = loaded.get(vendor) {
             return Ok(site.clone());
         }
-        let site = Arc::new(Site::new(vendor, self.folders.load(vendor)?));
+        let site = Arc::new(RuledSite::new(vendor, self.folders.load(vendor)?));
         loaded.insert(vendor.to_owned(), site.clone());
         Ok(site)
     }
@@ -159,7 +160,7 @@ impl Catalogue {
 }
 
 /// The section `urls` of a site whose new chats begin at `address`.
-fn urls_at(address: &str, like: Option<&Site>) -> Result<Value, Problem> {
+fn urls_at(address: &str, like: Option<&RuledSite>) -> Result<Value, Problem> {
     let url = Url::parse(address.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| Problem::input("the URL must begin with http:// or https://"))?;
     if !url.username().is_empty() || url.password().is_some() {
@@ -168,7 +169,7 @@ fn urls_at(address: &str, like: Option<&Site>) -> Result<Value, Problem> {
     let mut urls = json!({"origins": [url.origin().ascii_serialization()]});
     let path = &url[Position::BeforePath..];
     // The address that a person copies is often that of a chat, where no new one can begin.
-    let is_chat = |site: &Site| {
+    let is_chat = |site: &RuledSite| {
         let there = format!("{}{path}", site.rules.urls.origins.first().map_or("", String::as_str));
         matches!(site.locate(&there), Location::Conversation { .. })
     };
@@ -190,7 +191,7 @@ impl Sites for Catalogue {
         BUILT_IN.iter().filter(|site| site.in_all).map(|site| site.name.to_owned()).collect()
     }
 
-    fn provider(&self, vendor: &str) -> Result<Arc<dyn Provider>, Problem> {
+    fn site(&self, vendor: &str) -> Result<Arc<dyn Site>, Problem> {
         Ok(self.site(vendor)?)
     }
 

@@ -1,14 +1,14 @@
 //! Tries a site's rules on a page, and says which no longer match.
 
-use lastword_core::outline::{Check, Checkup, Finding};
-use lastword_core::provider::Location;
+use lastword_core::site::Location;
+use lastword_ports::outline::{Check, Checkup, Finding};
 use scraper::{ElementRef, Html};
 
 use crate::capture::impersonal;
 use crate::dom::{self, Css};
 use crate::read::Page;
 use crate::rules::{Rules, Signal, each_rule};
-use crate::site::Site;
+use crate::site::RuledSite;
 
 const MOST_CANDIDATES: usize = 5;
 
@@ -42,7 +42,7 @@ impl Origin<'_> {
     }
 }
 
-pub(crate) fn check_rules(document: &Html, site: &Site, origin: Origin) -> Checkup {
+pub(crate) fn check_rules(document: &Html, site: &RuledSite, origin: Origin) -> Checkup {
     let mut checkup = Checkup { checks: main_rules(document, &site.rules, origin), ..Checkup::default() };
     for (path, signal) in each_rule(&site.source.merged) {
         let Ok(signal) = serde_json::from_value::<Signal>(signal) else { continue };

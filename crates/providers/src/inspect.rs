@@ -1,19 +1,21 @@
 //! Judges and converts a saved page with no browser, by the reader and the judge that a live page gets.
 
+use lastword_base::{Code, Problem};
+use lastword_core::judge::{Glance, glance};
+use lastword_core::model::AvailableModels;
 use lastword_core::page::{Exchange, PageView, Reach, Research, Source};
-use lastword_core::provider::{Offer, Sites};
-use lastword_core::{Code, Glance, Problem, Report, Status, glance};
+use lastword_core::report::{Report, Status};
+use lastword_ports::site::Sites;
 use scraper::{ElementRef, Html};
 use serde::Serialize;
 use url::Url;
 
-use crate::Catalogue;
 use crate::dom::Css;
 use crate::picker::Menu;
 use crate::read::turns::{Group, group};
 use crate::read::{self, Page};
-use crate::research;
-use crate::site::Site;
+use crate::site::RuledSite;
+use crate::{Catalogue, research};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -51,7 +53,7 @@ pub struct Inspection {
     pub signals: Signals,
     /// What the picker offers, if it is open.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub picker: Option<Offer>,
+    pub picker: Option<AvailableModels>,
     /// What makes the state a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<Problem>,
@@ -116,11 +118,11 @@ enum Fit {
     Layout,
 }
 
-fn is_fragment(site: &Site, document: &Html) -> bool {
+fn is_fragment(site: &RuledSite, document: &Html) -> bool {
     site.rules.fragments.select(document.root_element()).next().is_some()
 }
 
-fn fit(site: &Site, page: &Page, document: &Html) -> Fit {
+fn fit(site: &RuledSite, page: &Page, document: &Html) -> Fit {
     let walls = || {
         page.obstacles()
             .iter()
@@ -137,7 +139,13 @@ fn fit(site: &Site, page: &Page, document: &Html) -> Fit {
     }
 }
 
-fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit: Fit) -> Result<Inspection, Problem> {
+fn inspect(
+    site: &RuledSite,
+    page: &Page,
+    document: &Html,
+    wanted: Option<usize>,
+    fit: Fit,
+) -> Result<Inspection, Problem> {
     let (rules, root) = (&site.rules, document.root_element());
     let groups = group(&page.rows, &rules.turns);
     let mut view = page.surroundings();
@@ -219,10 +227,10 @@ fn inspect(site: &Site, page: &Page, document: &Html, wanted: Option<usize>, fit
         .filter(|(_, obstacle)| is_latest && obstacle.reach != Reach::Blank)
         .map(|(name, _)| name);
     let problems = rule.into_iter().chain(on_page).map(str::to_owned).collect();
-    let mut offer = Offer::default();
+    let mut offer = AvailableModels::default();
     Menu::read(page).add_to(&mut offer);
     Ok(Inspection {
-        picker: Some(offer).filter(|offer| *offer != Offer::default()),
+        picker: Some(offer).filter(|offer| *offer != AvailableModels::default()),
         vendor: None,
         layout,
         state,

@@ -3,8 +3,8 @@
 //! A click is allowed only where a rule says that it is harmless, so a control with an unknown purpose, or a label in
 //! an unknown language, is refused.
 
-use lastword_core::Problem;
-use lastword_core::outline::{Control, Extent, Item};
+use lastword_base::Problem;
+use lastword_ports::outline::{Control, Extent, Item};
 use scraper::{ElementRef, Html};
 
 use crate::capture::impersonal;
@@ -165,7 +165,7 @@ fn states(element: ElementRef) -> Vec<&'static str> {
 
 #[cfg(test)]
 mod tests {
-    use lastword_core::provider::Sites;
+    use lastword_ports::site::Site;
 
     use super::*;
     use crate::Catalogue;
@@ -174,7 +174,7 @@ mod tests {
 
     fn items(html: &str) -> Vec<Item> {
         let extent = Extent { compact: false, ..Extent::default() };
-        Catalogue::new(None).provider("chatgpt").unwrap().outline(html, &extent).unwrap()
+        Catalogue::new(None).site("chatgpt").unwrap().outline(html, &extent).unwrap()
     }
 
     #[test]

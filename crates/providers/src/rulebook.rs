@@ -1,7 +1,7 @@
 //! The rules in force, for a person who is patching them.
 
-use lastword_core::Problem;
-use lastword_core::outline::Checkup;
+use lastword_base::Problem;
+use lastword_ports::outline::Checkup;
 use serde::Serialize;
 use serde_json::Value;
 

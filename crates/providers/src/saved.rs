@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use lastword_core::{Code, Problem, decode};
+use lastword_base::{Code, Problem, decode};
 use mail_parser::MessageParser;
 
 use crate::dom::MAX_BYTES;

@@ -3,20 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use lastword_core::browser::{self, Probe, Tab, Taps};
-use lastword_core::outline::{Checkup, Extent, Item};
+use lastword_base::{Code, Problem};
+use lastword_core::model::{AvailableModels, CheckedChoice, ModelChoice, Selection};
 use lastword_core::page::{Artifact, PageView, Reply};
-use lastword_core::provider::{
-    CheckedWish, Feature, Location, Offer, Provider, Selection, Timing, Traits, Wish, Witness,
-};
-use lastword_core::{Code, Problem};
+use lastword_core::site::{Feature, Location, Timing, Traits};
+use lastword_ports::browser::{self, Probe, Tab, Taps};
+use lastword_ports::outline::{Checkup, Extent, Item};
+use lastword_ports::site::{Site, StreamParser};
 
-use crate::controls::Hands;
+use crate::controls::Controls;
 use crate::picker::{self, Plan};
 use crate::rules::{Loaded, Rules, Source};
 use crate::{capture, checkup, outline, read, research, stream};
 
-pub(crate) struct Site {
+pub(crate) struct RuledSite {
     pub vendor: String,
     pub name: String,
     pub rules: Rules,
@@ -24,7 +24,7 @@ pub(crate) struct Site {
     taps: Vec<String>,
 }
 
-impl Site {
+impl RuledSite {
     pub fn new(vendor: &str, Loaded { rules, name, source }: Loaded) -> Self {
         let saved = rules.stream.saved.iter().map(|saved| &saved.request);
         let taps = rules.stream.taps.iter().chain(saved).map(|tap| tap.0.as_str().to_owned()).collect();
@@ -33,7 +33,7 @@ impl Site {
 }
 
 #[async_trait]
-impl Provider for Site {
+impl Site for RuledSite {
     fn vendor(&self) -> &str {
         &self.vendor
     }
@@ -82,8 +82,8 @@ impl Provider for Site {
         self.rules.urls.temporary_url(url)
     }
 
-    fn check_wish(&self, wish: &Wish) -> Result<CheckedWish, Problem> {
-        Ok(Plan::new(&self.rules.picker, &self.vendor, wish)?.checked)
+    fn check_choice(&self, model_choice: &ModelChoice) -> Result<CheckedChoice, Problem> {
+        Ok(Plan::new(&self.rules.picker, &self.vendor, model_choice)?.checked)
     }
 
     fn check_feature(&self, feature: Feature) -> Result<(), Problem> {
@@ -127,43 +127,47 @@ impl Provider for Site {
     }
 
     async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
-        Hands::new(tab, &self.rules).turn_on(feature).await
+        Controls::new(tab, &self.rules).turn_on(feature).await
     }
 
     async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
-        Hands::new(tab, &self.rules).turn_off(feature).await
+        Controls::new(tab, &self.rules).turn_off(feature).await
     }
 
-    async fn choose(&self, tab: &mut dyn Tab, wish: &Wish) -> browser::Result<Selection> {
-        picker::choose(&mut Hands::new(tab, &self.rules), &Plan::new(&self.rules.picker, &self.vendor, wish)?).await
+    async fn choose(&self, tab: &mut dyn Tab, model_choice: &ModelChoice) -> browser::Result<Selection> {
+        picker::choose(
+            &mut Controls::new(tab, &self.rules),
+            &Plan::new(&self.rules.picker, &self.vendor, model_choice)?,
+        )
+        .await
     }
 
     async fn reselect(&self, tab: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection> {
         let plan = Plan::of_selection(&self.rules.picker, &self.vendor, selection)?;
-        picker::choose(&mut Hands::new(tab, &self.rules), &plan).await
+        picker::choose(&mut Controls::new(tab, &self.rules), &plan).await
     }
 
     async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection> {
-        picker::selection(&mut Hands::new(tab, &self.rules)).await
+        picker::selection(&mut Controls::new(tab, &self.rules)).await
     }
 
-    async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<Offer> {
+    async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<AvailableModels> {
         if self.rules.picker.buttons.is_empty() {
             return Err(picker::no_picker(&self.vendor).into());
         }
-        picker::offer(&mut Hands::new(tab, &self.rules)).await
+        picker::offer(&mut Controls::new(tab, &self.rules)).await
     }
 
     async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()> {
-        Hands::new(tab, &self.rules).attach(paths).await
+        Controls::new(tab, &self.rules).attach(paths).await
     }
 
     async fn fetch(&self, tab: &mut dyn Tab, artifact: &Artifact, folder: &Path) -> browser::Result<PathBuf> {
-        Hands::new(tab, &self.rules).fetch(artifact, folder).await
+        Controls::new(tab, &self.rules).fetch(artifact, folder).await
     }
 
     async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()> {
-        Hands::new(tab, &self.rules).archive().await
+        Controls::new(tab, &self.rules).archive().await
     }
 
     fn probe(&self, focus: &[String]) -> Probe {
@@ -201,7 +205,7 @@ impl Provider for Site {
         Ok(checkup::check_rules(&read::parse(html)?, self, checkup::Origin::Live(url)))
     }
 
-    fn witness(&self, conversation: Option<&str>) -> Box<dyn Witness> {
+    fn stream_parser(&self, conversation: Option<&str>) -> Box<dyn StreamParser> {
         Box::new(stream::AllTraffic::new(&self.rules.stream, conversation))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use lastword_core::Problem;
-use lastword_core::provider::Location;
+use lastword_base::Problem;
+use lastword_core::site::Location;
 use url::{Position, Url};
 
 use crate::rules::Urls;

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
-use lastword_core::{ArchiveMode, Wait};
+use lastword_core::archive::ArchiveMode;
+use lastword_engine::Wait;
 
 use super::values::{folder, seconds, word};
 

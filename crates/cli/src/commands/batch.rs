@@ -7,10 +7,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use lastword_core::batch::{Batch, Common, Format, MOST_BYTES, News, Options, Refusal, RowResult, Run, Summary, Tally};
-use lastword_core::html::{self, Card};
-use lastword_core::provider::Wish;
-use lastword_core::{Destination, Engine, Problem, Report, Status, Wait, decode};
+use lastword_base::{Destination, Problem, decode};
+use lastword_batch::{Batch, Common, Format, MOST_BYTES, News, Options, Refusal, RowResult, Run, Summary, Tally};
+use lastword_core::model::ModelChoice;
+use lastword_core::report::{Report, Status};
+use lastword_engine::html::{self, Card};
+use lastword_engine::{Engine, Wait};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -28,7 +30,7 @@ pub async fn run(engine: &Engine, args: &args::Batch, output: Output) -> u8 {
     attempt(engine, args, output).await.unwrap_or_else(|(Refusal { problem, mistakes }, begun)| {
         let mut report = Report::from(*problem);
         if begun {
-            report.sent = lastword_core::Sent::Unknown;
+            report.sent = lastword_core::report::Sent::Unknown;
         }
         if !output.json {
             return output.report(&report).code;
@@ -96,7 +98,7 @@ async fn check(engine: &Engine, args: &args::Batch) -> Result<Batch, Refusal> {
     };
     let common = Common {
         vendor: args.vendor.clone(),
-        wish: Wish { model: args.model.clone(), effort: args.effort.clone() },
+        model_choice: ModelChoice { model: args.model.clone(), effort: args.effort.clone() },
         allow_secrets: args.allow_secrets,
         base: args.file.parent().map(Path::to_owned).unwrap_or_default(),
     };

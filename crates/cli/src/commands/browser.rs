@@ -1,6 +1,8 @@
 //! `login`, `models`, `browser status` and `browser stop`.
 
-use lastword_core::{Engine, Problem, Report};
+use lastword_base::Problem;
+use lastword_core::report::Report;
+use lastword_engine::Engine;
 use serde_json::json;
 
 use crate::args::{Browser, Vendor};

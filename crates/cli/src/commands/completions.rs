@@ -3,7 +3,7 @@
 use clap::builder::PossibleValuesParser;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
-use lastword_core::provider::Sites;
+use lastword_ports::site::Sites;
 use lastword_providers::Catalogue;
 use serde_json::json;
 

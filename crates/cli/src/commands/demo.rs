@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use lastword_core::{Code, Engine, Problem, Report, Request, Wait, private_dir};
+use lastword_base::{Code, Problem, private_dir};
+use lastword_core::report::Report;
+use lastword_engine::{Engine, Request, Wait};
 use lastword_replica::{Replica, Script, Site};
 use serde_json::json;
 

@@ -1,7 +1,8 @@
 //! `doctor`.
 
-use lastword_core::outline::{Check, Finding};
-use lastword_core::{Engine, Problem, Subject};
+use lastword_base::Problem;
+use lastword_engine::{Engine, Subject};
+use lastword_ports::outline::{Check, Finding};
 
 use crate::args::Doctor;
 use crate::output::Output;

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use lastword_core::{DryRun, Engine, Problem, Request};
+use lastword_base::Problem;
+use lastword_engine::{DryRun, Engine, Request};
 
 use crate::output::{Output, note, ok_with};
 

@@ -1,6 +1,7 @@
 //! `sessions import`.
 
-use lastword_core::{Engine, Problem};
+use lastword_base::Problem;
+use lastword_engine::Engine;
 
 use crate::args::Import;
 use crate::output::{Output, note, ok_with};

@@ -1,6 +1,7 @@
 //! `limits`.
 
-use lastword_core::{Engine, Problem, Usage};
+use lastword_base::Problem;
+use lastword_engine::{Engine, Usage};
 use serde_json::json;
 
 use crate::args::Limits;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use lastword_core::{Code, Policy, Problem, decode, private_dir, write_atomically};
+use lastword_base::{Code, Problem, decode, private_dir, write_atomically};
+use lastword_engine::Policy;
 use lastword_mcp::{Http, Limits, Program, Server};
 
 use crate::args::Mcp;

@@ -17,7 +17,8 @@ mod sites;
 mod turn;
 mod watch;
 
-use lastword_core::{Engine, Problem};
+use lastword_base::Problem;
+use lastword_engine::Engine;
 use lastword_mcp::Program;
 
 use crate::args::{Cli, Command};

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use lastword_core::{Code, Destination, Engine, Problem, Report, Subject};
+use lastword_base::{Code, Destination, Problem};
+use lastword_core::report::Report;
+use lastword_engine::{Engine, Subject};
 use lastword_providers::{Catalogue, State, read_recording, read_saved};
 use serde_json::json;
 

@@ -7,11 +7,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{HumanCount, MultiProgress, ProgressBar, ProgressStyle};
-use lastword_core::html;
-use lastword_core::panel::{self, Answer, Seat, Until};
-use lastword_core::{
-    Destination, Engine, Event, Form, Model, OutputFile, Phase, Problem, Report, Request, Status, Wait,
-};
+use lastword_base::{Destination, Problem};
+use lastword_batch::panel::{self, Seat, Until};
+use lastword_core::report::{Model, Phase, Report, Status};
+use lastword_core::session::Form;
+use lastword_engine::answers::Answer;
+use lastword_engine::{Engine, Event, OutputFile, Request, Wait, html};
 use serde_json::json;
 
 use crate::output::{Output, explain, inert, note, ok_with};
@@ -115,15 +116,17 @@ pub async fn run(
     let members: Vec<_> = answers.iter().map(advised).collect();
     let whole = json!({"ok": answers.iter().all(|answer| answer.report.ok), "status": status, "panel": members});
     let printed = output.either(&whole, || match until {
-        Until::Answered => panel::markdown(&answers, advice),
+        Until::Answered => lastword_engine::answers::markdown(&answers, advice),
         Until::Sent => {
             let went = answers.iter().filter(|answer| answer.report.ok);
             went.filter_map(|answer| answer.report.session_id.as_deref()).collect::<Vec<_>>().join("\n")
         }
     });
     let any = answers.iter().any(|answer| answer.report.status == Status::Complete);
-    let saved =
-        files.markdown.filter(|_| any).is_none_or(|file| write(&file, &panel::markdown(&answers, advice), &answers));
+    let saved = files
+        .markdown
+        .filter(|_| any)
+        .is_none_or(|file| write(&file, &lastword_engine::answers::markdown(&answers, advice), &answers));
     let saved = saved & files.report.is_none_or(|file| write_report(&file, &request.prompt, &answers));
     if printed.delivered && saved && until == Until::Answered {
         answers.iter().for_each(|answer| engine.mark_collected(&answer.report));

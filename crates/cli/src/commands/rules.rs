@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use lastword_core::Problem;
-use lastword_core::outline::Finding;
-use lastword_core::provider::Sites;
+use lastword_base::Problem;
+use lastword_ports::outline::Finding;
+use lastword_ports::site::Sites;
 use lastword_providers::{Catalogue, InForce, read_saved};
 use serde_json::{Value, json};
 

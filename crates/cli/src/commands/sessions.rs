@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use lastword_core::{Engine, Problem, Summary, Transcript};
+use lastword_base::Problem;
+use lastword_engine::{Engine, Summary, Transcript};
 use serde_json::json;
 
 use super::turn::with_progress;

@@ -1,6 +1,6 @@
 //! `sites list` and `sites add`.
 
-use lastword_core::Problem;
+use lastword_base::Problem;
 use lastword_providers::{Catalogue, Listed};
 use serde_json::json;
 

@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use lastword_core::panel::{Answer, Seat, Until};
-use lastword_core::provider::Wish;
-use lastword_core::{Destination, Engine, Event, Form, OutputFile, Problem, Report, Request, Status};
+use lastword_base::{Destination, Problem};
+use lastword_batch::panel::{Seat, Until};
+use lastword_core::model::ModelChoice;
+use lastword_core::report::{Report, Status};
+use lastword_core::session::Form;
+use lastword_engine::answers::Answer;
+use lastword_engine::{Engine, Event, OutputFile, Request};
 
 use super::panel::{self, Files};
 use crate::args::{Ask, Poll, Question, Stop};
@@ -93,7 +97,7 @@ async fn request(question: &Question) -> Result<Request, Problem> {
         vendor: question.vendor.clone(),
         session: question.session.clone(),
         idempotency_key: question.idempotency_key.clone(),
-        wish: Wish { model: question.model.clone(), effort: question.effort.clone() },
+        model_choice: ModelChoice { model: question.model.clone(), effort: question.effort.clone() },
         web_search: question.web_search,
         research: question.research.is_some(),
         files: question.file.clone(),

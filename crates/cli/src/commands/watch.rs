@@ -3,7 +3,9 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use lastword_core::{Engine, Event, Phase, Problem, Status, Wait};
+use lastword_base::Problem;
+use lastword_core::report::{Phase, Status};
+use lastword_engine::{Engine, Event, Wait};
 use serde_json::{Value, json};
 
 use super::turn::{Ended, poll_output};

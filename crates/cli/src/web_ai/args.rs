@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{ArgAction, Args, Subcommand, ValueEnum};
 use jiff::Timestamp;
-use lastword_core::ArchiveMode;
+use lastword_core::archive::ArchiveMode;
 
 use crate::args::values::{days, positive, seconds, time, word};
 use crate::args::{Bounds, Import};

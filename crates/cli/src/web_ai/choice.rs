@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use lastword_core::provider::Wish;
+use lastword_core::model::ModelChoice;
 
 use super::Failure;
 use super::args::Choice;
@@ -31,7 +31,7 @@ const FAMILIES: [&str; 3] = ["gpt-5.6-sol", "gpt-5.5", "o3"];
 
 #[derive(Debug)]
 pub struct Chosen {
-    pub wish: Wish,
+    pub model_choice: ModelChoice,
     pub web_search: bool,
     pub research: bool,
     /// From the send to its deadline.
@@ -61,13 +61,13 @@ impl Choice {
             let kind = ["capability.unsupported", "deep-research", "use-chatgpt-or-disable-research"];
             return Err(Failure::new(kind, "under web-ai, --research deep is for chatgpt only").on(vendor));
         }
-        let (wish, seconds) = self.wish(vendor).map_err(|why| Failure::new(MODEL, why).on(vendor))?;
+        let (model_choice, seconds) = self.model_choice(vendor).map_err(|why| Failure::new(MODEL, why).on(vendor))?;
         let usual = if vendor == "grok" { 600 } else { 1200 };
         let allowed = Duration::from_secs(if research { 3600 } else { seconds.unwrap_or(usual) });
-        Ok(Chosen { wish, web_search, research, allowed })
+        Ok(Chosen { model_choice, web_search, research, allowed })
     }
 
-    fn wish(&self, vendor: &str) -> Result<(Wish, Option<u64>), String> {
+    fn model_choice(&self, vendor: &str) -> Result<(ModelChoice, Option<u64>), String> {
         let models = || MODELS.iter().filter(|(of, ..)| *of == vendor);
         let tier = self.model.as_deref().and_then(|model| models().find(|(_, names, _)| is_among(model, names)));
         let (name, seconds) = tier.map(|(_, names, seconds)| (names[0], *seconds)).unzip();
@@ -91,7 +91,7 @@ impl Choice {
             }
         }
         let (model, effort) = (name.map(str::to_owned).or(self.model.clone()), self.effort.clone());
-        let Some(family) = self.family.clone() else { return Ok((Wish { model, effort }, seconds)) };
+        let Some(family) = self.family.clone() else { return Ok((ModelChoice { model, effort }, seconds)) };
         if !is_among(&family, &FAMILIES) {
             return Err(format!("there is no family {family:?}; the families are {}", FAMILIES.join(", ")));
         }
@@ -101,7 +101,7 @@ impl Choice {
             (None, Some(label)) => return Err(format!("with --family, --model is an alias, and not {label:?}")),
             (_, tier) => tier.or(effort),
         };
-        Ok((Wish { model: Some(family), effort }, seconds))
+        Ok((ModelChoice { model: Some(family), effort }, seconds))
     }
 }
 
@@ -132,8 +132,13 @@ mod tests {
         for (vendor, words, expected) in cases {
             let [model, effort, family] = words.map(|word| Some(word.to_owned()).filter(|word| !word.is_empty()));
             let chosen = Choice { model, effort, family, ..Choice::default() }.check(vendor).ok();
-            let got = chosen.map(|chosen| (chosen.wish.describe().unwrap_or_default(), chosen.allowed.as_secs()));
-            assert_eq!(got, expected.map(|(wish, seconds)| (wish.to_owned(), seconds)), "{vendor} {words:?}");
+            let got =
+                chosen.map(|chosen| (chosen.model_choice.describe().unwrap_or_default(), chosen.allowed.as_secs()));
+            assert_eq!(
+                got,
+                expected.map(|(model_choice, seconds)| (model_choice.to_owned(), seconds)),
+                "{vendor} {words:?}"
+            );
         }
     }
 }

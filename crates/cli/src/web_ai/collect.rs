@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lastword_core::{Action, ArchiveMode, Policy, Wait, after};
+use lastword_base::saturating_add;
+use lastword_core::archive::ArchiveMode;
+use lastword_engine::{Action, Policy, Wait};
 
 use super::Failure;
 use super::args::{Collect, Target};
@@ -19,7 +21,7 @@ impl Collect {
 
     /// The deadline that these flags set, if they set one.
     pub fn deadline(&self) -> Option<Timestamp> {
-        self.deadline.or(self.timeout().map(|timeout| after(Timestamp::now(), timeout)))
+        self.deadline.or(self.timeout().map(|timeout| saturating_add(Timestamp::now(), timeout)))
     }
 
     /// A wait's length, for a turn with this deadline.

@@ -1,6 +1,6 @@
 //! Lays the prompt out in agbrowse's blocks.
 
-use lastword_core::context::ticks_around;
+use lastword_context::ticks_around;
 
 use super::Failure;
 use super::args::Texts;

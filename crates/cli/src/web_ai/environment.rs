@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use lastword_core::{ArchiveMode, Problem};
+use lastword_base::Problem;
+use lastword_core::archive::ArchiveMode;
 
 use super::Failure;
 use crate::args::Global;
@@ -58,7 +59,7 @@ pub fn setup(global: &Global) -> Result<Setup, Problem> {
     browser.never_start = variable("AGBROWSE_WEB_AI_AUTO_START").is_some_and(|value| value == "0");
     // A script that names no vendor means ChatGPT, and one that names no model leaves the picker alone.
     setup.defaults.vendor = None;
-    setup.defaults.wishes.clear();
+    setup.defaults.model_choices.clear();
     setup.defaults.archive = ArchiveMode::default();
     if let Some(most) = variable(VENDOR_MAX).filter(|_| variable("LASTWORD_CHATS_AT_ONCE").is_none()) {
         let count = most.parse::<std::num::NonZeroUsize>();

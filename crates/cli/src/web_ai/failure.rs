@@ -1,6 +1,7 @@
 //! A raised error: agbrowse's code, stage and hint on stderr, nothing on stdout, and exit code 1.
 
-use lastword_core::{Code, ErrorReport, Problem, Report};
+use lastword_base::{Code, Problem};
+use lastword_core::report::{ErrorReport, Report};
 use serde_json::{Value, json};
 
 use super::{with, with_any};

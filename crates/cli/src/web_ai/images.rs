@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use lastword_core::{Destination, Engine, Report, Sent};
+use lastword_base::Destination;
+use lastword_core::report::{Report, Sent};
+use lastword_engine::Engine;
 use serde_json::json;
 
 use super::Failure;

@@ -35,7 +35,7 @@ type Outcome = Result<u8, Failure>;
 
 /// What every command works with.
 struct Layer {
-    engine: lastword_core::Engine,
+    engine: lastword_engine::Engine,
     home: std::path::PathBuf,
     output: Output,
 }

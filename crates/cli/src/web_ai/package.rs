@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use lastword_core::context::{Pack, Packed, Reason, Selection, pack_under};
-use lastword_core::{Problem, decode};
+use lastword_base::{Problem, decode};
+use lastword_context::{Pack, Packed, Reason, Selection, pack_under};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

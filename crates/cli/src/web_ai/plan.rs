@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lastword_core::{Action, Wait};
+use lastword_engine::{Action, Wait};
 
 use super::args::Question;
 use super::choice::Chosen;

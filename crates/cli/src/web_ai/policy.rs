@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use lastword_core::{Action, Policy, Subject, decode};
+use lastword_base::decode;
+use lastword_engine::{Action, Policy, Subject};
 use serde_json::{Map, Value};
 
 use super::args::{Lift, Target};

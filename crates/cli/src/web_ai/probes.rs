@@ -1,8 +1,9 @@
 //! `status`, `doctor` and `snapshot`: the engine's checks of a page, grouped as agbrowse groups them.
 
 use jiff::Timestamp;
-use lastword_core::outline::{Check, Extent, Finding};
-use lastword_core::{Action, Code, Diagnosis, Problem, Subject, sha256};
+use lastword_base::{Code, Problem, sha256};
+use lastword_engine::{Action, Diagnosis, Subject};
+use lastword_ports::outline::{Check, Extent, Finding};
 use serde_json::{Value, json};
 
 use super::args::{Choice, Doctor, Page, Snapshot, Status};

@@ -1,6 +1,8 @@
 //! The engine's report on a turn, in agbrowse's shapes.
 
-use lastword_core::{Code, Details, Report, Sent, Status, sha256};
+use lastword_base::{Code, sha256};
+use lastword_core::report::{Report, Sent, Status};
+use lastword_engine::Details;
 use serde_json::{Value, json};
 
 use super::failure::explained;

@@ -3,9 +3,10 @@
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
-use lastword_core::{
-    ArchiveMode, Code, Destination, Event, LeftOut, Problem, Report, Request, Sent, Status, Wait, after, private_dir,
-};
+use lastword_base::{Code, Destination, Problem, private_dir, saturating_add};
+use lastword_core::archive::ArchiveMode;
+use lastword_core::report::{LeftOut, Report, Sent, Status};
+use lastword_engine::{Event, Request, Wait};
 use serde_json::{Value, json};
 
 use super::args::{Collect, Query, Question};
@@ -24,7 +25,7 @@ impl Layer {
             prompt: plan.composed.text.clone(),
             session: plan.session.clone(),
             url: question.url.clone(),
-            wish: plan.chosen.wish.clone(),
+            model_choice: plan.chosen.model_choice.clone(),
             web_search: plan.chosen.web_search,
             research: plan.chosen.research,
             files: question.files.file.iter().cloned().chain(package).collect(),
@@ -47,7 +48,7 @@ impl Layer {
     ) -> Result<Report, Failure> {
         let archives = archive && plan.vendor == "chatgpt";
         let archive = if archives { collect.archive.unwrap_or(ArchiveMode::Auto) } else { ArchiveMode::Never };
-        let deadline = collect.deadline().unwrap_or_else(|| after(Timestamp::now(), plan.chosen.allowed));
+        let deadline = collect.deadline().unwrap_or_else(|| saturating_add(Timestamp::now(), plan.chosen.allowed));
         let request =
             Request { vendor: Some(plan.vendor.clone()), archive: Some(archive), deadline: Some(deadline), ..request };
         let wait = Wait { timeout: answer.then(|| collect.length(deadline)), archive: None, ..plan.wait.clone() };

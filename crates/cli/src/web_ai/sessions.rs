@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lastword_core::{Action, Code, Details, Report, Status, Wait};
+use lastword_base::Code;
+use lastword_core::report::{Report, Status};
+use lastword_engine::{Action, Details, Wait};
 use serde_json::{Value, json};
 
 use super::args::{Collect, One, Sessions};

@@ -1,7 +1,8 @@
 //! Which vendor and which session a command means.
 
 use jiff::Timestamp;
-use lastword_core::{Details, Status, Subject};
+use lastword_core::report::Status;
+use lastword_engine::{Details, Subject};
 use serde_json::json;
 
 use super::args::Target;

@@ -3,7 +3,9 @@
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use lastword_core::{Action, Destination, Details, Report, Status, Wait};
+use lastword_base::Destination;
+use lastword_core::report::{Report, Status};
+use lastword_engine::{Action, Details, Wait};
 use serde_json::{Value, json};
 
 use super::args::{Collect, Poll, Target};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::error::{ContextKind, ErrorKind};
-use lastword_core::Problem;
+use lastword_base::Problem;
 
 use super::Failure;
 use crate::args::{Cli, Command, Sessions};

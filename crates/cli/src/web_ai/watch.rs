@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lastword_core::{Code, Wait};
+use lastword_base::Code;
+use lastword_engine::Wait;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 

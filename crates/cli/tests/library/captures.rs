@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lastword_core::browser::{Browser, Pace};
-use lastword_core::provider::Sites;
 use lastword_driver::{Chrome, Config};
+use lastword_ports::browser::{Browser, Pace};
+use lastword_ports::site::Sites;
 use lastword_providers::{Catalogue, read_saved};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use serde_json::{Value, json};
@@ -178,7 +178,7 @@ async fn a_real_page_reads_the_same_through_the_page_script() {
     let own = (live, json!({"file": "live state", "kind": "page", "site": "chatgpt", "markdown": shown}));
     let all = pages(&["", "rebuilt"]).into_iter().chain([own]);
     for (number, (page, labels)) in all.enumerate().filter(|(_, (_, labels))| labels["kind"] == "page") {
-        let (html, provider) = (read_saved(&page).unwrap(), sites.provider(labels["site"].as_str().unwrap()).unwrap());
+        let (html, provider) = (read_saved(&page).unwrap(), sites.site(labels["site"].as_str().unwrap()).unwrap());
         // Most of the files do not name their encoding.
         let copy = home.path().join(format!("{number}.html"));
         std::fs::write(&copy, format!("\u{feff}{html}")).unwrap();

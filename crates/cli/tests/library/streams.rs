@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use lastword_core::provider::Sites;
+use lastword_ports::site::Sites;
 use lastword_providers::{Catalogue, End};
 use serde_json::{Value, json};
 

@@ -15,7 +15,7 @@ pub(super) enum Agreement {
     Unclear,
 }
 
-pub(crate) fn shows_all(stream: &str, page: &str) -> bool {
+pub fn shows_all(stream: &str, page: &str) -> bool {
     Agreement::between(stream, page) == Agreement::Whole
 }
 

@@ -1,8 +1,10 @@
 //! Lets the model's own Markdown, from the Copy button or the stream, stand for the page's if it says the same.
 
+use lastword_base::sha256;
+
 use super::Proven;
 use crate::page::Answer;
-use crate::text::{gist, is_within, sha256};
+use crate::text::{gist, is_within};
 
 impl Proven {
     /// Keeps the page's own Markdown, with a warning, unless the copy has all of it and little else.

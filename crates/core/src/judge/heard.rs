@@ -1,15 +1,15 @@
 //! Which of the answers in a page's traffic is the one that the page shows.
 
-use crate::provider::{Heard, Stream};
-use crate::text::Outline;
+use crate::site::{Heard, Stream};
+use crate::text::TextFingerprint;
 
 /// Any that is open vetoes. Of the rest, one that the page does not show never outranks a failure.
-pub(crate) fn behind(page: &str, mut heard: Vec<Heard>) -> Stream {
+pub fn behind(page: &str, mut heard: Vec<Heard>) -> Stream {
     if heard.len() < 2 {
         return heard.pop().map(|only| only.stream).unwrap_or_default();
     }
     let rank = |Heard { stream, said }: &Heard| {
-        let outline = Outline::of(said);
+        let outline = TextFingerprint::of(said);
         let shown = !page.trim().is_empty() && outline.covers(page);
         let is_open = matches!(stream, Stream::Open { .. });
         (is_open, outline.ends(page), shown, !shown && !matches!(stream, Stream::Ended { .. }), said.len())
@@ -20,7 +20,7 @@ pub(crate) fn behind(page: &str, mut heard: Vec<Heard>) -> Stream {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Code, Problem};
+    use lastword_base::{Code, Problem};
 
     #[test]
     fn a_request_for_a_title_is_never_taken_for_the_answer() {

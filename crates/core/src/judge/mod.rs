@@ -5,27 +5,27 @@
 
 mod agreement;
 mod copy;
-pub(crate) mod heard;
-pub(crate) mod recovery;
-pub(crate) mod saved;
+pub mod heard;
+pub mod recovery;
+pub mod saved;
 #[cfg(test)]
-pub(crate) mod tests;
+pub mod tests;
 
 use std::time::Duration;
 
+use lastword_base::{Code, Problem, sha256};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::page::{Answer, Exchange, PageView, Reach, Research};
-use crate::provider::{Evidence, Stream, Timing, Unfinished};
-use crate::text::{Outline, sha256};
-use crate::{Code, Problem};
+use crate::site::{Evidence, Stream, Timing, Unfinished};
+use crate::text::TextFingerprint;
 use agreement::Agreement;
-pub(crate) use agreement::shows_all;
+pub use agreement::shows_all;
 use saved::Check;
 
 /// Two looks further apart than this had a suspend or a hang between them.
-pub(crate) const GAP: Duration = Duration::from_secs(6);
+pub const GAP: Duration = Duration::from_secs(6);
 
 /// The most that one interval counts for, so that a long settle takes several looks.
 const MOST_PER_LOOK: Duration = Duration::from_secs(1);
@@ -35,15 +35,15 @@ const CONFIRM: Duration = Duration::from_millis(700);
 
 /// One look at our own conversation.
 #[derive(Clone, Copy)]
-pub(crate) struct Observation<'a> {
+pub struct Observation<'a> {
     pub page: &'a PageView,
     /// The exchange that has the id of the message that we sent.
     pub ours: Option<&'a Exchange>,
     pub stream: &'a Stream,
     /// What a stream of this turn had said when it was cut, perhaps in a page that is gone.
-    pub cut_at: Option<&'a Outline>,
+    pub cut_at: Option<&'a TextFingerprint>,
     /// What the answer was when a stream last showed it to be going on.
-    pub running_at: Option<&'a Outline>,
+    pub running_at: Option<&'a TextFingerprint>,
     /// Stop was pressed through lastword. Not every site marks a stopped answer.
     pub stop_pressed: bool,
     /// Someone else pressed Stop in the page, perhaps too late.
@@ -62,17 +62,17 @@ impl Observation<'_> {
 }
 
 #[derive(Debug)]
-pub(crate) enum Verdict {
+pub enum Verdict {
     Proven(Box<Proven>),
-    Waiting(Lack),
+    Waiting(MissingEvidence),
     Failed(Problem),
 }
 
 /// The evidence that is missing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Lack {
+pub enum MissingEvidence {
     /// The read failed, or the page has not loaded.
-    Sight,
+    Reading,
     Layout,
     Turn,
     /// The page shows these in-flight signals.
@@ -130,7 +130,7 @@ pub struct Proof {
 
 /// The exact answer that was judged.
 #[derive(Debug)]
-pub(crate) struct Proven {
+pub struct Proven {
     answer: Answer,
     proof: Proof,
     stable: Duration,
@@ -168,10 +168,10 @@ enum Finding<'a> {
     },
     /// The problem, and how long it must show.
     Failed(Problem, Duration),
-    Lacks(Lack),
+    Lacks(MissingEvidence),
 }
 
-pub(crate) struct Judge {
+pub struct Judge {
     timing: Timing,
     rules: String,
     /// The claim of the last look, and how long it has held.
@@ -188,7 +188,7 @@ impl Judge {
     pub fn observe(&mut self, seen: Option<Observation<'_>>, now: Duration) -> Verdict {
         let interval = now.saturating_sub(std::mem::replace(&mut self.last_look, now));
         let before = self.held.take().filter(|_| interval <= GAP);
-        let Some(seen) = seen else { return Verdict::Waiting(Lack::Sight) };
+        let Some(seen) = seen else { return Verdict::Waiting(MissingEvidence::Reading) };
         let mut hold = |claim: Claim| {
             let same = before.as_ref().filter(|(earlier, _)| *earlier == claim);
             let held = same.map_or(Duration::ZERO, |(_, held)| *held + interval.min(MOST_PER_LOOK));
@@ -196,18 +196,18 @@ impl Judge {
             held
         };
         match weigh(seen, &self.timing) {
-            Finding::Lacks(lack) => Verdict::Waiting(lack),
+            Finding::Lacks(missing) => Verdict::Waiting(missing),
             Finding::Failed(problem, needed) if hold(Claim::Failed(problem.code)) >= needed => Verdict::Failed(problem),
-            Finding::Failed(..) => Verdict::Waiting(Lack::Confirming),
+            Finding::Failed(..) => Verdict::Waiting(MissingEvidence::Confirming),
             Finding::Finished { ours, layout, settle, source } => {
                 let (id, answer) = (ours.id.clone().unwrap_or_default(), &ours.reply.answer);
                 let stable = hold(Claim::Finished { id: id.clone(), answer: answer.clone(), settle });
                 if stable < settle || stable.as_millis() == 0 {
-                    return Verdict::Waiting(Lack::Settling(settle.saturating_sub(stable)));
+                    return Verdict::Waiting(MissingEvidence::Settling(settle.saturating_sub(stable)));
                 }
                 match seen.heeded_check() {
-                    Check::Due => return Verdict::Waiting(Lack::Check),
-                    Check::Unavailable => return Verdict::Waiting(Lack::Unconfirmed),
+                    Check::Due => return Verdict::Waiting(MissingEvidence::Check),
+                    Check::Unavailable => return Verdict::Waiting(MissingEvidence::Unconfirmed),
                     _ => {}
                 }
                 let answer = source.map_or_else(|| answer.clone(), |source| answer.written_as(source));
@@ -240,15 +240,15 @@ pub enum Glance {
 
 /// Weighs one reading of a page exactly as a wait would, with no stream and no time.
 pub fn glance(page: &PageView, ours: Option<&Exchange>, timing: &Timing) -> Glance {
-    let (stream, check) = (&Stream::NoWitness, &Check::Silent);
+    let (stream, check) = (&Stream::Unheard, &Check::Silent);
     let (cut_at, running_at, stop_pressed, stop_seen, research, evidence) = Default::default();
     let seen =
         Observation { page, ours, stream, cut_at, running_at, stop_pressed, stop_seen, check, research, evidence };
     match weigh(seen, timing) {
         Finding::Finished { .. } => Glance::Finished,
-        Finding::Failed(problem, _) | Finding::Lacks(Lack::Connection(problem)) => Glance::Failed(problem),
-        Finding::Lacks(Lack::InFlight(_)) => Glance::InFlight,
-        Finding::Lacks(Lack::Answer) => Glance::NoAnswer,
+        Finding::Failed(problem, _) | Finding::Lacks(MissingEvidence::Connection(problem)) => Glance::Failed(problem),
+        Finding::Lacks(MissingEvidence::InFlight(_)) => Glance::InFlight,
+        Finding::Lacks(MissingEvidence::Answer) => Glance::NoAnswer,
         Finding::Lacks(_) if !page.in_flight.is_empty() => Glance::InFlight,
         Finding::Lacks(_) => Glance::Unknown,
     }
@@ -260,26 +260,31 @@ fn weigh<'a>(seen: Observation<'a>, timing: &Timing) -> Finding<'a> {
         // After a cut, the page's error is about its own connection, whatever the wording.
         let cut = matches!(seen.stream, Stream::Unfinished { how: Unfinished::Cut, .. });
         return if problem.code == Code::ConnectionLost || (cut && is_generic(&problem)) {
-            Finding::Lacks(Lack::Connection(Problem { code: Code::ConnectionLost, ..problem }))
+            Finding::Lacks(MissingEvidence::Connection(Problem { code: Code::ConnectionLost, ..problem }))
         } else {
             Finding::Failed(problem, CONFIRM)
         };
     }
     if is_broken_off(seen) {
         let problem = Problem::new(Code::ConnectionLost, "the answer's stream ended before the answer did");
-        return Finding::Lacks(Lack::Connection(problem));
+        return Finding::Lacks(MissingEvidence::Connection(problem));
     }
     match finished(seen, timing) {
         Ok(finding) => finding,
-        Err(lack @ (Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer)) => {
+        Err(
+            missing @ (MissingEvidence::Layout
+            | MissingEvidence::Turn
+            | MissingEvidence::DoneMark
+            | MissingEvidence::Answer),
+        ) => {
             let idle = seen.page.obstacles.iter().find(|obstacle| obstacle.reach == Reach::Idle);
             // A dialog that merely happens to be open says nothing about a turn that is on the page.
             match idle.filter(|obstacle| obstacle.problem.code != Code::Dialog || seen.ours.is_none()) {
                 Some(obstacle) => Finding::Failed(obstacle.problem.clone(), CONFIRM),
-                None => Finding::Lacks(lack),
+                None => Finding::Lacks(missing),
             }
         }
-        Err(lack) => Finding::Lacks(lack),
+        Err(missing) => Finding::Lacks(missing),
     }
 }
 
@@ -320,37 +325,37 @@ fn failure(seen: Observation<'_>) -> Option<Problem> {
     accounts().find(|problem| !is_generic(problem)).or_else(|| accounts().next()).cloned()
 }
 
-fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, Lack> {
-    let layout = seen.page.layout.as_deref().ok_or(Lack::Layout)?;
-    let ours = seen.ours.filter(|ours| !ours.unmounted).ok_or(Lack::Turn)?;
+fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, MissingEvidence> {
+    let layout = seen.page.layout.as_deref().ok_or(MissingEvidence::Layout)?;
+    let ours = seen.ours.filter(|ours| !ours.unmounted).ok_or(MissingEvidence::Turn)?;
     let (reply, text) = (&ours.reply, ours.reply.answer.markdown.as_str());
 
     let signals: Vec<&str> = seen.page.in_flight.iter().chain(&reply.in_flight).map(String::as_str).collect();
     if !signals.is_empty() {
-        return Err(Lack::InFlight(signals.join(", ")));
+        return Err(MissingEvidence::InFlight(signals.join(", ")));
     }
     if ours.id.is_none() {
-        return Err(Lack::InFlight("no-id".into()));
+        return Err(MissingEvidence::InFlight("no-id".into()));
     }
     if matches!(seen.stream, Stream::Open { .. }) {
-        return Err(Lack::StreamOpen);
+        return Err(MissingEvidence::StreamOpen);
     }
     match &reply.research {
         Research::Planned { start: Some(_) } if !seen.research && reply.frame.is_none() => {
             return Ok(Finding::Failed(Problem::new(Code::Approval, "the site proposes a research plan"), CONFIRM));
         }
-        Research::Planned { start: Some(_) } if seen.research => return Err(Lack::Plan),
-        Research::Planned { .. } | Research::Running => return Err(Lack::InFlight("research".into())),
-        Research::Announced => return Err(Lack::Report),
-        Research::Hinted if seen.research => return Err(Lack::Report),
-        _ if reply.panel.as_ref().is_some_and(|panel| !panel.open) => return Err(Lack::Panel),
+        Research::Planned { start: Some(_) } if seen.research => return Err(MissingEvidence::Plan),
+        Research::Planned { .. } | Research::Running => return Err(MissingEvidence::InFlight("research".into())),
+        Research::Announced => return Err(MissingEvidence::Report),
+        Research::Hinted if seen.research => return Err(MissingEvidence::Report),
+        _ if reply.panel.as_ref().is_some_and(|panel| !panel.open) => return Err(MissingEvidence::Panel),
         _ => {}
     }
     if reply.done_marks.is_empty() && !(seen.evidence.unmarked && seen.evidence.stream_required) {
-        return Err(Lack::DoneMark);
+        return Err(MissingEvidence::DoneMark);
     }
     if reply.folded {
-        return Err(Lack::Folded);
+        return Err(MissingEvidence::Folded);
     }
     let mut settle = timing.settle_ms.get();
     let mut vouched = false;
@@ -362,12 +367,14 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
     match seen.stream {
         // Its end marker may only have been renamed, so the saved chat decides.
         Stream::Unfinished { how: Unfinished::Closed, .. } => {}
-        Stream::Unfinished { how, said } if said.as_deref().is_none_or(|said| Outline::of(said).covers(text)) => {
-            return Err(Lack::StreamUnfinished(*how));
+        Stream::Unfinished { how, said }
+            if said.as_deref().is_none_or(|said| TextFingerprint::of(said).covers(text)) =>
+        {
+            return Err(MissingEvidence::StreamUnfinished(*how));
         }
         Stream::Ended { answer: Some(said) } => match Agreement::between(said, text) {
             Agreement::Whole => (settle, vouched) = (timing.short_settle_ms.get(), true),
-            Agreement::Behind if source.is_none() => return Err(Lack::PageBehind),
+            Agreement::Behind if source.is_none() => return Err(MissingEvidence::PageBehind),
             // What the page leaves out, such as the code of a diagram, the source still has.
             Agreement::Behind | Agreement::Unclear => {}
         },
@@ -375,28 +382,30 @@ fn finished<'a>(seen: Observation<'a>, timing: &Timing) -> Result<Finding<'a>, L
     }
     match seen.heeded_check() {
         Check::Failed(problem) => return Ok(Finding::Failed(problem.clone(), CONFIRM)),
-        Check::Unfinished => return Err(Lack::SavedUnfinished),
+        Check::Unfinished => return Err(MissingEvidence::SavedUnfinished),
         // This text has had its whole settle in the page before.
         Check::Passed => settle = timing.short_settle_ms.get(),
         Check::Silent | Check::Due | Check::Shown | Check::Unavailable => {}
     }
-    let stands_at = |outline: Option<&Outline>| outline.is_some_and(|outline| outline.covers(text));
+    let stands_at = |outline: Option<&TextFingerprint>| outline.is_some_and(|outline| outline.covers(text));
     match seen.heeded_check() {
         _ if vouched => {}
         // A stop leaves no marker on some streams, and then only the saved chat can say what cut it.
-        Check::Due if stands_at(seen.cut_at) => return Err(Lack::Check),
-        _ if stands_at(seen.cut_at) => return Err(Lack::StreamUnfinished(Unfinished::Cut)),
-        Check::Shown if stands_at(seen.running_at) => return Err(Lack::StreamUnfinished(Unfinished::Handoff)),
+        Check::Due if stands_at(seen.cut_at) => return Err(MissingEvidence::Check),
+        _ if stands_at(seen.cut_at) => return Err(MissingEvidence::StreamUnfinished(Unfinished::Cut)),
+        Check::Shown if stands_at(seen.running_at) => {
+            return Err(MissingEvidence::StreamUnfinished(Unfinished::Handoff));
+        }
         _ => {}
     }
     let is_drawn = source.is_some() && !reply.answer.warnings.is_empty();
     if (text.trim().is_empty() && !is_drawn) || reply.loading || (reply.placeholder && !vouched) {
-        return Err(Lack::Answer);
+        return Err(MissingEvidence::Answer);
     }
     if seen.evidence.stream_required && !matches!(seen.stream, Stream::Ended { .. }) {
         return Err(match seen.stream {
-            Stream::Unfinished { how, .. } => Lack::StreamUnfinished(*how),
-            _ => Lack::StreamEnd,
+            Stream::Unfinished { how, .. } => MissingEvidence::StreamUnfinished(*how),
+            _ => MissingEvidence::StreamEnd,
         });
     }
     if seen.research && reply.research != Research::Reported {

@@ -6,13 +6,13 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use lastword_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 
-use super::Lack;
+use super::MissingEvidence;
 use super::saved::Settled;
-use crate::provider::{Stream, Timing, Unfinished};
-use crate::text::Outline;
-use crate::{Code, Problem};
+use crate::site::{Stream, Timing, Unfinished};
+use crate::text::TextFingerprint;
 
 /// Reloads come no further apart than this, however long the back-off has grown.
 const LONGEST_PAUSE: Duration = Duration::from_secs(480);
@@ -22,7 +22,7 @@ const LULL: u32 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub(crate) struct Recovery {
+pub struct Recovery {
     /// Identify the last few states of the answer.
     marks: Vec<String>,
     stream_mark: Option<String>,
@@ -34,18 +34,18 @@ pub(crate) struct Recovery {
     /// A stream of this turn delivered its true end.
     stream_ended: bool,
     /// What a stream had said when it was cut.
-    pub cut_at: Option<Outline>,
+    pub cut_at: Option<TextFingerprint>,
     /// What the answer was when a stream handed it off, or stayed open under a page that looked finished.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub running_at: Option<Outline>,
+    pub running_at: Option<TextFingerprint>,
     /// The answer for which the page was last reloaded to hear the saved chat.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub settled: Option<Settled>,
 }
 
 /// What the wait loop knows besides the judge's verdict.
-pub(crate) struct Situation<'a> {
-    pub lack: &'a Lack,
+pub struct Situation<'a> {
+    pub missing: &'a MissingEvidence,
     /// How long this wait has seen that lack without a break.
     pub lasted: Duration,
     /// The page is known to be out of step: its stream is over, or the clock or the network had a gap.
@@ -60,7 +60,7 @@ pub(crate) struct Situation<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Step {
+pub enum Step {
     Wait,
     Reload,
     GiveUp(Problem),
@@ -95,9 +95,11 @@ impl Recovery {
     pub fn note_ending(&mut self, stream: &Stream) -> bool {
         let before = (self.cut_at.clone(), self.running_at.clone());
         match stream {
-            Stream::Unfinished { how: Unfinished::Cut, said: Some(said) } => self.cut_at = Some(Outline::of(said)),
+            Stream::Unfinished { how: Unfinished::Cut, said: Some(said) } => {
+                self.cut_at = Some(TextFingerprint::of(said))
+            }
             Stream::Unfinished { how: Unfinished::Handoff, said: Some(said) } => {
-                self.running_at = Some(Outline::of(said));
+                self.running_at = Some(TextFingerprint::of(said));
             }
             Stream::Ended { .. } => (self.stream_ended, self.cut_at, self.running_at) = (true, None, None),
             _ => {}
@@ -115,23 +117,34 @@ impl Recovery {
         let quiet = since(*self.changed_at.get_or_insert(now));
         let (soon, stall) = (timing.reload_ms.get(), timing.stall_ms.get());
         let blank = timing.ready_ms.get() / 4;
-        let first_pause = match at.lack {
-            Lack::Settling(_) | Lack::Confirming | Lack::Panel | Lack::Check => return Step::Wait,
-            Lack::Sight | Lack::Layout | Lack::Turn if at.lasted < blank && !at.out_of_step => return Step::Wait,
-            _ if at.lasted < soon || !at.online => return Step::Wait,
-            Lack::StreamUnfinished(Unfinished::Handoff) | Lack::SavedUnfinished => soon * LULL,
-            Lack::Connection(_) | Lack::PageBehind | Lack::StreamUnfinished(_) => soon,
-            // An open stream may be alive, and a reload would lose its veto.
-            Lack::StreamOpen if at.out_of_step => timing.unreadable_settle_ms.get(),
-            _ if at.out_of_step => soon,
-            Lack::InFlight(_) | Lack::StreamOpen | Lack::Plan => stall,
-            Lack::StreamEnd | Lack::Unconfirmed => soon * LULL,
-            Lack::Sight | Lack::Layout | Lack::Turn | Lack::DoneMark | Lack::Answer | Lack::Folded | Lack::Report => {
-                soon * LULL
+        let first_pause = match at.missing {
+            MissingEvidence::Settling(_)
+            | MissingEvidence::Confirming
+            | MissingEvidence::Panel
+            | MissingEvidence::Check => return Step::Wait,
+            MissingEvidence::Reading | MissingEvidence::Layout | MissingEvidence::Turn
+                if at.lasted < blank && !at.out_of_step =>
+            {
+                return Step::Wait;
             }
+            _ if at.lasted < soon || !at.online => return Step::Wait,
+            MissingEvidence::StreamUnfinished(Unfinished::Handoff) | MissingEvidence::SavedUnfinished => soon * LULL,
+            MissingEvidence::Connection(_) | MissingEvidence::PageBehind | MissingEvidence::StreamUnfinished(_) => soon,
+            // An open stream may be alive, and a reload would lose its veto.
+            MissingEvidence::StreamOpen if at.out_of_step => timing.unreadable_settle_ms.get(),
+            _ if at.out_of_step => soon,
+            MissingEvidence::InFlight(_) | MissingEvidence::StreamOpen | MissingEvidence::Plan => stall,
+            MissingEvidence::StreamEnd | MissingEvidence::Unconfirmed => soon * LULL,
+            MissingEvidence::Reading
+            | MissingEvidence::Layout
+            | MissingEvidence::Turn
+            | MissingEvidence::DoneMark
+            | MissingEvidence::Answer
+            | MissingEvidence::Folded
+            | MissingEvidence::Report => soon * LULL,
         };
         // Silent thinking is never given up, but a page that nothing backs and no reload can mend may spin for ever.
-        if matches!(at.lack, Lack::InFlight(_)) && !at.can_reload && !at.streaming {
+        if matches!(at.missing, MissingEvidence::InFlight(_)) && !at.can_reload && !at.streaming {
             let adrift = if at.out_of_step { quiet >= stall } else { !at.temporary && quiet >= stall * LULL };
             if adrift {
                 let why = "the page says that it is running, but nothing changes, no stream is open, and the chat \
@@ -143,7 +156,7 @@ impl Recovery {
             return Step::GiveUp(problem);
         }
         // A site that cannot be reached is not troubled by being tried.
-        let longest = if *at.lack == Lack::Sight { soon * LULL } else { LONGEST_PAUSE };
+        let longest = if *at.missing == MissingEvidence::Reading { soon * LULL } else { LONGEST_PAUSE };
         let pause = first_pause.saturating_mul(1 << self.reloads.min(16)).min(longest);
         if at.can_reload && quiet.min(self.reloaded_at.map_or(Duration::MAX, since)) >= pause {
             self.reloads += 1;
@@ -155,32 +168,36 @@ impl Recovery {
 
     fn reason_to_give_up(&self, at: &Situation<'_>, stalled: bool, had_time_to_load: bool) -> Option<Problem> {
         let tried = self.reloads > 0 || !at.can_reload;
-        let missing = match at.lack {
+        let missing = match at.missing {
             _ if !tried => return None,
-            Lack::Connection(problem) => return (self.reloads >= 2 || !at.can_reload).then(|| problem.clone()),
-            Lack::Layout if had_time_to_load => {
+            MissingEvidence::Connection(problem) => {
+                return (self.reloads >= 2 || !at.can_reload).then(|| problem.clone());
+            }
+            MissingEvidence::Layout if had_time_to_load => {
                 return Some(Problem::new(Code::UnknownLayout, "the page matches no known layout"));
             }
-            Lack::Answer if self.stream_ended || stalled => {
+            MissingEvidence::Answer if self.stream_ended || stalled => {
                 return Some(Problem::new(Code::EmptyAnswer, "the turn ended without an answer"));
             }
-            Lack::StreamEnd if had_time_to_load => {
+            MissingEvidence::StreamEnd if had_time_to_load => {
                 "its stream was not heard to end, and on this site a broken answer looks like a whole one"
             }
-            Lack::Unconfirmed if had_time_to_load => {
+            MissingEvidence::Unconfirmed if had_time_to_load => {
                 "its stream was not heard to end, and no saved chat confirms that the answer is whole"
             }
             _ if !stalled => return None,
-            Lack::Turn if had_time_to_load => "our turn is not on the page",
-            Lack::DoneMark => "the turn shows no done mark",
-            Lack::StreamUnfinished(_) => {
+            MissingEvidence::Turn if had_time_to_load => "our turn is not on the page",
+            MissingEvidence::DoneMark => "the turn shows no done mark",
+            MissingEvidence::StreamUnfinished(_) => {
                 "the answer's stream stopped short, and the page shows no more than it had delivered"
             }
-            Lack::PageBehind => "the page shows less than the answer's stream delivered",
-            Lack::SavedUnfinished => "the site has saved the answer as unfinished, so someone may have stopped it",
-            Lack::StreamOpen if !at.can_reload => "the answer's stream is open but silent",
-            Lack::Report => "there is no report under the site's completion mark",
-            Lack::Folded => "part of a code block is not in the page",
+            MissingEvidence::PageBehind => "the page shows less than the answer's stream delivered",
+            MissingEvidence::SavedUnfinished => {
+                "the site has saved the answer as unfinished, so someone may have stopped it"
+            }
+            MissingEvidence::StreamOpen if !at.can_reload => "the answer's stream is open but silent",
+            MissingEvidence::Report => "there is no report under the site's completion mark",
+            MissingEvidence::Folded => "part of a code block is not in the page",
             _ => return None,
         };
         Some(Problem::new(Code::Unproven, format!("nothing is running and nothing changes, but {missing}")))
@@ -190,7 +207,7 @@ impl Recovery {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::tests::TIMING;
+    use crate::fixtures::TIMING;
 
     /// The seconds at which it reloads in the first 20 minutes, and how it gives up.
     fn run_in(at: Situation<'_>) -> (Vec<i64>, Option<(i64, Code)>) {
@@ -206,18 +223,18 @@ mod tests {
         (reloads, None)
     }
 
-    fn situation(lack: &Lack, out_of_step: bool, can_reload: bool) -> Situation<'_> {
+    fn situation(missing: &MissingEvidence, out_of_step: bool, can_reload: bool) -> Situation<'_> {
         let lasted = Duration::ZERO;
-        Situation { lack, lasted, out_of_step, can_reload, online: true, streaming: false, temporary: false }
+        Situation { missing, lasted, out_of_step, can_reload, online: true, streaming: false, temporary: false }
     }
 
-    fn run(lack: Lack, out_of_step: bool, can_reload: bool) -> (Vec<i64>, Option<(i64, Code)>) {
-        run_in(situation(&lack, out_of_step, can_reload))
+    fn run(missing: MissingEvidence, out_of_step: bool, can_reload: bool) -> (Vec<i64>, Option<(i64, Code)>) {
+        run_in(situation(&missing, out_of_step, can_reload))
     }
 
     #[test]
     fn a_spinner_with_no_address_and_no_stream_is_not_waited_on_for_ever() {
-        let spinning = Lack::InFlight("stop".into());
+        let spinning = MissingEvidence::InFlight("stop".into());
         let cases = [
             ("its stream was cut", true, false, false, Some(120)),
             ("the same in a temporary chat", true, false, true, Some(120)),
@@ -233,16 +250,24 @@ mod tests {
 
     #[test]
     fn a_stalled_turn_is_reloaded_with_back_off_before_it_is_given_up() {
-        let thinking = || Lack::InFlight("stop".into());
-        let lost = Lack::Connection(Problem::new(Code::ConnectionLost, "gone"));
+        let thinking = || MissingEvidence::InFlight("stop".into());
+        let lost = MissingEvidence::Connection(Problem::new(Code::ConnectionLost, "gone"));
         assert_eq!(run(thinking(), false, true), (vec![120, 360, 840], None), "silent thinking is never given up");
         assert_eq!(run(thinking(), true, true).0[..3], [3, 9, 21], "stuck after its stream");
-        assert_eq!(run(Lack::DoneMark, false, true), (vec![15, 45, 105], Some((120, Code::Unproven))));
-        assert_eq!(run(Lack::DoneMark, false, false), (vec![], Some((120, Code::Unproven))), "no durable address");
+        assert_eq!(run(MissingEvidence::DoneMark, false, true), (vec![15, 45, 105], Some((120, Code::Unproven))));
+        assert_eq!(
+            run(MissingEvidence::DoneMark, false, false),
+            (vec![], Some((120, Code::Unproven))),
+            "no durable address"
+        );
         assert_eq!(run(lost, false, true), (vec![3, 9], Some((12, Code::ConnectionLost))));
-        assert_eq!(run(Lack::Layout, false, true), (vec![15], Some((27, Code::UnknownLayout))));
-        assert_eq!(run(Lack::StreamEnd, false, false), (vec![], Some((12, Code::Unproven))), "no reload can bring it");
-        assert_eq!(run(Lack::Sight, true, true).1, None, "an outage is waited out");
+        assert_eq!(run(MissingEvidence::Layout, false, true), (vec![15], Some((27, Code::UnknownLayout))));
+        assert_eq!(
+            run(MissingEvidence::StreamEnd, false, false),
+            (vec![], Some((12, Code::Unproven))),
+            "no reload can bring it"
+        );
+        assert_eq!(run(MissingEvidence::Reading, true, true).1, None, "an outage is waited out");
     }
 
     #[test]
@@ -250,46 +275,65 @@ mod tests {
         let (quick, slow, rare) = (&[3, 9, 21, 45, 93][..], &[15, 45, 105][..], &[120, 360, 840][..]);
         let unproven = Some((120, Code::Unproven));
         let cases = [
-            (Lack::Confirming, true, &[][..], None),
-            (Lack::PageBehind, false, quick, unproven),
-            (Lack::StreamUnfinished(Unfinished::Cut), false, quick, unproven),
-            (Lack::StreamUnfinished(Unfinished::Handoff), true, slow, unproven),
-            (Lack::SavedUnfinished, false, slow, unproven),
-            (Lack::StreamOpen, false, rare, None),
-            (Lack::StreamOpen, true, &[20, 60, 140, 300, 620, 1100], None),
-            (Lack::Unconfirmed, false, &[15], Some((27, Code::Unproven))),
-            (Lack::Turn, false, slow, unproven),
-            (Lack::Report, false, slow, unproven),
-            (Lack::Folded, false, slow, unproven),
-            (Lack::Answer, false, slow, Some((120, Code::EmptyAnswer))),
-            (Lack::Layout, true, &[3, 9], Some((21, Code::UnknownLayout))),
+            (MissingEvidence::Confirming, true, &[][..], None),
+            (MissingEvidence::PageBehind, false, quick, unproven),
+            (MissingEvidence::StreamUnfinished(Unfinished::Cut), false, quick, unproven),
+            (MissingEvidence::StreamUnfinished(Unfinished::Handoff), true, slow, unproven),
+            (MissingEvidence::SavedUnfinished, false, slow, unproven),
+            (MissingEvidence::StreamOpen, false, rare, None),
+            (MissingEvidence::StreamOpen, true, &[20, 60, 140, 300, 620, 1100], None),
+            (MissingEvidence::Unconfirmed, false, &[15], Some((27, Code::Unproven))),
+            (MissingEvidence::Turn, false, slow, unproven),
+            (MissingEvidence::Report, false, slow, unproven),
+            (MissingEvidence::Folded, false, slow, unproven),
+            (MissingEvidence::Answer, false, slow, Some((120, Code::EmptyAnswer))),
+            (MissingEvidence::Layout, true, &[3, 9], Some((21, Code::UnknownLayout))),
         ];
-        for (lack, out_of_step, reloads, end) in cases {
-            assert_eq!(run(lack.clone(), out_of_step, true), (reloads.to_vec(), end), "{lack:?} {out_of_step}");
+        for (missing, out_of_step, reloads, end) in cases {
+            assert_eq!(run(missing.clone(), out_of_step, true), (reloads.to_vec(), end), "{missing:?} {out_of_step}");
         }
-        assert_eq!(run(Lack::Sight, true, true).0[..5], [3, 9, 21, 36, 51], "an unreachable site is tried often");
-        assert_eq!(run(Lack::StreamOpen, false, false), (vec![], unproven), "a silent stream, and no address");
-        assert_eq!(run_in(Situation { online: false, ..situation(&Lack::DoneMark, true, true) }), (vec![], None));
+        assert_eq!(
+            run(MissingEvidence::Reading, true, true).0[..5],
+            [3, 9, 21, 36, 51],
+            "an unreachable site is tried often"
+        );
+        assert_eq!(
+            run(MissingEvidence::StreamOpen, false, false),
+            (vec![], unproven),
+            "a silent stream, and no address"
+        );
+        assert_eq!(
+            run_in(Situation { online: false, ..situation(&MissingEvidence::DoneMark, true, true) }),
+            (vec![], None)
+        );
     }
 
     fn at(second: i64) -> Timestamp {
         Timestamp::from_second(second).unwrap()
     }
 
-    fn step(recovery: &mut Recovery, lack: Lack, lasted: u64, out_of_step: bool, second: i64) -> Step {
+    fn step(recovery: &mut Recovery, missing: MissingEvidence, lasted: u64, out_of_step: bool, second: i64) -> Step {
         let lasted = Duration::from_secs(lasted);
-        recovery.next(&Situation { lasted, ..situation(&lack, out_of_step, true) }, &TIMING, at(second))
+        recovery.next(&Situation { lasted, ..situation(&missing, out_of_step, true) }, &TIMING, at(second))
     }
 
     #[test]
     fn a_fresh_wait_lets_the_page_load_however_long_the_turn_has_been_quiet() {
-        let cases = [(Lack::Turn, false, 12), (Lack::Turn, true, 3), (Lack::DoneMark, false, 3)];
-        for (lack, out_of_step, grace) in cases {
+        let cases = [
+            (MissingEvidence::Turn, false, 12),
+            (MissingEvidence::Turn, true, 3),
+            (MissingEvidence::DoneMark, false, 3),
+        ];
+        for (missing, out_of_step, grace) in cases {
             let mut recovery = Recovery::default();
             recovery.saw(String::new(), at(0));
-            assert_eq!(step(&mut recovery, lack.clone(), grace - 1, out_of_step, 1000), Step::Wait, "{lack:?}");
-            assert_eq!(step(&mut recovery, lack.clone(), grace, out_of_step, 1001), Step::Reload, "{lack:?}");
-            assert_eq!(step(&mut recovery, Lack::Turn, 4, true, 1005), Step::Wait, "and again after the reload");
+            assert_eq!(step(&mut recovery, missing.clone(), grace - 1, out_of_step, 1000), Step::Wait, "{missing:?}");
+            assert_eq!(step(&mut recovery, missing.clone(), grace, out_of_step, 1001), Step::Reload, "{missing:?}");
+            assert_eq!(
+                step(&mut recovery, MissingEvidence::Turn, 4, true, 1005),
+                Step::Wait,
+                "and again after the reload"
+            );
         }
     }
 
@@ -299,21 +343,25 @@ mod tests {
             for (mark, progress) in [("second", true), ("first", false)] {
                 let mut recovery = Recovery::default();
                 note(&mut recovery, "first".into(), at(0));
-                assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 15), Step::Reload);
+                assert_eq!(step(&mut recovery, MissingEvidence::DoneMark, 15, false, 15), Step::Reload);
                 note(&mut recovery, mark.into(), at(119));
-                assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 120) == Step::Wait, progress, "{mark}");
+                assert_eq!(
+                    step(&mut recovery, MissingEvidence::DoneMark, 15, false, 120) == Step::Wait,
+                    progress,
+                    "{mark}"
+                );
             }
         }
     }
 
     #[test]
     fn a_new_page_gets_its_own_time_and_the_cut_is_still_known() {
-        let cut = Some(Outline::of("Steep it"));
+        let cut = Some(TextFingerprint::of("Steep it"));
         let mut recovery = Recovery { cut_at: cut.clone(), ..Recovery::default() };
         recovery.saw(String::new(), at(0));
-        assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 15), Step::Reload);
+        assert_eq!(step(&mut recovery, MissingEvidence::DoneMark, 15, false, 15), Step::Reload);
         recovery.start_over();
-        assert_eq!(step(&mut recovery, Lack::DoneMark, 15, false, 120), Step::Wait);
+        assert_eq!(step(&mut recovery, MissingEvidence::DoneMark, 15, false, 120), Step::Wait);
         assert_eq!(recovery.cut_at, cut);
     }
 
@@ -322,8 +370,8 @@ mod tests {
         let mut recovery = Recovery::default();
         recovery.saw(String::new(), at(0));
         recovery.note_ending(&Stream::Ended { answer: None });
-        assert_eq!(step(&mut recovery, Lack::Answer, 3, true, 3), Step::Reload);
-        let end = step(&mut recovery, Lack::Answer, 3, true, 6);
+        assert_eq!(step(&mut recovery, MissingEvidence::Answer, 3, true, 3), Step::Reload);
+        let end = step(&mut recovery, MissingEvidence::Answer, 3, true, 6);
         assert!(matches!(&end, Step::GiveUp(problem) if problem.code == Code::EmptyAnswer), "{end:?}");
     }
 }

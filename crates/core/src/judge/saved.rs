@@ -3,15 +3,15 @@
 //! A page can look finished for any length of time, and some done marks are on a stopped answer too. So once the
 //! answer has settled, its chat is opened afresh, and the page's own request for it is overheard.
 
+use lastword_base::{Problem, sha256};
 use serde::{Deserialize, Serialize};
 
 use crate::page::Reply;
-use crate::provider::Saved;
-use crate::{Problem, sha256};
+use crate::site::Saved;
 
 /// An answer that settled in one document, and was then reloaded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Settled {
+pub struct Settled {
     document: String,
     sha256: String,
 }
@@ -28,7 +28,7 @@ impl Settled {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Check {
+pub enum Check {
     /// It is not needed.
     #[default]
     Silent,
@@ -45,7 +45,7 @@ pub(crate) enum Check {
 }
 
 /// What is known when a reply is checked.
-pub(crate) struct Grounds {
+pub struct Grounds {
     /// How the chat that this document loaded has the reply.
     pub saved: Option<Saved>,
     /// The document was loaded after the reply had settled, and heard from its start. Otherwise `saved` may be out
@@ -78,7 +78,7 @@ impl Check {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Code;
+    use lastword_base::Code;
 
     #[test]
     fn only_a_chat_that_was_opened_after_the_end_confirms_an_answer() {

@@ -2,20 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::fixtures::{TIMING, proven};
 use crate::page::{Obstacle, Panel, Reply};
-use crate::provider::Millis;
-
-pub(crate) const TIMING: Timing = Timing {
-    settle_ms: Millis(3000),
-    short_settle_ms: Millis(200),
-    unreadable_settle_ms: Millis(20_000),
-    reload_ms: Millis(3000),
-    stall_ms: Millis(120_000),
-    ready_ms: Millis(48_000),
-    commit_ms: Millis(60_000),
-    late_signs_ms: Millis(3000),
-    id_swap_ms: Millis(1),
-};
 
 const WHOLE: &str = "Steep it for two minutes, then pour it all.";
 
@@ -24,8 +12,8 @@ const WHOLE: &str = "Steep it for two minutes, then pour it all.";
 struct Moment {
     page: PageView,
     stream: Stream,
-    cut_at: Option<Outline>,
-    running_at: Option<Outline>,
+    cut_at: Option<TextFingerprint>,
+    running_at: Option<TextFingerprint>,
     stop_pressed: bool,
     stop_seen: bool,
     check: Check,
@@ -74,30 +62,21 @@ impl Moment {
 enum End {
     ProvenAfter(u128),
     Fails(Code),
-    Lacks(Lack),
+    Lacks(MissingEvidence),
 }
 
 /// Looks at an unchanging moment for up to an hour: every 100 ms at first, and then every 5 s.
 fn outcome(moment: &Moment) -> End {
     let mut judge = Judge::new(TIMING, "test");
-    let mut last = Lack::Sight;
+    let mut last = MissingEvidence::Reading;
     for look in (0..250).chain((250..36_000).step_by(50)) {
         match judge.observe(moment.seen(), Duration::from_millis(look * 100)) {
             Verdict::Proven(proven) => return End::ProvenAfter(proven.stable().as_millis()),
             Verdict::Failed(problem) => return End::Fails(problem.code),
-            Verdict::Waiting(lack) => last = lack,
+            Verdict::Waiting(missing) => last = missing,
         }
     }
     End::Lacks(last)
-}
-
-/// What the judge makes of a finished page that shows `answer`.
-pub(crate) fn proven(answer: Answer) -> Proven {
-    let (moment, mut judge) = (finished("").with(|m| m.reply().answer = answer), Judge::new(TIMING, "test"));
-    match (0..4).map(|second| judge.observe(moment.seen(), Duration::from_secs(second))).last() {
-        Some(Verdict::Proven(proven)) => *proven,
-        other => panic!("{other:?}"),
-    }
 }
 
 fn check(change: impl FnOnce(&mut Moment), expected: End, name: &str) {
@@ -114,15 +93,19 @@ fn obstacle(code: Code, reach: Reach) -> Obstacle {
 
 #[test]
 fn f1_an_in_flight_signal_outranks_every_sign_of_the_end() {
-    let lacks = || End::Lacks(Lack::InFlight("stop".into()));
+    let lacks = || End::Lacks(MissingEvidence::InFlight("stop".into()));
     check(|m| m.page.in_flight.push("stop".into()), lacks(), "on the page");
     check(|m| (m.reply().in_flight, m.stream) = (vec!["stop".into()], ended(WHOLE)), lacks(), "after the stream");
 }
 
 #[test]
 fn f5_quiet_alone_never_completes() {
-    check(|m| m.reply().done_marks.clear(), End::Lacks(Lack::DoneMark), "an hour of silence");
-    check(|m| (m.reply().done_marks, m.stream) = (vec![], ended(WHOLE)), End::Lacks(Lack::DoneMark), "stream alone");
+    check(|m| m.reply().done_marks.clear(), End::Lacks(MissingEvidence::DoneMark), "an hour of silence");
+    check(
+        |m| (m.reply().done_marks, m.stream) = (vec![], ended(WHOLE)),
+        End::Lacks(MissingEvidence::DoneMark),
+        "stream alone",
+    );
 }
 
 #[test]
@@ -130,43 +113,50 @@ fn f7_the_settle_time_depends_on_the_witnesses() {
     check(|_| {}, End::ProvenAfter(3000), "the page alone");
     check(|m| m.stream = ended(WHOLE), End::ProvenAfter(200), "both");
     check(|m| m.stream = Stream::Ended { answer: None }, End::ProvenAfter(3000), "an end with no text to compare");
-    check(|m| m.stream = Stream::Open { events: 0 }, End::Lacks(Lack::StreamOpen), "no time outlasts an open stream");
-    check(|m| m.check = Check::Unavailable, End::Lacks(Lack::Unconfirmed), "nor makes up for a saved chat");
+    check(
+        |m| m.stream = Stream::Open { events: 0 },
+        End::Lacks(MissingEvidence::StreamOpen),
+        "no time outlasts an open stream",
+    );
+    check(|m| m.check = Check::Unavailable, End::Lacks(MissingEvidence::Unconfirmed), "nor makes up for a saved chat");
 }
 
 #[test]
 fn f8_a_placeholder_is_an_answer_only_if_the_stream_said_it() {
     let word = finished("Thinking").with(|m| m.reply().placeholder = true);
-    assert_eq!(outcome(&word), End::Lacks(Lack::Answer));
+    assert_eq!(outcome(&word), End::Lacks(MissingEvidence::Answer));
     assert_eq!(outcome(&word.with(|m| m.stream = ended("Thinking"))), End::ProvenAfter(200));
-    assert_eq!(outcome(&finished(" \n")), End::Lacks(Lack::Answer));
-    check(|m| m.reply().loading = true, End::Lacks(Lack::Answer), "an image that has not loaded");
+    assert_eq!(outcome(&finished(" \n")), End::Lacks(MissingEvidence::Answer));
+    check(|m| m.reply().loading = true, End::Lacks(MissingEvidence::Answer), "an image that has not loaded");
 }
 
 #[test]
 fn a_stream_that_has_not_ended_vetoes_a_finished_page() {
     let short = |how, said: &str| Stream::Unfinished { how, said: Some(said.into()) };
-    let lacks = |how| End::Lacks(Lack::StreamUnfinished(how));
-    check(|m| m.stream = Stream::Open { events: 1 }, End::Lacks(Lack::StreamOpen), "open");
+    let lacks = |how| End::Lacks(MissingEvidence::StreamUnfinished(how));
+    check(|m| m.stream = Stream::Open { events: 1 }, End::Lacks(MissingEvidence::StreamOpen), "open");
     check(|m| m.stream = short(Unfinished::Handoff, WHOLE), lacks(Unfinished::Handoff), "handed off");
     check(|m| m.stream = short(Unfinished::Handoff, "Steep it"), End::ProvenAfter(3000), "went on unseen");
-    check(|m| m.cut_at = Some(Outline::of(WHOLE)), lacks(Unfinished::Cut), "no longer after a reload");
-    check(|m| m.cut_at = Some(Outline::of("Steep it")), End::ProvenAfter(3000), "longer after a reload");
-    check(|m| m.stream = ended(&format!("{WHOLE} Enjoy.")), End::Lacks(Lack::PageBehind), "still painting");
-    let running = |check| move |m: &mut Moment| (m.running_at, m.check) = (Some(Outline::of(WHOLE)), check);
+    check(|m| m.cut_at = Some(TextFingerprint::of(WHOLE)), lacks(Unfinished::Cut), "no longer after a reload");
+    check(|m| m.cut_at = Some(TextFingerprint::of("Steep it")), End::ProvenAfter(3000), "longer after a reload");
+    check(|m| m.stream = ended(&format!("{WHOLE} Enjoy.")), End::Lacks(MissingEvidence::PageBehind), "still painting");
+    let running = |check| move |m: &mut Moment| (m.running_at, m.check) = (Some(TextFingerprint::of(WHOLE)), check);
     check(running(Check::Shown), lacks(Unfinished::Handoff), "as it stood under a stream, after a reload");
     check(running(Check::Passed), End::ProvenAfter(200), "the same, and saved as finished");
     let closed = |m: &mut Moment| (m.stream, m.check) = (short(Unfinished::Closed, WHOLE), Check::Due);
-    check(closed, End::Lacks(Lack::Check), "closed with no end that is known");
+    check(closed, End::Lacks(MissingEvidence::Check), "closed with no end that is known");
 }
 
 #[test]
 fn a_citation_does_not_make_a_fragment_whole() {
     let cited = || finished("Warm the pot first. [Tea](u)");
     let cut = Stream::Unfinished { how: Unfinished::Cut, said: Some("Warm the pot first.".into()) };
-    assert_eq!(outcome(&cited().with(|m| m.stream = cut)), End::Lacks(Lack::StreamUnfinished(Unfinished::Cut)));
+    assert_eq!(
+        outcome(&cited().with(|m| m.stream = cut)),
+        End::Lacks(MissingEvidence::StreamUnfinished(Unfinished::Cut))
+    );
     let ahead = cited().with(|m| m.stream = ended("Warm the pot first. Then pour."));
-    assert_eq!(outcome(&ahead), End::Lacks(Lack::PageBehind));
+    assert_eq!(outcome(&ahead), End::Lacks(MissingEvidence::PageBehind));
 }
 
 #[test]
@@ -180,8 +170,8 @@ fn failures_come_before_completion() {
     let banner = || vec![obstacle(Code::Quota, Reach::Idle)];
     check(|m| m.page.obstacles = banner(), End::ProvenAfter(3000), "a banner costs no finished answer");
     check(|m| (m.page.obstacles, m.page.exchanges) = (banner(), vec![]), End::Fails(Code::Quota), "but explains none");
-    check(|m| m.page.layout = None, End::Lacks(Lack::Layout), "an unknown page");
-    check(|m| m.page.exchanges[0].unmounted = true, End::Lacks(Lack::Turn), "an unmounted turn");
+    check(|m| m.page.layout = None, End::Lacks(MissingEvidence::Layout), "an unknown page");
+    check(|m| m.page.exchanges[0].unmounted = true, End::Lacks(MissingEvidence::Turn), "an unmounted turn");
 }
 
 #[test]
@@ -189,15 +179,17 @@ fn a_stop_that_the_page_does_not_mark_is_told_by_the_press_or_the_saved_chat() {
     let stopped = || Check::Failed(Problem::new(Code::Stopped, "test"));
     check(|m| m.stop_seen = true, End::Fails(Code::Stopped), "pressed in the page");
     check(|m| (m.stop_seen, m.stream) = (true, ended(WHOLE)), End::ProvenAfter(200), "pressed too late");
-    check(|m| m.check = Check::Due, End::Lacks(Lack::Check), "not heard yet");
+    check(|m| m.check = Check::Due, End::Lacks(MissingEvidence::Check), "not heard yet");
     check(|m| m.check = Check::Passed, End::ProvenAfter(200), "saved as finished");
-    check(|m| m.check = Check::Unfinished, End::Lacks(Lack::SavedUnfinished), "saved as unfinished");
+    check(|m| m.check = Check::Unfinished, End::Lacks(MissingEvidence::SavedUnfinished), "saved as unfinished");
     check(|m| m.check = stopped(), End::Fails(Code::Stopped), "saved as stopped");
     for outdated in [Check::Due, Check::Unfinished, stopped()] {
         check(|m| (m.check, m.stream) = (outdated, ended(WHOLE)), End::ProvenAfter(200), "the stream knows better");
     }
     let (due, mut judge) = (finished(WHOLE).with(|m| m.check = Check::Due), Judge::new(TIMING, "test"));
-    let asks = |second| matches!(judge.observe(due.seen(), Duration::from_secs(second)), Verdict::Waiting(Lack::Check));
+    let asks = |second| {
+        matches!(judge.observe(due.seen(), Duration::from_secs(second)), Verdict::Waiting(MissingEvidence::Check))
+    };
     assert_eq!([0, 1, 2, 3].map(asks), [false, false, false, true], "a flicker costs no reload");
 }
 
@@ -216,11 +208,11 @@ fn a_failure_is_believed_only_once_it_has_lasted() {
 
 #[test]
 fn an_error_after_a_cut_is_about_the_connection_and_ends_nothing() {
-    let lost = || End::Lacks(Lack::Connection(Problem::new(Code::ConnectionLost, "test")));
+    let lost = || End::Lacks(MissingEvidence::Connection(Problem::new(Code::ConnectionLost, "test")));
     let cut = || Stream::Unfinished { how: Unfinished::Cut, said: None };
     let cases = [
         (Code::TurnError, cut(), lost()),
-        (Code::ConnectionLost, Stream::NoWitness, lost()),
+        (Code::ConnectionLost, Stream::Unheard, lost()),
         (Code::Quota, cut(), End::Fails(Code::Quota)),
     ];
     for (code, stream, expected) in cases {
@@ -232,11 +224,11 @@ fn an_error_after_a_cut_is_about_the_connection_and_ends_nothing() {
 fn a_toast_fails_a_turn_unless_the_answer_is_seen_to_go_on() {
     let fails = || End::Fails(Code::RequestFailed);
     let cases = [
-        ("a page that looks finished", WHOLE, false, Stream::NoWitness, fails()),
-        ("a spinner with no text", "", true, Stream::NoWitness, fails()),
+        ("a page that looks finished", WHOLE, false, Stream::Unheard, fails()),
+        ("a spinner with no text", "", true, Stream::Unheard, fails()),
         ("a stream that has said nothing", "", true, Stream::Open { events: 0 }, fails()),
-        ("text being written", WHOLE, true, Stream::NoWitness, End::Lacks(Lack::InFlight("stop".into()))),
-        ("a live stream", "", false, Stream::Open { events: 1 }, End::Lacks(Lack::StreamOpen)),
+        ("text being written", WHOLE, true, Stream::Unheard, End::Lacks(MissingEvidence::InFlight("stop".into()))),
+        ("a live stream", "", false, Stream::Open { events: 1 }, End::Lacks(MissingEvidence::StreamOpen)),
         ("a stream that ended well", WHOLE, false, ended(WHOLE), End::ProvenAfter(200)),
     ];
     for (name, text, in_flight, stream, expected) in cases {
@@ -251,9 +243,9 @@ fn a_toast_fails_a_turn_unless_the_answer_is_seen_to_go_on() {
 fn an_open_dialog_explains_a_missing_turn_but_not_a_slow_one() {
     let cases = [
         (Code::Dialog, Reach::Idle, false, End::Fails(Code::Dialog)),
-        (Code::Dialog, Reach::Idle, true, End::Lacks(Lack::DoneMark)),
+        (Code::Dialog, Reach::Idle, true, End::Lacks(MissingEvidence::DoneMark)),
         (Code::Quota, Reach::Idle, true, End::Fails(Code::Quota)),
-        (Code::WorkMode, Reach::Send, false, End::Lacks(Lack::Turn)),
+        (Code::WorkMode, Reach::Send, false, End::Lacks(MissingEvidence::Turn)),
     ];
     for (code, reach, shown, expected) in cases {
         let mut moment = finished(WHOLE).with(|m| m.reply().done_marks.clear());
@@ -265,20 +257,24 @@ fn an_open_dialog_explains_a_missing_turn_but_not_a_slow_one() {
 
 #[test]
 fn a_stop_is_confirmed_only_by_our_turn_at_rest() {
-    let running = End::Lacks(Lack::InFlight("stop".into()));
+    let running = End::Lacks(MissingEvidence::InFlight("stop".into()));
     check(|m| (m.stop_pressed, m.page.in_flight) = (true, vec!["stop".into()]), running, "still answering");
-    check(|m| (m.stop_pressed, m.page.exchanges) = (true, vec![]), End::Lacks(Lack::Turn), "out of sight");
+    check(|m| (m.stop_pressed, m.page.exchanges) = (true, vec![]), End::Lacks(MissingEvidence::Turn), "out of sight");
 }
 
 #[test]
 fn an_answer_that_is_partly_out_of_sight_is_not_complete() {
     let panel = |open| Some(Panel { chip: Default::default(), open, certain: true });
-    check(|m| m.reply().panel = panel(false), End::Lacks(Lack::Panel), "in a shut panel");
+    check(|m| m.reply().panel = panel(false), End::Lacks(MissingEvidence::Panel), "in a shut panel");
     check(|m| m.reply().panel = panel(true), End::ProvenAfter(3000), "in an open panel");
-    check(|m| m.reply().folded = true, End::Lacks(Lack::Folded), "a folded code block");
+    check(|m| m.reply().folded = true, End::Lacks(MissingEvidence::Folded), "a folded code block");
     let plan = Research::Planned { start: Some(Default::default()) };
     let framed = |m: &mut Moment| (m.reply().research, m.reply().frame) = (plan, Some(Default::default()));
-    check(framed, End::Lacks(Lack::InFlight("research".into())), "a plan in a frame, which starts by itself");
+    check(
+        framed,
+        End::Lacks(MissingEvidence::InFlight("research".into())),
+        "a plan in a frame, which starts by itself",
+    );
 }
 
 #[test]
@@ -313,14 +309,14 @@ fn a_glance_tells_a_busy_page_from_one_that_it_does_not_know() {
 #[test]
 fn research_completes_on_a_report_and_on_nothing_else() {
     let start = Some(crate::browser::Handle::default());
-    let running = || End::Lacks(Lack::InFlight("research".into()));
+    let running = || End::Lacks(MissingEvidence::InFlight("research".into()));
     let cases = [
         (Research::Reported, End::ProvenAfter(3000), End::ProvenAfter(3000)),
         (Research::Absent, End::Fails(Code::ResearchNotStarted), End::ProvenAfter(3000)),
         (Research::Question, End::Fails(Code::NeedsInput), End::ProvenAfter(3000)),
-        (Research::Hinted, End::Lacks(Lack::Report), End::ProvenAfter(3000)),
-        (Research::Announced, End::Lacks(Lack::Report), End::Lacks(Lack::Report)),
-        (Research::Planned { start }, End::Lacks(Lack::Plan), End::Fails(Code::Approval)),
+        (Research::Hinted, End::Lacks(MissingEvidence::Report), End::ProvenAfter(3000)),
+        (Research::Announced, End::Lacks(MissingEvidence::Report), End::Lacks(MissingEvidence::Report)),
+        (Research::Planned { start }, End::Lacks(MissingEvidence::Plan), End::Fails(Code::Approval)),
         (Research::Planned { start: None }, running(), running()),
         (Research::Running, running(), running()),
     ];
@@ -396,7 +392,7 @@ proptest! {
         for (glitch, length, lasts) in &before {
             let text = if matches!(glitch, Glitch::Rewritten) { WHOLE.replace("two", "ten") } else { WHOLE[..*length].into() };
             let stream = match glitch {
-                _ if !witnessed => Stream::NoWitness,
+                _ if !witnessed => Stream::Unheard,
                 Glitch::HandedOff => Stream::Unfinished { how: Unfinished::Handoff, said: Some(text.clone()) },
                 _ => Stream::Open { events: 1 },
             };
@@ -405,7 +401,7 @@ proptest! {
                 timeline.push((draw(&Glitch::Streaming, &text), 1500));
             }
         }
-        let last = |moment: Moment| moment.with(|m| m.stream = if witnessed { ended(WHOLE) } else { Stream::NoWitness });
+        let last = |moment: Moment| moment.with(|m| m.stream = if witnessed { ended(WHOLE) } else { Stream::Unheard });
         if witnessed {
             timeline.push((Some(last(finished(&WHOLE[..20]))), painting));
         }
@@ -438,19 +434,24 @@ proptest! {
 fn f5_where_a_broken_answer_looks_whole_only_the_streams_end_proves_one() {
     let short = |how| Stream::Unfinished { how, said: Some("Steep".into()) };
     let lost = Problem::new(Code::ConnectionLost, "the answer's stream ended before the answer did");
-    let lost = || End::Lacks(Lack::Connection(lost.clone()));
+    let lost = || End::Lacks(MissingEvidence::Connection(lost.clone()));
     for unmarked in [false, true] {
         let cases = [
             ("its true end", ended(WHOLE), false, End::ProvenAfter(200)),
-            ("its true end, under Stop", ended(WHOLE), true, End::Lacks(Lack::InFlight("stop".into()))),
-            ("unheard", Stream::NoWitness, false, End::Lacks(Lack::StreamEnd)),
-            ("handed off", short(Unfinished::Handoff), false, End::Lacks(Lack::StreamUnfinished(Unfinished::Handoff))),
+            ("its true end, under Stop", ended(WHOLE), true, End::Lacks(MissingEvidence::InFlight("stop".into()))),
+            ("unheard", Stream::Unheard, false, End::Lacks(MissingEvidence::StreamEnd)),
+            (
+                "handed off",
+                short(Unfinished::Handoff),
+                false,
+                End::Lacks(MissingEvidence::StreamUnfinished(Unfinished::Handoff)),
+            ),
             ("cut", short(Unfinished::Cut), false, lost()),
             (
                 "cut, and the page may reconnect",
                 short(Unfinished::Cut),
                 true,
-                End::Lacks(Lack::InFlight("stop".into())),
+                End::Lacks(MissingEvidence::InFlight("stop".into())),
             ),
             ("closed, and the page spins", short(Unfinished::Closed), true, lost()),
         ];

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Output {
+pub struct Output {
     pub path: PathBuf,
     pub form: Form,
     /// Set if the file holds the answers of a whole panel.
@@ -28,7 +28,7 @@ pub enum Form {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct PanelPlace {
+pub struct PanelPlace {
     pub id: String,
     pub place: usize,
     pub label: String,
@@ -36,7 +36,7 @@ pub(crate) struct PanelPlace {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum OutputState {
+pub enum OutputState {
     Due,
     /// The last try failed for this reason, and the next poll tries again.
     Failed(String),

@@ -1,8 +1,9 @@
+use lastword_base::Code;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::judge::tests::proven;
-use crate::{Code, Offered, SavedFile};
+use crate::fixtures::proven;
+use crate::generated::{Offered, SavedFile};
 
 /// A turn after these events, in order.
 fn after(events: &str) -> Turn {

@@ -20,7 +20,7 @@ const OPERATORS: &str = "+-/=<>^%×÷*?";
 /// Where a bubble that renders Markdown may differ from the prompt.
 const MARKUP: [char; 6] = ['`', '$', '\\', '<', '[', '&'];
 
-pub(crate) fn shows_prompt(bubble: &str, prompt: &str) -> bool {
+pub fn shows_prompt(bubble: &str, prompt: &str) -> bool {
     let [shown, sent] = [bubble, prompt].map(|text| kept_of(text, char::is_alphanumeric));
     if shown.is_empty() || sent.is_empty() {
         let signs = |text: &str| text.chars().filter(|c| !c.is_whitespace() && !c.is_ascii_punctuation()).collect();

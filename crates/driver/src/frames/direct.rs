@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lastword_core::browser::{BrowserError, Click, Handle, Result};
+use lastword_ports::browser::{BrowserError, Click, Handle, Result};
 use serde_json::{Value, json};
 
 use super::DEEPEST;

@@ -3,7 +3,7 @@
 mod direct;
 mod webdriver;
 
-use lastword_core::browser::{Click, Handle, Result};
+use lastword_ports::browser::{Click, Handle, Result};
 
 use crate::session::{Channel, Session};
 

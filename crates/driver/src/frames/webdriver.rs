@@ -1,6 +1,6 @@
 //! Reaches into frames through WebDriver.
 
-use lastword_core::browser::{BrowserError, Click, Handle, Result};
+use lastword_ports::browser::{BrowserError, Click, Handle, Result};
 use serde_json::{Value, json};
 use thirtyfour::{WebDriver, WebElement};
 

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 

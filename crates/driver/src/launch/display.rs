@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lastword_core::{Code, Problem, write_atomically};
+use lastword_base::{Code, Problem, write_atomically};
 
 const SCREENS: [&str; 2] = ["DISPLAY", "WAYLAND_DISPLAY"];
 

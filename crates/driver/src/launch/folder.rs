@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use lastword_core::{Code, Problem, write_atomically};
+use lastword_base::{Code, Problem, write_atomically};
 use serde::{Deserialize, Serialize};
 
 /// Where the browser or its keeper listens.

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Instant;
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 

@@ -10,8 +10,8 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use lastword_core::browser::{BrowserError, Finished};
-use lastword_core::{Code, Problem, private_dir};
+use lastword_base::{Code, Problem, private_dir};
+use lastword_ports::browser::{BrowserError, Finished};
 use tokio::process::{Child, Command};
 
 use crate::devtools::DevTools;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use lastword_core::Problem;
+use lastword_base::Problem;
 use tokio::process::Child;
 
 use super::{Endpoint, Launcher, PROFILE_IN_USE, PROFILE_TAKEN, START_LIMIT, TICK, detach, end};

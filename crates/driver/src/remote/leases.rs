@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use lastword_core::{private_dir, write_atomically};
+use lastword_base::{private_dir, write_atomically};
 use serde::{Deserialize, Serialize};
 
 use super::{Endpoint, Ticket};

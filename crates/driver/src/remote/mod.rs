@@ -13,8 +13,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use lastword_core::browser::{BrowserError, BrowserStatus, Result, Tab, Taps};
-use lastword_core::{Code, Problem, private_dir};
+use lastword_base::{Code, Problem, private_dir};
+use lastword_ports::browser::{BrowserError, BrowserStatus, Result, Tab, Taps};
 use serde_json::{Value, json};
 
 use crate::connection::CALL_LIMIT;

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use lastword_core::browser::Result;
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_ports::browser::Result;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;

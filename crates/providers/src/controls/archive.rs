@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use lastword_core::browser::Result;
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_ports::browser::Result;
 
-use super::{Hands, REACTION};
+use super::{Controls, REACTION};
 
-impl Hands<'_> {
+impl Controls<'_> {
     pub async fn archive(&mut self) -> Result<()> {
         let failed = |why: &str| Problem::new(Code::ModeUnavailable, why);
         let rules = self

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use lastword_core::browser::{Handle, Result};
+use lastword_base::{Code, Problem};
+use lastword_core::generated::Offered;
 use lastword_core::page::Artifact;
-use lastword_core::{Code, Offered, Problem};
+use lastword_ports::browser::{Handle, Result};
 
-use super::Hands;
+use super::Controls;
 
 /// How long a download that has no name to go by must stay the only one.
 const ALONE: Duration = Duration::from_millis(500);
@@ -50,7 +51,7 @@ fn has_twin(path: &Path, all: &[PathBuf]) -> bool {
         .any(|other| other.file_stem().is_some_and(|stem| *stem == *numbered) && other.extension() == path.extension())
 }
 
-impl Hands<'_> {
+impl Controls<'_> {
     /// A button comes first where there is one, since what the page shows of a picture is only a preview.
     pub async fn fetch(&mut self, artifact: &Artifact, folder: &Path) -> Result<PathBuf> {
         if let Some(control) = &artifact.control {

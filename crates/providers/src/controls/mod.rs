@@ -6,9 +6,9 @@ mod tools;
 
 use std::time::{Duration, Instant};
 
-use lastword_core::browser::{BrowserError, Click, Handle, Key, Pace, Probe, Result, Tab};
+use lastword_base::{Code, Problem};
 use lastword_core::page::Reach;
-use lastword_core::{Code, Problem};
+use lastword_ports::browser::{BrowserError, Click, Handle, Key, Pace, Probe, Result, Tab};
 
 use crate::picker;
 use crate::read::{self, Page};
@@ -17,13 +17,13 @@ use crate::rules::{Named, Rules, Signal};
 /// How long a page gets to react to a click or a key.
 pub(crate) const REACTION: Duration = Duration::from_millis(1500);
 
-pub(crate) struct Hands<'a> {
+pub(crate) struct Controls<'a> {
     pub tab: &'a mut dyn Tab,
     pub rules: &'a Rules,
     probe: Probe,
 }
 
-impl<'a> Hands<'a> {
+impl<'a> Controls<'a> {
     pub fn new(tab: &'a mut dyn Tab, rules: &'a Rules) -> Self {
         let mut probe = read::probe(rules, &[]);
         probe.parts.extend(picker::parts(&rules.picker));

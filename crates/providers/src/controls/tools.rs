@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use lastword_core::browser::{Handle, Part, Result};
-use lastword_core::provider::Feature;
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_core::site::Feature;
+use lastword_ports::browser::{Handle, Part, Result};
 
-use super::{Hands, REACTION};
+use super::{Controls, REACTION};
 use crate::dom::{self, Css};
 use crate::picker::Menu;
 use crate::read::{Page, handle};
@@ -28,7 +28,7 @@ impl Tools {
     }
 }
 
-impl Hands<'_> {
+impl Controls<'_> {
     pub async fn turn_on(&mut self, feature: Feature) -> Result<()> {
         let tools = &self.rules.tools;
         let Some(tool) = tools.get(feature) else { return Err(self.no_such(feature).await) };
@@ -87,7 +87,7 @@ impl Hands<'_> {
     }
 
     /// Names what the open menu or the picker has instead.
-    async fn no_such(&mut self, feature: Feature) -> lastword_core::browser::BrowserError {
+    async fn no_such(&mut self, feature: Feature) -> lastword_ports::browser::BrowserError {
         let rows = |page: &Page| -> Vec<String> {
             let rows = page.around.visible(&page.rules.picker.menu).flat_map(|menu| menu.descendent_elements());
             rows.filter(|row| dom::attr(*row, "role").is_some_and(|role| role.starts_with("menuitem")))

@@ -2,26 +2,26 @@
 
 use std::time::Duration;
 
-use lastword_core::browser::{BrowserError, Key, Result};
-use lastword_core::provider::{Choice, Offer, Selection, Wish};
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_core::model::{AvailableModels, Choice, ModelChoice, Selection};
+use lastword_ports::browser::{BrowserError, Key, Result};
 
 use super::Axis;
 use super::menu::{Menu, Row};
+use super::model_choice::{Plan, Target};
 use super::slider::Slider;
-use super::wish::{Plan, Target};
-use crate::controls::{Hands, REACTION};
+use crate::controls::{Controls, REACTION};
 use crate::rules::PickerRules;
 
 /// How long a menu must stay the same before it is taken as whole. Menus fill in steps.
 const FILLED: Duration = Duration::from_millis(120);
 
 struct Driver<'a, 'h> {
-    hands: &'a mut Hands<'h>,
+    controls: &'a mut Controls<'h>,
     rules: &'h PickerRules,
     menu: Menu,
     /// Everything that has been seen, for a refusal to list.
-    offer: Offer,
+    offer: AvailableModels,
     /// The selected model and effort, as last seen.
     current: [Option<String>; 2],
     changed: bool,
@@ -35,36 +35,36 @@ enum Miss {
     Refused(Problem),
 }
 
-pub(crate) async fn choose(hands: &mut Hands<'_>, plan: &Plan) -> Result<Selection> {
-    let mut driver = Driver::new(hands);
+pub(crate) async fn choose(controls: &mut Controls<'_>, plan: &Plan) -> Result<Selection> {
+    let mut driver = Driver::new(controls);
     let chosen = driver.choose(plan).await;
     driver.close_after(chosen).await
 }
 
-pub(crate) async fn selection(hands: &mut Hands<'_>) -> Result<Selection> {
+pub(crate) async fn selection(controls: &mut Controls<'_>) -> Result<Selection> {
     // A send can go on without this reading, so a picker that does not open must not cost it much time.
-    let mut driver = Driver { most_clicks: 2, ..Driver::new(hands) };
+    let mut driver = Driver { most_clicks: 2, ..Driver::new(controls) };
     let labels = driver.read().await;
     // The click may have opened a menu that the rules do not know, which would stay over the Send button.
     if labels.is_err() && !driver.menu.open && driver.menu.button.is_some() {
-        driver.hands.tab.press(Key::Escape, None).await?;
+        driver.controls.tab.press(Key::Escape, None).await?;
     }
     driver.close_after(labels).await.map(|labels| driver.with_button(labels))
 }
 
-pub(crate) async fn offer(hands: &mut Hands<'_>) -> Result<Offer> {
-    let mut driver = Driver::new(hands);
+pub(crate) async fn offer(controls: &mut Controls<'_>) -> Result<AvailableModels> {
+    let mut driver = Driver::new(controls);
     let surveyed = driver.survey().await;
     driver.close_after(surveyed).await.map(|()| driver.offer)
 }
 
 impl<'a, 'h> Driver<'a, 'h> {
-    fn new(hands: &'a mut Hands<'h>) -> Self {
+    fn new(controls: &'a mut Controls<'h>) -> Self {
         Self {
-            rules: &hands.rules.picker,
-            hands,
+            rules: &controls.rules.picker,
+            controls,
             menu: Menu::default(),
-            offer: Offer::default(),
+            offer: AvailableModels::default(),
             current: Default::default(),
             changed: false,
             most_clicks: 5,
@@ -114,14 +114,14 @@ impl<'a, 'h> Driver<'a, 'h> {
     }
 
     /// The selected labels, from as little of the picker as tells them.
-    async fn read(&mut self) -> Result<Wish> {
+    async fn read(&mut self) -> Result<ModelChoice> {
         let has_efforts = !self.rules.efforts.is_empty();
         if !has_efforts && self.rules.doors.is_empty() {
             self.await_button().await?;
             let text = self.menu.button.as_ref().map(|(_, text, _)| text.clone());
-            return Ok(Wish { model: text.filter(|text| !text.is_empty()), effort: None });
+            return Ok(ModelChoice { model: text.filter(|text| !text.is_empty()), effort: None });
         }
-        let (mut labels, mut tried) = (Wish::default(), Vec::new());
+        let (mut labels, mut tried) = (ModelChoice::default(), Vec::new());
         loop {
             self.open().await?;
             labels.model = labels.model.or_else(|| self.menu.selected(Axis::Model));
@@ -130,12 +130,12 @@ impl<'a, 'h> Driver<'a, 'h> {
             let door = self.menu.doors.iter().find(|door| !tried.contains(&door.name));
             let Some(door) = door.filter(|_| !is_whole && tried.len() < 3).cloned() else { return Ok(labels) };
             tried.push(door.name);
-            self.hands.activate(&door.handle).await?;
+            self.controls.activate(&door.handle).await?;
             self.react().await?;
         }
     }
 
-    fn with_button(&self, labels: Wish) -> Selection {
+    fn with_button(&self, labels: ModelChoice) -> Selection {
         let button = self.menu.button.as_ref().map(|(_, text, _)| text.clone());
         Selection { labels, button: button.filter(|text| !text.is_empty()) }
     }
@@ -162,7 +162,7 @@ impl<'a, 'h> Driver<'a, 'h> {
                 }
                 Some(row) if row.usable => {
                     (self.changed, clicks, tried) = (true, clicks + 1, Vec::new());
-                    self.hands.activate(&row.handle).await?;
+                    self.controls.activate(&row.handle).await?;
                     self.react().await?;
                     continue;
                 }
@@ -180,7 +180,7 @@ impl<'a, 'h> Driver<'a, 'h> {
                 }
                 (_, Some(door)) if tried.len() < 8 => {
                     tried.push(door.name);
-                    self.hands.activate(&door.handle).await?;
+                    self.controls.activate(&door.handle).await?;
                     self.react().await?;
                 }
                 _ => return Ok(Err(Miss::Absent)),
@@ -199,7 +199,7 @@ impl<'a, 'h> Driver<'a, 'h> {
         let selected = self.menu.rows.iter().find(|row| row.usable && row.selected && row.axis == Axis::Model);
         if let Some(row) = selected.filter(|_| self.menu.slider.as_ref().is_some_and(|slider| !slider.usable)).cloned()
         {
-            self.hands.activate(&row.handle).await?;
+            self.controls.activate(&row.handle).await?;
             self.react().await?;
         }
         Ok(())
@@ -238,7 +238,7 @@ impl<'a, 'h> Driver<'a, 'h> {
         let Some(before) = self.menu.slider.clone().filter(|slider| slider.usable && slider.can_move(up)) else {
             return Ok(None);
         };
-        self.hands.tab.press(if up { Key::Right } else { Key::Left }, Some(&before.handle)).await?;
+        self.controls.tab.press(if up { Key::Right } else { Key::Left }, Some(&before.handle)).await?;
         let moved = |slider: &Slider| slider.settled && slider.at == if up { before.at + 1 } else { before.at - 1 };
         self.until(REACTION, |menu| menu.slider.as_ref().is_some_and(moved)).await?;
         Ok(self.menu.slider.clone().filter(moved))
@@ -249,7 +249,7 @@ impl<'a, 'h> Driver<'a, 'h> {
             return Problem::new(Code::ModelMismatch, format!("{:?} is locked for this account", row.label));
         }
         // The time of the reset is in a tooltip.
-        if row.usable && self.hands.tab.hover(&row.handle).await.is_ok() {
+        if row.usable && self.controls.tab.hover(&row.handle).await.is_ok() {
             let _ = self.until(REACTION, |menu| menu.tooltip.is_some()).await;
         }
         let told = self.menu.tooltip.iter().map(|tooltip| format!(": {tooltip:?}")).collect::<String>();
@@ -259,7 +259,7 @@ impl<'a, 'h> Driver<'a, 'h> {
     /// Opens every door and visits every stop, leaving the choice as it was.
     async fn survey(&mut self) -> Result<()> {
         self.close().await?;
-        self.offer = Offer::default();
+        self.offer = AvailableModels::default();
         self.open().await?;
         if self.menu.slider.as_ref().is_some_and(|slider| !slider.usable) {
             self.back_to_slider().await?;
@@ -284,7 +284,7 @@ impl<'a, 'h> Driver<'a, 'h> {
             self.menu.doors.iter().find(|door| !tried.contains(&door.name)).filter(|_| tried.len() < 8).cloned()
         {
             tried.push(door.name);
-            self.hands.activate(&door.handle).await?;
+            self.controls.activate(&door.handle).await?;
             self.react().await?;
             self.open().await?;
         }
@@ -309,7 +309,7 @@ impl<'a, 'h> Driver<'a, 'h> {
     }
 
     async fn until(&mut self, limit: Duration, done: impl Fn(&Menu) -> bool + Send + Sync) -> Result<bool> {
-        self.menu = self.hands.until(limit, Menu::read, &done).await?;
+        self.menu = self.controls.until(limit, Menu::read, &done).await?;
         self.menu.add_to(&mut self.offer);
         for axis in [Axis::Model, Axis::Effort] {
             let known = &mut self.current[axis as usize];
@@ -331,7 +331,10 @@ impl<'a, 'h> Driver<'a, 'h> {
     }
 
     async fn await_button(&mut self) -> Result<()> {
-        match self.until(self.hands.rules.timing.ready_ms.get() / 4, |menu| menu.button.is_some() || menu.open).await? {
+        match self
+            .until(self.controls.rules.timing.ready_ms.get() / 4, |menu| menu.button.is_some() || menu.open)
+            .await?
+        {
             true => Ok(()),
             false => Err(Problem::new(Code::ModelMismatch, "the page has no model picker").into()),
         }
@@ -351,7 +354,7 @@ impl<'a, 'h> Driver<'a, 'h> {
                 return Ok(());
             }
             if let Some((button, _, false)) = self.menu.button.as_ref().filter(|_| !self.menu.open) {
-                self.hands.tab.click(button).await?;
+                self.controls.tab.click(button).await?;
             }
             if self.until(REACTION, is_filled).await? {
                 let first = self.menu.clone();
@@ -364,7 +367,7 @@ impl<'a, 'h> Driver<'a, 'h> {
     }
 
     async fn close(&mut self) -> Result<()> {
-        self.hands.close_menus().await?;
+        self.controls.close_menus().await?;
         self.until(Duration::ZERO, |_| true).await.map(drop)
     }
 

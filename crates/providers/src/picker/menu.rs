@@ -1,12 +1,12 @@
 //! Reads the picker as it stands.
 
-use lastword_core::browser::{Handle, Part};
-use lastword_core::provider::{Choice, Offer};
+use lastword_core::model::{AvailableModels, Choice};
+use lastword_ports::browser::{Handle, Part};
 use scraper::ElementRef;
 
 use super::Axis;
+use super::model_choice::Target;
 use super::slider::Slider;
-use super::wish::Target;
 use crate::dom::{self, Css};
 use crate::read::{Page, button, handle, is_hidden};
 use crate::rules::PickerRules;
@@ -233,7 +233,7 @@ impl Menu {
     }
 
     /// Adds what this reading shows to `offer`. Of a slider it shows only the current stop.
-    pub fn add_to(&self, offer: &mut Offer) {
+    pub fn add_to(&self, offer: &mut AvailableModels) {
         let stop = self.slider.iter().map(|slider| (Axis::Effort, &slider.label, true, !slider.is_locked(slider.at)));
         for (axis, label, selected, available) in
             stop.chain(self.rows.iter().map(|row| (row.axis, &row.label, row.selected, !row.locked && !row.capped)))

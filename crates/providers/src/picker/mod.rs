@@ -2,14 +2,14 @@
 
 mod drive;
 mod menu;
+mod model_choice;
 mod slider;
 #[cfg(test)]
 mod tests;
-mod wish;
 
 pub(crate) use drive::{choose, offer, selection};
 pub(crate) use menu::{Menu, button_text, parts};
-pub(crate) use wish::{Plan, no_picker};
+pub(crate) use model_choice::{Plan, no_picker};
 
 /// A picker has up to two things to choose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

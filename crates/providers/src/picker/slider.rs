@@ -1,6 +1,6 @@
 //! ChatGPT's slider. Its range varies by plan and by quota, so only its own words name a stop.
 
-use lastword_core::browser::Handle;
+use lastword_ports::browser::Handle;
 use scraper::ElementRef;
 
 use super::menu::{is_usable, marked};

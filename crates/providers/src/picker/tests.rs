@@ -1,4 +1,4 @@
-use lastword_core::provider::Wish;
+use lastword_core::model::ModelChoice;
 
 use super::*;
 use crate::read::{self, Page};
@@ -8,7 +8,7 @@ use crate::rules::built_in;
 fn picked(vendor: &str, model: &str, effort: &str, labels: &str) -> String {
     let rules = built_in(vendor);
     let given = |word: &str| Some(word.to_owned()).filter(|word| !word.is_empty());
-    let plan = match Plan::new(&rules.picker, vendor, &Wish { model: given(model), effort: given(effort) }) {
+    let plan = match Plan::new(&rules.picker, vendor, &ModelChoice { model: given(model), effort: given(effort) }) {
         Ok(plan) => plan,
         Err(problem) => return problem.code.as_str().to_owned(),
     };
@@ -22,7 +22,7 @@ fn picked(vendor: &str, model: &str, effort: &str, labels: &str) -> String {
     let document =
         read::parse(&format!("<div role=menu>{}</div>", labels.split('|').map(row).collect::<String>())).unwrap();
     let menu = Menu::read(&Page::new(&document, &rules));
-    let rows = |targets: &Vec<wish::Target>| -> Option<Vec<&str>> {
+    let rows = |targets: &Vec<model_choice::Target>| -> Option<Vec<&str>> {
         targets.iter().map(|target| menu.best(&rules.picker, target).map(|row| row.label.as_str())).collect()
     };
     plan.readings.iter().find_map(rows).unwrap_or_default().join(" + ")

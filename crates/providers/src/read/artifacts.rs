@@ -1,6 +1,6 @@
 //! Finds the images and files that a reply offers.
 
-use lastword_core::Offered;
+use lastword_core::generated::Offered;
 use lastword_core::page::Artifact;
 use scraper::ElementRef;
 use url::Url;

@@ -1,7 +1,7 @@
 //! Reads the composer: its editor, its text and its buttons.
 
-use lastword_core::browser::{HANDLE_ATTRIBUTE, Handle, Trigger};
 use lastword_core::page::{Chip, ChipState, Composer};
+use lastword_ports::browser::{HANDLE_ATTRIBUTE, Handle, Trigger};
 use scraper::{ElementRef, Node};
 
 use super::Page;

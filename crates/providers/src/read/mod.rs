@@ -9,9 +9,9 @@ mod scope;
 mod tests;
 pub(crate) mod turns;
 
-use lastword_core::browser::{Handle, Part, Probe, VirtualCode};
+use lastword_base::{Code, Problem};
 use lastword_core::page::{Assurance, Obstacle, PageView};
-use lastword_core::{Code, Problem};
+use lastword_ports::browser::{Handle, Part, Probe, VirtualCode};
 use scraper::{ElementRef, Html};
 use url::Url;
 

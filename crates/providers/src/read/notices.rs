@@ -1,6 +1,6 @@
 //! Finds the signs of a failure that need no knowledge of the site: a notice, or an offer to try again.
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 use scraper::ElementRef;
 
 use super::is_hidden;

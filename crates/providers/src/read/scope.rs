@@ -1,6 +1,6 @@
 //! A part of a page in which signals are looked for.
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 use scraper::ElementRef;
 
 use crate::dom::{self, Css};

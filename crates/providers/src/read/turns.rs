@@ -1,8 +1,8 @@
 //! Groups the transcript's rows into exchanges, and reads a reply.
 
-use lastword_core::browser::{NODE_ATTRIBUTE, PLACE_ATTRIBUTE};
+use lastword_base::{Code, Problem};
 use lastword_core::page::{Answer, Exchange, Reply, Research};
-use lastword_core::{Code, Problem};
+use lastword_ports::browser::{NODE_ATTRIBUTE, PLACE_ATTRIBUTE};
 use scraper::ElementRef;
 use url::Url;
 
@@ -11,9 +11,8 @@ use super::composer::{button, handle, labels};
 use super::notices::Notices;
 use super::{Page, Scope, artifacts, is_hidden};
 use crate::dom::{self, Css};
-use crate::markdown;
-use crate::research;
 use crate::rules::{IdRule, Rules, TurnRules};
+use crate::{markdown, research};
 
 /// The rows of one exchange.
 #[derive(Default)]

@@ -5,10 +5,9 @@ use scraper::Html;
 
 use super::text::Read;
 use super::with_source_list;
-use crate::dom;
-use crate::markdown;
 use crate::read::{Scope, acting};
 use crate::rules::{FrameRules, Rules, normalise};
+use crate::{dom, markdown};
 
 /// The mark counts only this near the top. Further down, a report could be quoting it.
 const TOP_BLOCKS: usize = 3;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lastword_core::{Code, Problem, decode, sha256};
+use lastword_base::{Code, Problem, decode, sha256};
 use serde_json::Value;
 
 use super::{Rules, validate};

@@ -14,10 +14,11 @@ mod stream;
 mod validate;
 
 use indexmap::IndexMap;
-use lastword_core::browser::Entry;
+use lastword_base::Code;
+use lastword_core::pacing::Pacing;
 use lastword_core::page::Reach;
-use lastword_core::provider::{Millis, Timing, Traits};
-use lastword_core::{Code, Pacing};
+use lastword_core::site::{Millis, Timing, Traits};
+use lastword_ports::browser::Entry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

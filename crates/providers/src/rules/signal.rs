@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use lastword_core::browser::Part;
+use lastword_ports::browser::Part;
 use regex::Regex;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use scraper::{ElementRef, Node};

@@ -1,7 +1,7 @@
 //! The rules for the traffic that carries a site's answers.
 
-use lastword_core::Code;
-use lastword_core::provider::Evidence;
+use lastword_base::Code;
+use lastword_core::site::Evidence;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;

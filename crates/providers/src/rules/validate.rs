@@ -1,6 +1,6 @@
 //! Finds the mistakes in a site's rules, and says where each is.
 
-use lastword_core::browser::Trigger;
+use lastword_ports::browser::Trigger;
 use serde_json::Value;
 
 use super::{Meaning, Rules, StreamRules};

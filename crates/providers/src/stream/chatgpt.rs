@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use lastword_core::Code;
-use lastword_core::provider::{Saved, Stream, Unfinished};
+use lastword_base::Code;
+use lastword_core::site::{Saved, Stream, Unfinished};
 use regex::Regex;
 use serde_json::Value;
 

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use lastword_core::browser::{Flow, Traffic};
-use lastword_core::provider::{Heard, Saved, Stream, Unfinished, Witness};
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_core::site::{Heard, Saved, Stream, Unfinished};
+use lastword_ports::browser::{Flow, Traffic};
+use lastword_ports::site::StreamParser;
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
@@ -210,8 +211,8 @@ impl Described {
     }
 }
 
-impl Witness for Described {
-    fn hear(&mut self, Traffic { channel, flow, .. }: &Traffic) {
+impl StreamParser for Described {
+    fn feed(&mut self, Traffic { channel, flow, .. }: &Traffic) {
         let channel = *channel;
         match flow {
             Flow::Request(path) => {

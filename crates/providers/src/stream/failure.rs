@@ -1,6 +1,6 @@
 //! Turns what a stream says of a failure into a problem.
 
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
 use serde_json::Value;
 
 use crate::rules::{StreamRules, normalise};

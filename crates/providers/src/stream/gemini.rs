@@ -1,7 +1,7 @@
 //! Gemini's format: updates that each hold the whole answer so far, as nested arrays or over a WebChannel.
 
-use lastword_core::Code;
-use lastword_core::provider::{Saved, Stream, Unfinished};
+use lastword_base::Code;
+use lastword_core::site::{Saved, Stream, Unfinished};
 use serde_json::Value;
 
 use super::framing::Event;

@@ -1,7 +1,7 @@
 //! Grok's format: a long-lived socket that carries several chats, or, before that, JSON lines.
 
-use lastword_core::Code;
-use lastword_core::provider::{Saved, Stream, Unfinished};
+use lastword_base::Code;
+use lastword_core::site::{Saved, Stream, Unfinished};
 use serde_json::Value;
 
 use super::failure::{stopped, words_of};

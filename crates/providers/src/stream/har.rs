@@ -1,8 +1,8 @@
 //! Reads the traffic in a HAR file, as a browser's developer tools save it. Headers and cookies are never read.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use lastword_core::Problem;
-use lastword_core::browser::Flow;
+use lastword_base::Problem;
+use lastword_ports::browser::Flow;
 use serde::Deserialize;
 use url::Url;
 

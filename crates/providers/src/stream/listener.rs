@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use lastword_core::browser::{Flow, Traffic};
-use lastword_core::provider::{Heard, Saved, Stream, Unfinished, Witness};
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_core::site::{Heard, Saved, Stream, Unfinished};
+use lastword_ports::browser::{Flow, Traffic};
+use lastword_ports::site::StreamParser;
 use serde_json::Value;
 
 use super::Source;
@@ -157,16 +158,16 @@ impl<F: Format> Listener<F> {
             return ending;
         }
         match turn.link {
-            Link::None => Stream::NoWitness,
+            Link::None => Stream::Unheard,
             Link::Open(_) => Stream::Open { events: turn.events },
-            Link::Over(Unfinished::Closed) if turn.events == 0 => Stream::NoWitness,
+            Link::Over(Unfinished::Closed) if turn.events == 0 => Stream::Unheard,
             Link::Over(how) => Stream::Unfinished { how, said: Some(said.to_owned()).filter(|_| turn.events > 0) },
         }
     }
 }
 
-impl<F: Format> Witness for Listener<F> {
-    fn hear(&mut self, traffic: &Traffic) {
+impl<F: Format> StreamParser for Listener<F> {
+    fn feed(&mut self, traffic: &Traffic) {
         if self.saved.hear(traffic) {
             return;
         }

@@ -19,9 +19,10 @@ mod tests;
 mod unlisted;
 mod webchannel;
 
-use lastword_core::provider::Witness;
+use lastword_ports::site::StreamParser;
 
 use crate::rules::{self, StreamRules};
+
 use described::Described;
 use listener::Listener;
 pub use recording::{End, Recording};
@@ -36,7 +37,7 @@ pub(crate) enum Source<'a> {
     Recording,
 }
 
-pub(crate) fn witness(rules: &StreamRules, source: Source) -> Box<dyn Witness> {
+pub(crate) fn stream_parser(rules: &StreamRules, source: Source) -> Box<dyn StreamParser> {
     match rules.format {
         Some(rules::Format::ChatgptDeltas) => Box::new(Listener::<chatgpt::Events>::new(rules, source)),
         Some(rules::Format::GeminiFrames) => Box::new(Listener::<gemini::Frames>::new(rules, source)),

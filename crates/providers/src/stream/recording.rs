@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use lastword_core::browser::{Flow, Traffic};
-use lastword_core::provider::{Heard, Stream, Unfinished, Witness};
-use lastword_core::{Code, Problem};
+use lastword_base::{Code, Problem};
+use lastword_core::site::{Heard, Stream, Unfinished};
+use lastword_ports::browser::{Flow, Traffic};
+use lastword_ports::site::StreamParser;
 use serde::Serialize;
 
 use super::described::Described;
-use super::{Source, har, witness};
+use super::{Source, har, stream_parser};
 use crate::Catalogue;
 use crate::rules::StreamRules;
 
@@ -46,16 +47,16 @@ struct Replay {
 }
 
 fn replay(rules: &StreamRules, flows: impl IntoIterator<Item = (u64, Flow)>) -> Replay {
-    let play = |witness: &mut dyn Witness| {
+    let play = |stream_parser: &mut dyn StreamParser| {
         for ((channel, flow), serial) in flows.into_iter().zip(1..) {
-            witness.hear(&Traffic { serial, channel, flow });
+            stream_parser.feed(&Traffic { serial, channel, flow });
         }
-        let mut answers = witness.answers(None, "");
-        answers.retain(|it| !matches!(it.stream, Stream::NoWitness | Stream::Unfinished { said: None, .. }));
+        let mut answers = stream_parser.answers(None, "");
+        answers.retain(|it| !matches!(it.stream, Stream::Unheard | Stream::Unfinished { said: None, .. }));
         answers
     };
     if rules.format.is_some() {
-        return Replay { answers: play(&mut *witness(rules, Source::Recording)), events: BTreeMap::new() };
+        return Replay { answers: play(&mut *stream_parser(rules, Source::Recording)), events: BTreeMap::new() };
     }
     let mut described = Described::new(rules, Source::Recording);
     Replay { answers: play(&mut described), events: described.fitted }
@@ -95,7 +96,7 @@ impl Catalogue {
             1 => {}
             count => warnings.push(format!("several-answers: it holds {count}, and this is the last")),
         }
-        let Heard { stream, said } = answers.pop().unwrap_or(Heard { stream: Stream::NoWitness, said: String::new() });
+        let Heard { stream, said } = answers.pop().unwrap_or(Heard { stream: Stream::Unheard, said: String::new() });
         let (end, text, problem) = match stream {
             Stream::Ended { answer } => (End::Finished, answer.unwrap_or(said), None),
             Stream::Unfinished { how: Unfinished::Handoff, .. } => (End::Handoff, said, None),

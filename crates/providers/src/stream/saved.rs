@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use lastword_core::browser::{Flow, Traffic};
-use lastword_core::provider::Saved;
+use lastword_core::site::Saved;
+use lastword_ports::browser::{Flow, Traffic};
 use serde_json::Value;
 
 use super::framing::Framer;

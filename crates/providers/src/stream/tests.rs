@@ -1,6 +1,6 @@
-use lastword_core::Code;
-use lastword_core::browser::{Flow, Traffic};
-use lastword_core::provider::{Saved, Stream, Unfinished};
+use lastword_base::Code;
+use lastword_core::site::{Saved, Stream, Unfinished};
+use lastword_ports::browser::{Flow, Traffic};
 use serde_json::{Value, json};
 
 use super::failure::stopped;
@@ -11,16 +11,16 @@ fn heard(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Stream {
     listen(vendor, flows).answers(None, "").remove(0).stream
 }
 
-fn listen(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Box<dyn Witness> {
+fn listen(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Box<dyn StreamParser> {
     listen_to(&built_in(vendor).stream, flows)
 }
 
-pub(super) fn listen_to(rules: &StreamRules, flows: &[Vec<(u64, Flow)>]) -> Box<dyn Witness> {
-    let mut witness = witness(rules, Source::Page(None));
+pub(super) fn listen_to(rules: &StreamRules, flows: &[Vec<(u64, Flow)>]) -> Box<dyn StreamParser> {
+    let mut stream_parser = stream_parser(rules, Source::Page(None));
     for (serial, (channel, flow)) in (1..).zip(flows.concat()) {
-        witness.hear(&Traffic { serial, channel, flow });
+        stream_parser.feed(&Traffic { serial, channel, flow });
     }
-    witness
+    stream_parser
 }
 
 /// A response on `channel`, delivered three characters at a time.
@@ -150,10 +150,10 @@ fn a_refusal_fails_the_turn_and_an_unknown_format_is_no_witness() {
         assert_eq!(code(heard(vendor, &[response(1, "/send", 429, "{}"), end()])), Code::RateLimited);
         let strange = || response(1, "/send", 200, "data: {\"kind\": 7}\n[[\"x\"]]\n");
         assert_eq!(heard(vendor, &[strange()]), Stream::Open { events: 0 }, "{vendor}");
-        assert_eq!(heard(vendor, &[strange(), end()]), Stream::NoWitness, "{vendor}");
+        assert_eq!(heard(vendor, &[strange(), end()]), Stream::Unheard, "{vendor}");
     }
     let gone = response(1, "/f/conversation/resume", 410, "{}");
-    assert_eq!(heard("chatgpt", &[gone, vec![(1, Flow::End)]]), Stream::NoWitness);
+    assert_eq!(heard("chatgpt", &[gone, vec![(1, Flow::End)]]), Stream::Unheard);
 }
 
 #[test]
@@ -298,13 +298,13 @@ fn the_chat_that_a_page_loads_says_how_each_reply_ended_and_is_no_stream() {
     for (vendor, path, chat, expected) in cases {
         let loading = response(1, &path, 200, &chat.to_string());
         assert_eq!(listen(vendor, std::slice::from_ref(&loading)).saved("a"), None, "{vendor}");
-        let witness = listen(vendor, &[loading, vec![(1, Flow::End)]]);
-        assert_eq!(["response-a", "b", "c", "d"].map(|id| witness.saved(id)), expected.map(Some), "{vendor}");
-        assert_eq!(witness.answers(None, "")[0].stream, Stream::NoWitness, "{vendor}");
+        let stream_parser = listen(vendor, &[loading, vec![(1, Flow::End)]]);
+        assert_eq!(["response-a", "b", "c", "d"].map(|id| stream_parser.saved(id)), expected.map(Some), "{vendor}");
+        assert_eq!(stream_parser.answers(None, "")[0].stream, Stream::Unheard, "{vendor}");
         let refused = listen(vendor, &[response(1, &path, 429, "<html>"), vec![(1, Flow::End)]]);
         assert_eq!(
             (refused.saved("a"), refused.answers(None, "").remove(0).stream),
-            (Some(Unclear), Stream::NoWitness),
+            (Some(Unclear), Stream::Unheard),
             "{vendor}"
         );
     }

@@ -6,10 +6,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use lastword_core::browser::{Flow, Traffic};
-use lastword_core::provider::{Heard, Saved, Stream, Witness};
+use lastword_core::site::{Heard, Saved, Stream};
+use lastword_ports::browser::{Flow, Traffic};
+use lastword_ports::site::StreamParser;
 
-use super::{Source, witness};
+use super::{Source, stream_parser};
 use crate::rules::StreamRules;
 
 /// How many letters in a row are compared.
@@ -24,7 +25,7 @@ const MOST_ENDED: usize = 16;
 pub(crate) struct AllTraffic {
     rules: StreamRules,
     chat: Option<String>,
-    listed: Box<dyn Witness>,
+    listed: Box<dyn StreamParser>,
     /// By the serial of their beginning.
     exchanges: BTreeMap<u64, Exchange>,
     /// Those that are open, by channel.
@@ -35,9 +36,9 @@ struct Exchange {
     has_prompt: bool,
     /// A socket outlives its answers, so that it is open says nothing.
     is_socket: bool,
-    reader: Box<dyn Witness>,
+    reader: Box<dyn StreamParser>,
     /// Reads it as the request that loads the chat.
-    saved: Box<dyn Witness>,
+    saved: Box<dyn StreamParser>,
     carried: Carried,
 }
 
@@ -125,7 +126,7 @@ impl Shown {
 
 impl AllTraffic {
     pub fn new(rules: &StreamRules, chat: Option<&str>) -> Self {
-        let (listed, exchanges, open) = (witness(rules, Source::Page(chat)), BTreeMap::new(), HashMap::new());
+        let (listed, exchanges, open) = (stream_parser(rules, Source::Page(chat)), BTreeMap::new(), HashMap::new());
         Self { rules: rules.clone(), chat: chat.map(str::to_owned), listed, exchanges, open }
     }
 
@@ -138,33 +139,33 @@ impl AllTraffic {
     }
 }
 
-impl Witness for AllTraffic {
-    fn hear(&mut self, traffic: &Traffic) {
+impl StreamParser for AllTraffic {
+    fn feed(&mut self, traffic: &Traffic) {
         let Traffic { serial, channel, flow } = traffic;
         if let Flow::Prompt(_) | Flow::Unlisted(_) = flow {
-            let [reader, saved] = [(); 2].map(|()| witness(&self.rules, Source::Page(self.chat.as_deref())));
+            let [reader, saved] = [(); 2].map(|()| stream_parser(&self.rules, Source::Page(self.chat.as_deref())));
             let (has_prompt, carried) = (matches!(flow, Flow::Prompt(_)), Carried::default());
             self.exchanges.insert(*serial, Exchange { has_prompt, is_socket: false, reader, saved, carried });
             self.open.insert(*channel, *serial);
         }
         let Some(exchange) = self.open.get(channel).and_then(|serial| self.exchanges.get_mut(serial)) else {
-            return self.listed.hear(traffic);
+            return self.listed.feed(traffic);
         };
         match flow {
             Flow::Prompt(path) | Flow::Unlisted(path) => {
-                exchange.reader.hear(&Traffic { flow: Flow::Request(path.clone()), ..traffic.clone() });
-                return exchange.saved.hear(traffic);
+                exchange.reader.feed(&Traffic { flow: Flow::Request(path.clone()), ..traffic.clone() });
+                return exchange.saved.feed(traffic);
             }
             Flow::Out(_) if !exchange.is_socket => {
                 (exchange.is_socket, exchange.reader) =
-                    (true, witness(&self.rules, Source::Page(self.chat.as_deref())));
+                    (true, stream_parser(&self.rules, Source::Page(self.chat.as_deref())));
             }
             Flow::Data(piece) => exchange.carried.feed(piece),
             _ => {}
         }
-        exchange.reader.hear(traffic);
+        exchange.reader.feed(traffic);
         if !exchange.has_prompt {
-            exchange.saved.hear(traffic);
+            exchange.saved.feed(traffic);
         }
         if matches!(flow, Flow::End | Flow::Cut | Flow::Closed) {
             self.open.remove(channel);
@@ -177,11 +178,11 @@ impl Witness for AllTraffic {
         if answers.iter().any(|listed| matches!(listed.stream, Stream::Ended { .. } | Stream::Failed(_))) {
             return answers;
         }
-        answers.retain(|listed| listed.stream != Stream::NoWitness);
+        answers.retain(|listed| listed.stream != Stream::Unheard);
         let page = Shown::new(if self.exchanges.is_empty() { "" } else { shown });
         for (serial, exchange) in &self.exchanges {
             let read = exchange.reader.answers(chat, shown).into_iter().filter(|it| match it.stream {
-                Stream::NoWitness => false,
+                Stream::Unheard => false,
                 Stream::Open { events } => events > 0 && (exchange.has_prompt || page.is_told_by(&it.said)),
                 _ => page.is_told_by(&it.said),
             });

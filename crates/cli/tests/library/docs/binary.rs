@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-use lastword_core::Code;
+use lastword_base::Code;
 use serde_json::{Value, json};
 
 use super::manual::flags_in;

@@ -8,7 +8,7 @@ const PAGE: &str = "Steep the **leaves** for two minutes, [Tea](u) then pour the
 fn listen(flows: impl IntoIterator<Item = Flow>) -> AllTraffic {
     let mut traffic = AllTraffic::new(&built_in("grok").stream, None);
     for (serial, flow) in (1..).zip(flows) {
-        traffic.hear(&Traffic { serial, channel: 1, flow });
+        traffic.feed(&Traffic { serial, channel: 1, flow });
     }
     traffic
 }

@@ -1,0 +1,69 @@
+//! A file that the user named for a result: checked before the work, and replaced in one step after it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::problem::{Code, Problem};
+
+/// Its path is absolute, with links resolved, so that two names for one file are equal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Destination(PathBuf);
+
+impl Destination {
+    /// Refuses a place that cannot be written, while nothing has been spent. It leaves no trace.
+    pub fn check(path: &Path) -> Result<Self, Problem> {
+        let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("cannot write to {}: {why}", path.display()));
+        let names_a_file = !path.is_dir() && !path.to_string_lossy().ends_with(std::path::is_separator);
+        let name = path.file_name().filter(|_| names_a_file).ok_or_else(|| refuse(&"it is a folder"))?;
+        let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        if !folder.is_dir() {
+            return Err(refuse(&format!("there is no folder {}; make it first", folder.display())));
+        }
+        // A link stays a link, and its target is replaced.
+        let real = path.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)));
+        let destination = Self(real.map_err(|error| refuse(&error.kind()))?);
+        if !destination.is_device() {
+            destination.stage().map_err(|error| refuse(&error.kind()))?;
+        }
+        Ok(destination)
+    }
+
+    /// Refuses to take the place of any of these files.
+    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), Problem> {
+        let is_ours = |input: &Path| input.canonicalize().is_ok_and(|input| input == self.0);
+        if self.0.is_file() && inputs.into_iter().any(|input| is_ours(input.as_ref())) {
+            let message = format!("the result would replace {}, which is one of the inputs", self.0.display());
+            return Err(Problem::input(message).advising("write the result to another file"));
+        }
+        Ok(())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn is_device(&self) -> bool {
+        self.0.metadata().is_ok_and(|found| !found.is_file())
+    }
+
+    fn stage(&self) -> std::io::Result<tempfile::NamedTempFile> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        builder.prefix(".lastword-").tempfile_in(self.0.parent().unwrap_or(&self.0))
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<(), Problem> {
+        let replace = || {
+            let mut file = self.stage()?;
+            if let Ok(existing) = self.0.metadata() {
+                file.as_file().set_permissions(existing.permissions())?;
+            }
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            file.persist(&self.0).map(drop).map_err(|error| error.error)
+        };
+        let written = if self.is_device() { std::fs::write(&self.0, bytes) } else { replace() };
+        written.map_err(|error| Problem::new(Code::StoreIo, format!("cannot write {}: {error}", self.0.display())))
+    }
+}

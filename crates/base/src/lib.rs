@@ -1,0 +1,17 @@
+//! What every part of lastword needs: errors, time, hashes, atomic files and locks.
+
+pub mod decode;
+mod destination;
+mod fs;
+mod hash;
+mod lock;
+mod problem;
+mod reset;
+mod time;
+
+pub use destination::Destination;
+pub use fs::{io_problem, private_dir, write_atomically};
+pub use hash::{file_sha256, sha256};
+pub use lock::Lock;
+pub use problem::{Class, Code, Problem};
+pub use time::saturating_add;

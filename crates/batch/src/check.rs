@@ -1,0 +1,243 @@
+//! Checks every row as the engine would, and gives each a name.
+//!
+//! Rows mostly share their settings, so the engine is asked once for each distinct one.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use lastword_base::{Code, Problem, sha256};
+use lastword_context as context;
+use lastword_core::model::ModelChoice;
+use lastword_engine::{Engine, Request, Vendors};
+
+use super::read::{Cells, MOST_ROWS, Sheet, too_many_rows};
+use crate::panel::{Seat, seats};
+use crate::{Batch, Format, Mistake, Refusal, Row};
+
+/// What the command line says for all rows.
+#[derive(Clone, Debug, Default)]
+pub struct Common {
+    /// A vendor or a list of them, for the rows that name none.
+    pub vendor: Option<String>,
+    /// For the rows of those vendors that name no model.
+    pub model_choice: ModelChoice,
+    pub allow_secrets: bool,
+    /// Where a relative `file` is looked for, before the working directory.
+    pub base: PathBuf,
+}
+
+struct Checker<'a> {
+    engine: &'a Engine,
+    common: &'a Common,
+    vendors: Vendors,
+    usual: Vec<Seat>,
+    /// By settings, the columns that are wrong and why.
+    verdicts: HashMap<String, Vec<(&'static str, String)>>,
+    mistakes: Vec<Mistake>,
+    has_secret: bool,
+    warnings: Vec<String>,
+}
+
+impl Batch {
+    /// Finds every mistake in the file, not only the first. It needs no browser and writes nothing.
+    pub async fn check(engine: &Engine, text: &str, format: Format, common: &Common) -> Result<Self, Refusal> {
+        let vendors = engine.vendors();
+        let usual = seats(&common.vendor.clone().map_or_else(|| engine.vendor(None), Ok)?, &vendors)?;
+        let Sheet { rows: cells, mistakes, warnings, .. } = Sheet::read(text, format)?;
+        let mut checker =
+            Checker { engine, common, vendors, usual, verdicts: HashMap::new(), mistakes, has_secret: false, warnings };
+        let mut rows = Vec::with_capacity(cells.len());
+        for cells in cells {
+            for mut row in checker.rows(cells) {
+                checker.check(&mut row).await?;
+                rows.push(row);
+            }
+            if rows.len() > MOST_ROWS {
+                return Err(too_many_rows().into());
+            }
+        }
+        checker.mistakes.extend(name(&mut rows));
+        Refusal::of(if checker.has_secret { Code::ContextSecret } else { Code::InvalidInput }, checker.mistakes)?;
+        Ok(Self { rows, warnings: checker.warnings })
+    }
+}
+
+impl Checker<'_> {
+    /// One row for each vendor that the cells name.
+    fn rows(&mut self, cells: Cells) -> Vec<Row> {
+        let Cells { row: number, prompt, id, vendor, model, effort, files, research } = cells;
+        let mut wrong = |column, why: String| self.mistakes.push(Mistake::new(number, column, why));
+        let research = switch(&research).unwrap_or_else(|| {
+            wrong("research", format!("{research:?} is not yes, no or deep"));
+            false
+        });
+        let listed = if vendor.is_empty() { Ok(self.usual.clone()) } else { seats(&vendor, &self.vendors) };
+        let listed = listed.unwrap_or_else(|problem| {
+            wrong("vendor", problem.message);
+            if prompt.trim().is_empty() {
+                wrong("prompt", "the prompt is empty".to_owned());
+            }
+            Vec::new()
+        });
+        let [model, effort] = [model, effort].map(|cell| Some(cell).filter(|cell| !cell.is_empty()));
+        for (column, cell, in_list) in
+            listed.iter().filter(|_| !vendor.is_empty()).flat_map(|Seat { model_choice, .. }| {
+                [("model", &model, &model_choice.model), ("effort", &effort, &model_choice.effort)]
+            })
+        {
+            if cell.is_some() && in_list.is_some() && cell != in_list {
+                wrong(column, format!("the vendor's cell names another {column}"));
+            }
+        }
+        let files: Vec<String> = files.iter().flat_map(|cell| self.files_in(cell)).collect();
+        let row = |seat: &Seat| Row {
+            number,
+            id: if listed.len() > 1 && !id.is_empty() { format!("{id}-{}", slug(&seat.label())) } else { id.clone() },
+            vendor: seat.vendor.clone(),
+            model_choice: self.model_choice(seat, ModelChoice { model: model.clone(), effort: effort.clone() }),
+            files: files.clone(),
+            research,
+            prompt: prompt.clone(),
+            has_own_id: !id.is_empty(),
+            stem: String::new(),
+            paths: files.iter().map(|file| self.locate(file)).collect(),
+            allow_secrets: self.common.allow_secrets,
+        };
+        listed.iter().map(row).collect()
+    }
+
+    /// As in the settings, a model stays with the vendor that it was given for, and brings no effort from elsewhere.
+    fn model_choice(&self, seat: &Seat, own: ModelChoice) -> ModelChoice {
+        let mut usual = self.usual.iter().filter(|usual| usual.vendor == seat.vendor).peekable();
+        let flags = usual.peek().map(|_| &self.common.model_choice);
+        let sole = usual.next().filter(|_| usual.next().is_none()).map(|usual| &usual.model_choice);
+        let lower = |part: &Option<String>| part.as_deref().map(|part| part.trim().to_lowercase());
+        let mut model_choice = own;
+        for next in [Some(&seat.model_choice), sole, flags].into_iter().flatten() {
+            let model = lower(&next.model);
+            if model_choice.model.is_none() || model_choice.model == model {
+                model_choice = ModelChoice { model, effort: model_choice.effort.or(lower(&next.effort)) };
+            }
+        }
+        model_choice
+    }
+
+    fn files_in(&self, cell: &str) -> Vec<String> {
+        if !cell.contains(';') || self.locate(cell).exists() {
+            return vec![cell.to_owned()];
+        }
+        cell.split(';').map(str::trim).filter(|file| !file.is_empty()).map(str::to_owned).collect()
+    }
+
+    fn locate(&self, file: &str) -> PathBuf {
+        let beside = self.common.base.join(file);
+        if !beside.exists() && Path::new(file).exists() { file.into() } else { beside }
+    }
+
+    /// An error is one that no row is to blame for.
+    async fn check(&mut self, row: &mut Row) -> Result<(), Problem> {
+        let settings = row.settings();
+        if !self.verdicts.contains_key(&settings) {
+            let verdict = self.verdict(row).await?;
+            self.verdicts.insert(settings.clone(), verdict);
+        }
+        self.mistakes
+            .extend(self.verdicts[&settings].iter().map(|(column, why)| Mistake::new(row.number, column, why)));
+        match self.engine.check_prompt(&row.vendor, &row.prompt) {
+            Ok(prompt) => row.prompt = prompt,
+            Err(problem) => self.mistakes.push(Mistake::new(row.number, "prompt", problem.message)),
+        }
+        if let Err(problem) = if row.allow_secrets { Ok(()) } else { context::check_prompt(&row.prompt) } {
+            self.has_secret = true;
+            self.mistakes.push(Mistake::new(row.number, "prompt", problem.message));
+        }
+        Ok(())
+    }
+
+    /// Tries each column by itself, so that the blame falls on the right one.
+    async fn verdict(&mut self, row: &Row) -> Result<Vec<(&'static str, String)>, Problem> {
+        let asked = Request { prompt: "?".to_owned(), ..row.request(None) };
+        let bare =
+            Request { model_choice: ModelChoice::default(), research: false, files: Vec::new(), ..asked.clone() };
+        let trials = [
+            (
+                "model",
+                true,
+                Request { model_choice: ModelChoice { effort: None, ..asked.model_choice.clone() }, ..bare.clone() },
+            ),
+            (
+                "effort",
+                asked.model_choice.effort.is_some(),
+                Request { model_choice: asked.model_choice, ..bare.clone() },
+            ),
+            ("research", asked.research, Request { research: true, ..bare.clone() }),
+            ("file", !asked.files.is_empty(), Request { files: asked.files, ..bare }),
+        ];
+        let mut wrong: Vec<(&str, String)> = Vec::new();
+        for (column, _, request) in trials.into_iter().filter(|(_, given, _)| *given) {
+            match self.engine.dry_run(&request).await {
+                Ok(run) => {
+                    let new: Vec<_> = run.warnings.into_iter().filter(|it| !self.warnings.contains(it)).collect();
+                    self.warnings.extend(new);
+                }
+                Err(problem) if problem.code == Code::InvalidRules || !problem.code.is_input() => return Err(problem),
+                Err(problem) if wrong.iter().any(|(_, why)| *why == problem.message) => {}
+                Err(problem) => {
+                    self.has_secret |= problem.code == Code::ContextSecret;
+                    wrong.push((column, problem.message));
+                }
+            }
+        }
+        Ok(wrong)
+    }
+}
+
+/// Spreadsheets save a ticked box as TRUE, in the language of their user.
+fn switch(cell: &str) -> Option<bool> {
+    let yes = ["deep", "yes", "y", "true", "on", "x", "1", "1.0", "wahr", "vrai", "verdadero", "vero", "waar"];
+    let no = ["", "no", "n", "false", "off", "none", "-", "0", "0.0", "falsch", "faux", "falso", "onwaar"];
+    (yes.contains(&cell) || no.contains(&cell)).then(|| yes.contains(&cell))
+}
+
+/// The first few words, in lower case and joined by hyphens.
+fn slug(text: &str) -> String {
+    let opening = text[..text.floor_char_boundary(200)].to_lowercase();
+    let words: Vec<_> = opening.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let slug = words.join("-");
+    slug[..slug.floor_char_boundary(40)].trim_end_matches('-').to_owned()
+}
+
+fn hashed(text: &str, hash: &str) -> String {
+    format!("{}-{}", slug(text), &hash[..10]).trim_start_matches('-').to_owned()
+}
+
+/// Whether it can be a file's name as it stands, on every system.
+fn is_plain(id: &str) -> bool {
+    let first = id.split('.').next().unwrap_or_default().trim_end_matches(char::is_numeric).to_lowercase();
+    id.len() <= 100
+        && id.starts_with(char::is_alphanumeric)
+        && !id.ends_with('.')
+        && id.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+        && !["con", "prn", "aux", "nul", "com", "lpt"].contains(&first.as_str())
+}
+
+/// Gives each row an id and a file name that do not depend on where it stands.
+pub(super) fn name(rows: &mut [Row]) -> Vec<Mistake> {
+    let (mut repeats, mut taken, mut mistakes) = (HashMap::new(), HashMap::new(), Vec::new());
+    for row in rows {
+        if !row.has_own_id {
+            row.id = hashed(&row.prompt, &row.question());
+            let count = repeats.entry(row.id.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if *count > 1 {
+                row.id = format!("{}-{count}", row.id);
+            }
+        }
+        row.stem = if is_plain(&row.id) { row.id.clone() } else { hashed(&row.id, &sha256(&row.id)) };
+        // Many disks do not tell `A.md` from `a.md`.
+        if let Some(other) = taken.insert(row.stem.to_lowercase(), row.number) {
+            let why = format!("row {other} has the id {:?} too, and each answer's file needs its own", row.id);
+            mistakes.push(Mistake::new(row.number, "id", why));
+        }
+    }
+    mistakes
+}

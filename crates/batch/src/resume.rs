@@ -1,0 +1,207 @@
+//! Matches a file's rows with what the folder remembers, and puts the answers' files in order.
+//!
+//! A row is known by what it asks. Its place in the file counts for nothing, and its id only tells twins apart.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::fs;
+use std::path::PathBuf;
+
+use lastword_base::{Code, Problem, file_sha256, sha256};
+use lastword_core::report::{Report, Sent, Status};
+use lastword_engine::UsualModel;
+
+use super::folder::{Folder, Record};
+use super::run::BatchBackend;
+use crate::vendor_schedule::may_send_again;
+use crate::{Mistake, Refusal, Row};
+
+/// Where a row stands when a run begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    Done,
+    /// It may have been sent, and no ending is known.
+    Open,
+    Unsent,
+    /// Another look could still bring the answer, or a file that it lacks.
+    Doubtful,
+    Failed,
+}
+
+impl Standing {
+    fn of(record: &Record) -> Self {
+        let Some(Report { status, sent, error, warnings, .. }) = &record.result else {
+            return if record.session.is_some() { Self::Open } else { Self::Unsent };
+        };
+        match error {
+            _ if *sent == Sent::No => Self::Unsent,
+            Some(error) if error.error_code.is_final() => Self::Failed,
+            Some(_) => Self::Doubtful,
+            None if *status != Status::Complete => Self::Open,
+            None if warnings.iter().any(|warning| warning.starts_with("download-failed")) => Self::Doubtful,
+            None => Self::Done,
+        }
+    }
+}
+
+/// A record without its result, of which there may be too many to hold.
+struct Known {
+    record: Record,
+    standing: Standing,
+    answer_sha256: Option<String>,
+    taken: bool,
+}
+
+pub(super) struct Resumed {
+    /// For each row, its record's name and its standing.
+    pub rows: Vec<(String, Standing)>,
+    /// How many rows that were sent are no longer in the file.
+    pub left_out: usize,
+    /// By vendor, the model that the rows which were sent began with.
+    pub usual_models: HashMap<String, UsualModel>,
+}
+
+pub(super) fn resume(
+    backend: &dyn BatchBackend,
+    folder: &Folder,
+    rows: &[Row],
+    retry_failed: bool,
+) -> Result<Resumed, Refusal> {
+    let mut known = Vec::new();
+    for name in folder.names()? {
+        let Some(record) = folder.load(&name)? else { continue };
+        let (standing, answer_sha256) = (Standing::of(&record), record.answer().map(sha256));
+        known.push(Known { record: Record { result: None, ..record }, standing, answer_sha256, taken: false });
+    }
+    // Of twins, those that have got furthest are kept.
+    known.sort_by_key(|known| (known.standing == Standing::Unsent, known.standing));
+    let matches = pair(rows, &mut known);
+
+    let (mut strays, mut never_sent) = (Vec::new(), Vec::new());
+    for Known { record, .. } in known.iter().filter(|known| !known.taken) {
+        let result = match folder.load(&record.name)?.and_then(|record| record.result) {
+            Some(answer) if answer.status == Status::Complete => Some(answer),
+            other => backend.stored(&record.key()).or(other),
+        };
+        let went = result.as_ref().map_or(record.session.is_some(), |result| result.sent != Sent::No);
+        if !went {
+            never_sent.push(record);
+        } else if !(retry_failed && result.as_ref().is_some_and(may_send_again)) {
+            strays.push(record);
+        }
+    }
+    let new = rows.iter().zip(&matches).filter(|(_, found)| found.is_none()).map(|(row, _)| row);
+    let pairs = rows.iter().zip(&matches).filter_map(|(row, found)| Some((row, &known[(*found)?])));
+    let sent: Vec<_> = pairs.filter(|(_, known)| known.standing != Standing::Unsent).collect();
+    let is_settled = |known: &Known| !(retry_failed && known.standing == Standing::Failed);
+    let settled = sent.iter().filter(|(_, known)| is_settled(known)).map(|(row, known)| (*row, &known.record));
+    Refusal::of(Code::BatchChanged, [changed(new, &strays), changed_files(settled)].concat())?;
+    let usual_models =
+        sent.iter().filter_map(|(row, known)| Some((row.vendor.clone(), known.record.usual_model.clone()?))).collect();
+    arrange_files(folder, rows, &matches, &known)?;
+    // Such a record would let a corrected row come back in its first form as a known one, past the check above.
+    never_sent.into_iter().try_for_each(|record| folder.forget(record))?;
+
+    let place = |found: &Option<usize>| match found {
+        Some(at) => (known[*at].record.name.clone(), known[*at].standing),
+        None => (ulid::Ulid::new().to_string(), Standing::Unsent),
+    };
+    Ok(Resumed { rows: matches.iter().map(place).collect(), left_out: strays.len(), usual_models })
+}
+
+/// Finds each row's record: first one that went under the same id, and then any with the same question.
+fn pair(rows: &[Row], known: &mut [Known]) -> Vec<Option<usize>> {
+    let (questions, mut matches): (Vec<_>, _) = (rows.iter().map(Row::question).collect(), vec![None; rows.len()]);
+    for by_id in [true, false] {
+        let key = |question: &str, id: &str| format!("{question}{}", if by_id { id } else { "" });
+        let mut free: HashMap<String, VecDeque<usize>> = HashMap::new();
+        let is_free = |known: &Known| !known.taken && (!by_id || known.standing != Standing::Unsent);
+        for (at, Known { record, .. }) in known.iter().enumerate().filter(|(_, known)| is_free(known)) {
+            free.entry(key(&record.question, &record.id)).or_default().push_back(at);
+        }
+        for ((row, question), found) in rows.iter().zip(&questions).zip(&mut matches) {
+            if found.is_none() {
+                *found = free.get_mut(&key(question, &row.id)).and_then(VecDeque::pop_front);
+                found.iter().for_each(|at| known[*at].taken = true);
+            }
+        }
+    }
+    matches
+}
+
+/// The new rows that are a sent row in another form. A forgotten `--vendor` must not send a whole batch again.
+fn changed<'a>(new: impl Iterator<Item = &'a Row>, strays: &[&Record]) -> Vec<Mistake> {
+    let by_id: HashMap<_, _> = strays.iter().map(|record| (&record.id, record)).collect();
+    let by_prompt: HashMap<_, _> = strays.iter().map(|record| (&record.prompt_sha256, record)).collect();
+    let mistake = |row: &Row| {
+        let prompt = sha256(&row.prompt);
+        let earlier = if row.has_own_id { by_id.get(&row.id) } else { by_prompt.get(&prompt) }?;
+        Some(if earlier.prompt_sha256 == prompt {
+            Mistake::new(
+                row.number,
+                "",
+                format!("it was sent as ({}), and is now ({})", earlier.settings, row.settings()),
+            )
+        } else {
+            Mistake::new(row.number, "prompt", format!("the id {:?} was sent with another prompt", row.id))
+        })
+    };
+    new.filter_map(mistake).collect()
+}
+
+/// The sent rows whose answers are about what a file held then, and no longer does.
+fn changed_files<'a>(sent: impl Iterator<Item = (&'a Row, &'a Record)>) -> Vec<Mistake> {
+    let (mut hashes, mut mistakes) = (HashMap::<&PathBuf, _>::new(), Vec::new());
+    for (row, record) in sent {
+        for (path, then) in row.paths.iter().zip(&record.uploaded) {
+            if hashes.entry(path).or_insert_with(|| file_sha256(path).ok()).as_ref() != Some(then) {
+                let why = format!("{} has changed since the row was sent", path.display());
+                mistakes.push(Mistake::new(row.number, "file", why));
+            }
+        }
+    }
+    mistakes
+}
+
+/// Leaves each answer under its row's present name, and none under another row's. It removes only what a record can
+/// bring back, and keeps a person's changes to an answer.
+fn arrange_files(folder: &Folder, rows: &[Row], matches: &[Option<usize>], known: &[Known]) -> Result<(), Refusal> {
+    let answers: HashSet<&String> = known.iter().filter_map(|known| known.answer_sha256.as_ref()).collect();
+    let content = |name: &str| {
+        let path = folder.path(name);
+        let found = path.symlink_metadata().ok()?;
+        Some(found.is_file().then(|| fs::read(&path).ok()).flatten().map(sha256).unwrap_or_default())
+    };
+    let names: HashSet<String> = rows.iter().map(Row::answer_file).collect();
+    let (mut misplaced, mut mistakes) = (Vec::new(), Vec::new());
+    for (row, found) in rows.iter().zip(matches) {
+        let (name, own) = (row.answer_file(), found.map(|at| &known[at]));
+        let (answer, written_as) = own.map(|own| (own.answer_sha256.as_ref(), own.record.file.as_ref())).unzip();
+        let (answer, written_as) = (answer.flatten(), written_as.flatten());
+        match content(&name) {
+            Some(hash) if Some(&hash) == answer => {}
+            Some(hash) if answers.contains(&hash) => misplaced.push(name),
+            Some(_) if written_as != Some(&name) => {
+                let why = format!("its answer would replace {}; move that file", folder.path(&name).display());
+                mistakes.push(Mistake::new(row.number, "id", why));
+            }
+            _ => {}
+        }
+        let is_stale =
+            |old: &&String| !names.contains(*old) && !old.contains(['/', '\\']) && content(old).as_ref() == answer;
+        misplaced.extend(written_as.filter(is_stale).cloned());
+    }
+    Refusal::of(Code::InvalidInput, mistakes)?;
+    for path in misplaced.iter().map(|name| folder.path(name)).filter(|path| path.exists()) {
+        fs::remove_file(&path).map_err(|error| lastword_base::io_problem("remove", &path, &error))?;
+    }
+    let mut own = rows.iter().zip(matches).filter_map(|(row, found)| Some((row, &known[(*found)?])));
+    Ok(own.try_for_each(|(row, Known { record, answer_sha256, .. })| -> Result<(), Problem> {
+        let missing = answer_sha256.is_some() && !folder.path(&row.answer_file()).exists();
+        if (missing || record.id != row.id)
+            && let Some(record) = folder.load(&record.name)?
+        {
+            folder.save_with_answer(&mut Record { id: row.id.clone(), ..record }, row)?;
+        }
+        Ok(())
+    })?)
+}

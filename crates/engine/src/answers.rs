@@ -1,0 +1,43 @@
+//! A panel's answers, side by side as Markdown.
+
+use lastword_core::report::Report;
+use serde::Serialize;
+
+use crate::idempotency::Times;
+
+/// What one seat made of the prompt.
+#[derive(Clone, Debug, Serialize)]
+pub struct Answer {
+    pub label: String,
+    #[serde(flatten)]
+    pub report: Report,
+    #[serde(flatten)]
+    pub times: Times,
+}
+
+/// Each answer under a heading with its seat and status. Text that is not proven is left out.
+///
+/// `advice` rewords a next step.
+pub fn markdown(answers: &[Answer], advice: impl Fn(&str) -> String) -> String {
+    let section = |Answer { label, report, .. }: &Answer| {
+        let body = match (&report.answer_text, &report.error, &report.session_id) {
+            (Some(answer), ..) => answer.trim_end().to_owned(),
+            (None, Some(error), _) => {
+                format!("No answer (`{}`). Next: {}.", error.error_code.as_str(), advice(&error.retry_hint))
+            }
+            (None, None, id) => {
+                advice(&format!("No answer yet. Next: run `lastword poll {}`.", id.as_deref().unwrap_or("ID")))
+            }
+        };
+        format!("# {label} ({})\n\n{body}", report.status)
+    };
+    answers.iter().map(section).collect::<Vec<_>>().join("\n\n")
+}
+
+/// A seat's result, with a next step that does not send the prompt to the other seats a second time.
+pub fn for_seat(label: &str, mut report: Report) -> Report {
+    if let Some(error) = &mut report.error {
+        error.retry_hint = error.retry_hint.replace("run the command again", &format!("ask {label} by itself"));
+    }
+    report
+}

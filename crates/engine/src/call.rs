@@ -1,0 +1,76 @@
+//! What a caller gives a command besides its request: how to wait, and where its events go.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use lastword_core::archive::ArchiveMode;
+use lastword_core::ids::TurnId;
+use lastword_core::report::{LeftOut, Model, Phase};
+use lastword_core::session::Session;
+use tokio::time::Instant;
+
+/// Something worth telling the user while a command runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The turn that the command is about. It comes before any click.
+    Turn {
+        session_id: String,
+        turn: usize,
+        vendor: String,
+    },
+    /// `chars` is the length of the answer so far.
+    Progress {
+        phase: Phase,
+        chars: usize,
+    },
+    /// What packed context leaves out. It comes before the prompt joins the line.
+    LeftOut(Vec<LeftOut>),
+    /// Why the prompt has to wait before it is sent.
+    Queued(String),
+    /// A research has moved on to this step.
+    Step(String),
+    /// What the picker shows, just before the click.
+    Model(Model),
+    Warning(String),
+}
+
+pub type Events<'a> = &'a (dyn Fn(Event) + Send + Sync);
+
+/// How to wait.
+#[derive(Clone, Debug, Default)]
+pub struct Wait {
+    /// `None` waits until the turn ends or its deadline passes. Zero looks once.
+    pub timeout: Option<Duration>,
+    /// A tab that has moved elsewhere may be steered back.
+    pub navigate: bool,
+    /// Look once more after the proof, and go on waiting if the page has changed its mind.
+    pub recheck: bool,
+    /// Take the text from the page's Copy button, if it agrees with the page. The turn remembers this.
+    pub copy: bool,
+    /// Replaces the mode that the turn was sent with.
+    pub archive: Option<ArchiveMode>,
+    /// Where generated files go, in place of the turn's folder. The turn remembers this.
+    pub output_dir: Option<PathBuf>,
+    /// Leave generated files on the site. A later wait can still fetch them.
+    pub skip_files: bool,
+    /// Nobody is waiting for this, so the turn still counts as unattended.
+    pub background: bool,
+}
+
+/// One command's wait, its start, and where its events go.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub wait: &'a Wait,
+    pub started: Instant,
+    pub events: Events<'a>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(wait: &'a Wait, events: Events<'a>) -> Self {
+        Self { wait, started: Instant::now(), events }
+    }
+
+    pub fn announce(&self, session: &Session, id: &TurnId) {
+        (self.events)(Event::Turn { session_id: id.session.clone(), turn: id.number, vendor: session.vendor.clone() });
+    }
+}

@@ -1,0 +1,88 @@
+//! Finds the tab to send from.
+
+use lastword_base::{Code, Problem};
+use lastword_core::ids::TurnId;
+use lastword_core::session::{Binding, Session, Turn};
+use lastword_core::site::Location;
+use lastword_ports::browser::{self, BrowserError, Pace};
+use lastword_store::Text;
+
+use super::Sender;
+use crate::bind::Search;
+use crate::page::{Page, PageReading};
+use crate::readiness::Chat;
+
+impl Sender<'_> {
+    /// The session's own tab if it still shows the chat, and otherwise a new one.
+    pub(super) async fn open(&self) -> browser::Result<(Page, Chat)> {
+        let (store, browser) = (&self.engine.store, &self.engine.browser);
+        let session = store.load_turn(self.id)?;
+        let has_history = session.conversation.is_some() || session.turns.iter().any(|turn| turn.binding.is_some());
+        let home = self.asked.site.home_of(&session.start_url).filter(|_| !has_history);
+        let mut chat =
+            Chat { id: session.reopen_at().map(|chat| chat.id.clone()), has_history, home, under_cap: false };
+        if let Some(tab) = &session.tab {
+            match browser.attach(tab, self.asked.site.taps()).await {
+                Ok(tab) => {
+                    let mut page = Page::new(tab, self.asked.site.clone());
+                    if self.can_go_on_in(&mut page, &session, &mut chat).await? {
+                        return Ok((page, chat));
+                    }
+                    let left = page.tab.id().to_owned();
+                    page.tab.detach().await;
+                    if browser.is_remote(&left) {
+                        browser.close(&left).await;
+                    }
+                }
+                Err(BrowserError::TabGone) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if has_history && chat.id.is_none() {
+            let message = "the chat has no address to reopen and its tab is gone, so it cannot be continued";
+            return Err(Problem::new(Code::TabLost, message).into());
+        }
+        let tab = self.engine.open_tab_to_send(self.id, self.asked.site.taps(), self.call).await?;
+        let mut page = Page::new(tab, self.asked.site.clone());
+        if let Err(problem) = store.update(self.id, |session| session.tab = Some(page.tab.id().to_owned())) {
+            browser.close(page.tab.id()).await;
+            return Err(problem.into());
+        }
+        page.tab.go(session.reopen_at().map_or(&session.start_url, |chat| &chat.url)).await?;
+        Ok((page, chat))
+    }
+
+    async fn can_go_on_in(&self, page: &mut Page, session: &Session, chat: &mut Chat) -> browser::Result<bool> {
+        let earlier = session.turns.iter().rev().find_map(|turn| turn.binding.as_ref()?.id.clone());
+        page.focus(earlier.iter().cloned().collect());
+        let reading = page.look(Pace::NOW).await?;
+        page.focus(Vec::new());
+        let shows_earlier = self.shows_earlier_turn(&reading, session)?;
+        Ok(match (reading.location, &chat.id) {
+            (Location::Conversation { id, .. }, Some(ours)) => id == *ours,
+            // The address arrived after the last turn was collected.
+            (Location::Conversation { id, .. }, None) if shows_earlier => {
+                chat.id = Some(id);
+                true
+            }
+            (Location::Site, None) => shows_earlier || !chat.has_history,
+            _ => false,
+        })
+    }
+
+    fn shows_earlier_turn(&self, reading: &PageReading, session: &Session) -> Result<bool, Problem> {
+        let is_bound = |turn: &Turn| turn.binding.as_ref().is_some_and(|binding| binding.id.is_some());
+        let Some(at) = session.turns.iter().rposition(is_bound) else { return Ok(false) };
+        let earlier = TurnId { session: session.id.clone(), number: at + 1 };
+        let Turn { intent, binding, .. } = session.turn(&earlier);
+        let found = Search {
+            prompt: &self.engine.store.text(&earlier, Text::Prompt)?,
+            intent: intent.as_ref(),
+            binding: binding.clone().map(|binding| Binding { firm: true, ..binding }).as_ref(),
+            chat_is_ours: intent.as_ref().is_some_and(|intent| intent.document == reading.snapshot.document),
+            heard_here: false,
+        }
+        .find(&reading.view.exchanges);
+        Ok(found.is_some())
+    }
+}

@@ -1,0 +1,51 @@
+//! The commands, as one API that every front end shares, and the loops that do the I/O of a send and a wait.
+
+mod adopt;
+pub mod answers;
+mod bind;
+mod call;
+mod capture;
+mod chat_history;
+mod commands;
+mod compose;
+mod details;
+mod doctor;
+mod engine;
+pub mod html;
+mod idempotency;
+mod import;
+mod inputs;
+mod lookup;
+mod manage;
+mod outputs;
+mod page;
+mod picker;
+mod place;
+mod policy;
+mod post_answer;
+mod prepare;
+mod queue;
+mod readiness;
+mod remote_slots;
+mod request;
+mod send;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+mod wait;
+
+pub use call::{Event, Events, Wait};
+pub use capture::Subject;
+pub use details::Details;
+pub use doctor::Diagnosis;
+pub use engine::Engine;
+pub use idempotency::Times;
+pub use import::Import;
+pub use lookup::Vendors;
+pub use manage::{Listing, Pruned, Summary, Transcript};
+pub use outputs::OutputFile;
+pub use policy::{Action, Policy};
+pub use prepare::{DryRun, DryRunFile};
+pub use queue::Usage;
+pub use request::{Defaults, MAX_PROMPT_CHARS, Request, UsualModel};
+pub use snapshot::{PageSnapshot, Ref};

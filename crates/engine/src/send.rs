@@ -1,0 +1,226 @@
+//! Turns a request into a stored turn, and has it sent once however often it is repeated.
+
+use std::time::Duration;
+
+use lastword_base::{Code, Lock, Problem};
+use lastword_core::attachment::Attachment;
+use lastword_core::ids::TurnId;
+use lastword_core::report::{Report, Sent};
+use lastword_core::session::{Session, Turn};
+use lastword_core::site::Feature;
+use lastword_store::{CONTEXT_FILE, KeyRecord, Text};
+
+use crate::call::{Call, Event, Wait};
+use crate::compose::{Handover, Sender};
+use crate::engine::Engine;
+use crate::prepare::Prepared;
+use crate::request::Request;
+use crate::wait::Goal;
+
+/// How long a wait with no timeout lasts. Pro and research get twice as long.
+pub(crate) const DEADLINE: Duration = Duration::from_secs(2 * 3600);
+
+/// A turn for this request, with the send lock if it is this call's to send.
+struct Claim {
+    session: Session,
+    id: TurnId,
+    lock: Option<Lock>,
+}
+
+impl Engine {
+    /// An error means that no turn was made.
+    pub(crate) async fn submit(&self, request: &Request, goal: Goal, call: Call<'_>) -> Result<Report, Problem> {
+        let asked = self.prepare(request).await?;
+        // A follow-up hides the turn before it from `poll`, so that turn's answer is stored first if it can be.
+        if let Some(earlier) =
+            asked.earlier.as_ref().filter(|earlier| earlier.turn(&earlier.latest()).may_hold_an_answer())
+        {
+            let Wait { navigate, skip_files, .. } = *call.wait;
+            let once = Wait { timeout: Some(Duration::ZERO), navigate, skip_files, ..Wait::default() };
+            self.pick_up(Some(&earlier.id), None, Goal::Answer, Call::new(&once, &|_| {})).await;
+        }
+        let claim = || self.claim(&asked, request.idempotency_key.as_deref());
+        let Claim { mut session, mut id, mut lock } = claim()?;
+        call.announce(&session, &id);
+        if lock.is_none() {
+            let report = self.wait_for(session.clone(), id.clone(), Handover::default(), goal, call).await;
+            if report.error.as_ref().is_none_or(|error| error.error_code != Code::NotSent) {
+                return Ok(report);
+            }
+            Claim { session, id, lock } = claim()?;
+            call.announce(&session, &id);
+        }
+        let mut handover = Handover::default();
+        if let Some(_sending) = lock {
+            let mut changed_picker = false;
+            let sending = async {
+                if !asked.left_out.is_empty() {
+                    (call.events)(Event::LeftOut(asked.left_out.clone()));
+                }
+                self.store_inputs(&id, &asked.inputs)?;
+                let uploads = self.store_uploads(&asked, &id)?;
+                self.await_place(&session, &id, call).await?;
+                let sender = Sender { engine: self, asked: &asked, uploads: &uploads, id: &id, call };
+                sender
+                    .deliver(&mut changed_picker)
+                    .await
+                    .inspect_err(|problem| self.pause_after(&session, &id, problem))
+            };
+            handover = match sending.await {
+                Ok(handover) => handover,
+                Err(problem) => {
+                    let mut report = self.give_up_unsent(&session, &id, problem).await;
+                    if changed_picker {
+                        report.warnings.extend(self.put_own_picker_back(&session.vendor).await);
+                    }
+                    return Ok(report);
+                }
+            };
+        }
+        Ok(self.wait_for(session, id, handover, goal, call).await)
+    }
+
+    /// The request's files, and its packed context once that is a file too.
+    fn store_uploads(&self, asked: &Prepared, id: &TurnId) -> Result<Vec<Attachment>, Problem> {
+        let mut uploads = asked.uploads.clone();
+        if let Some(pack) = asked.pack.as_ref().filter(|_| asked.upload_pack) {
+            self.store.save_text(id, Text::Context, &pack.text)?;
+            let path = self.store.text_path(id, Text::Context);
+            let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+            uploads.push(Attachment {
+                name: CONTEXT_FILE.into(),
+                path,
+                size_bytes: pack.text.len() as u64,
+                confirmed: false,
+            });
+            self.store.update(id, |session| session.turn_mut(id).attachments.clone_from(&uploads))?;
+        }
+        Ok(uploads)
+    }
+
+    fn claim(&self, asked: &Prepared, key: Option<&str>) -> Result<Claim, Problem> {
+        let mut turn = Turn::new(&asked.prompt, DEADLINE * if asked.slow { 2 } else { 1 });
+        turn.deadline = asked.deadline.unwrap_or(turn.deadline);
+        turn.model.requested.clone_from(&asked.requested);
+        (turn.attachments, turn.warnings) = (asked.uploads.clone(), asked.warnings.clone());
+        turn.excluded.clone_from(&asked.left_out);
+        (turn.research, turn.archive_mode) = (asked.features.contains(&Feature::Research), asked.archive);
+        let fresh = |turn| match &asked.earlier {
+            Some(session) => self.add_turn(&session.latest(), turn, &asked.prompt, false),
+            None => {
+                let mut session = Session::new(asked.site.vendor(), asked.start_url.clone(), turn);
+                session.temporary =
+                    asked.features.contains(&Feature::Temporary) || asked.site.traits().open_chats.is_some();
+                (session.joined, session.conversation) = (asked.conversation.is_some(), asked.conversation.clone());
+                Ok(Claim { lock: Some(self.store.create(&session, &asked.prompt)?), id: session.latest(), session })
+            }
+        };
+        let Some(key) = key else { return fresh(turn) };
+
+        let _keys = self.store.keys_lock()?;
+        let claim = match self.store.key(key)? {
+            None => fresh(turn)?,
+            Some(KeyRecord { turn: id, request, content }) => {
+                let session = self.store.load_turn(&id)?;
+                match (session.turn(&id).sent(), request == asked.fingerprint) {
+                    (Sent::No, true) => self.add_turn(&id, turn, &asked.prompt, true)?,
+                    // Nothing went under this key, so a corrected request may have it.
+                    (Sent::No, false) => fresh(turn)?,
+                    (_, true) if self.has_same_files(asked, content, &session, &id) => {
+                        return Ok(Claim { session, id, lock: None });
+                    }
+                    (_, true) => {
+                        let message = format!(
+                            "the key {key:?} belongs to session {}, and the files have changed since that was asked",
+                            id.session
+                        );
+                        return Err(Problem::new(Code::KeyConflict, message));
+                    }
+                    (_, false) => {
+                        let message = format!("the key {key:?} belongs to another request, in session {}", id.session);
+                        return Err(Problem::new(Code::KeyConflict, message));
+                    }
+                }
+            }
+        };
+        let key_record =
+            KeyRecord { turn: claim.id.clone(), request: asked.fingerprint.clone(), content: asked.content.clone() };
+        if let Err(problem) = self.store.save_key(key, &key_record) {
+            let _ = self.store.update(&claim.id, |session| session.turn_mut(&claim.id).fail_unsent(problem.clone()));
+            return Err(problem);
+        }
+        Ok(claim)
+    }
+
+    /// Whether the request's files hold what they did for the turn under its key.
+    fn has_same_files(&self, asked: &Prepared, content: Option<String>, session: &Session, id: &TurnId) -> bool {
+        if content.is_some() {
+            return content == asked.content;
+        }
+        // A key from an earlier release has no hash, so what its turn has stored must tell.
+        let turn = session.turn(id);
+        let is_unchanged = |(now, then): (&Attachment, &Attachment)| {
+            let modified = std::fs::metadata(&now.path).and_then(|file| file.modified());
+            now.size_bytes == then.size_bytes && modified.is_ok_and(|at| at <= turn.created_at.into())
+        };
+        let is_stored = |text, now: &str| self.store.text(id, text).is_ok_and(|then| then == now);
+        asked.uploads.iter().zip(&turn.attachments).all(is_unchanged)
+            && asked.pack.as_ref().is_none_or(|pack| match asked.upload_pack {
+                true => is_stored(Text::Context, &pack.text),
+                false => is_stored(Text::Prompt, &asked.prompt),
+            })
+    }
+
+    /// Adds a turn to the session of `after`. With `retry`, it takes that unsent turn's place if it is the latest.
+    fn add_turn(&self, after: &TurnId, turn: Turn, prompt: &str, retry: bool) -> Result<Claim, Problem> {
+        let busy = || {
+            let message = format!("session {} is still waiting for an answer", after.session);
+            Problem::new(Code::SessionBusy, message).in_session(&after.session)
+        };
+        let lock = self.store.wait_for_send_lock(&after.session)?.ok_or_else(busy)?;
+        let session = self.store.try_update(after, |session| {
+            let latest = session.latest();
+            let last = session.turn_mut(&latest);
+            last.abandon_if_unclicked();
+            if last.may_hold_an_answer() {
+                return Err(busy());
+            }
+            if retry && latest == *after {
+                session.turns.pop();
+            }
+            session.turns.push(turn);
+            self.store.save_text(&session.latest(), Text::Prompt, prompt)
+        })?;
+        Ok(Claim { id: session.latest(), session, lock: Some(lock) })
+    }
+
+    async fn give_up_unsent(&self, session: &Session, id: &TurnId, problem: Problem) -> Report {
+        let mut spare_tab = None;
+        let stored = self.store.update(id, |session| {
+            session.turn_mut(id).fail_unsent(problem.clone());
+            // A chat with turns but no address lives only in its tab.
+            if session.reopen_at().is_some() || session.turns.iter().all(|turn| turn.binding.is_none()) {
+                spare_tab = session.tab.take();
+            }
+        });
+        if let Some(tab) = spare_tab {
+            self.retire(&session.vendor, &tab, problem.code).await;
+        }
+        match stored {
+            Ok(session) => session.report(id),
+            Err(_) => Report { sent: Sent::No, ..session.report(id) }.failed(problem),
+        }
+    }
+
+    /// Closes a tab that `code` made useless, unless a person needs it. One such tab is kept for each vendor.
+    pub(crate) async fn retire(&self, vendor: &str, tab: &str, code: Code) {
+        let spare = if code.needs_the_tab() && !self.browser.is_remote(tab) {
+            self.store.keep_tab(vendor, tab).ok().flatten()
+        } else {
+            Some(tab.to_owned())
+        };
+        if let Some(tab) = spare {
+            self.browser.close(&tab).await;
+        }
+    }
+}

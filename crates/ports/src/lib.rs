@@ -1,0 +1,5 @@
+//! The traits that a browser and a site implement for the engine.
+
+pub mod browser;
+pub mod outline;
+pub mod site;

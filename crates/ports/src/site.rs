@@ -1,0 +1,138 @@
+//! What the engine needs from a site.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use lastword_base::Problem;
+use lastword_core::model::{AvailableModels, CheckedChoice, ModelChoice, Selection};
+use lastword_core::page::{Artifact, PageView, Reply};
+use lastword_core::site::{Feature, Heard, Location, Saved, Timing, Traits};
+
+use crate::browser::{self, Probe, Tab, Taps, Traffic};
+use crate::outline::{Checkup, Extent, Item};
+
+/// The sites that an engine can drive.
+pub trait Sites: Send + Sync {
+    /// Their names; the first is the default.
+    fn vendors(&self) -> Vec<String>;
+
+    /// Those that `all` stands for.
+    fn meant_by_all(&self) -> Vec<String>;
+
+    fn site(&self, vendor: &str) -> Result<Arc<dyn Site>, Problem>;
+
+    /// The file in which the user can change a site's rules.
+    fn file_to_edit(&self, vendor: &str) -> PathBuf;
+}
+
+#[async_trait]
+pub trait Site: Send + Sync {
+    /// The name that `--vendor` takes.
+    fn vendor(&self) -> &str;
+
+    /// Names the rules in force, for the proof.
+    fn rules(&self) -> &str;
+
+    fn timing(&self) -> Timing;
+
+    fn traits(&self) -> Traits;
+
+    /// The most UTF-16 units that the site's editor keeps, if it cuts prompts.
+    fn prompt_limit(&self) -> Option<usize>;
+
+    /// Where a new chat begins.
+    fn start_url(&self) -> String;
+
+    fn locate(&self, url: &str) -> Location;
+
+    /// The address that the chat `id`, begun at `start_url`, will have.
+    fn conversation_url(&self, start_url: &str, id: &str) -> Option<String>;
+
+    /// The project, assistant or account that a chat at or from this address belongs to, which is empty for an
+    /// ordinary chat. `None` if no chat is there or can begin there.
+    fn home_of(&self, url: &str) -> Option<String>;
+
+    /// Whether a prompt that is shown with this id keeps it, however new the prompt is.
+    fn is_lasting(&self, id: &str) -> bool;
+
+    /// Whether the address itself asks for a temporary chat.
+    fn is_temporary(&self, url: &str) -> bool;
+
+    /// Where a temporary chat begins that would otherwise begin at `url`.
+    fn temporary_url(&self, url: &str) -> String;
+
+    /// Refuses what no picker of this site could satisfy.
+    fn check_choice(&self, model_choice: &ModelChoice) -> Result<CheckedChoice, Problem>;
+
+    fn check_feature(&self, feature: Feature) -> Result<(), Problem>;
+
+    /// Refuses files, given by name and size, that are past the site's limits.
+    fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem>;
+
+    /// Whether the feature is switched on in the page, as opposed to by the address.
+    fn is_switch(&self, feature: Feature) -> bool;
+
+    async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
+
+    async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
+
+    /// Sets the picker, reads it back from a freshly opened menu, and returns what it showed.
+    async fn choose(&self, tab: &mut dyn Tab, model_choice: &ModelChoice) -> browser::Result<Selection>;
+
+    /// The same for a selection that the picker has shown before. No other label will do.
+    async fn reselect(&self, tab: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection>;
+
+    /// What is selected. The picker is opened only if its button cannot tell.
+    async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection>;
+
+    async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<AvailableModels>;
+
+    async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()>;
+
+    /// Brings a generated image or file into the empty `folder`.
+    async fn fetch(&self, tab: &mut dyn Tab, artifact: &Artifact, folder: &Path) -> browser::Result<PathBuf>;
+
+    /// Archives the chat that the tab shows, and sees the site confirm it.
+    async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()>;
+
+    /// What to copy from the page, beginning at the prompt with one of the ids in `focus`.
+    fn probe(&self, focus: &[String]) -> Probe;
+
+    fn taps(&self) -> &Taps;
+
+    fn read(&self, html: &str, url: &str) -> Result<PageView, Problem>;
+
+    /// Adds to a reply what the HTML of its frame holds.
+    fn read_frame(&self, html: &str, reply: &mut Reply);
+
+    /// The site's own Markdown without the markers that only its page can resolve.
+    fn without_markers(&self, markdown: &str) -> String;
+
+    /// A whole page without account details, chat history or tokens, and with `redact` without the chat's words.
+    fn sanitise(&self, html: &str, redact: bool) -> Result<String, Problem>;
+
+    /// A whole page's controls, each with the reason, if there is one, not to click it.
+    fn outline(&self, html: &str, extent: &Extent) -> Result<Vec<Item>, Problem>;
+
+    /// Whether each of the main rules matches a whole page.
+    fn check_rules(&self, html: &str, url: &str) -> Result<Checkup, Problem>;
+
+    /// A reader for one document's traffic, in the chat `conversation` if that is known.
+    fn stream_parser(&self, conversation: Option<&str>) -> Box<dyn StreamParser>;
+}
+
+/// Follows the page's own answer stream.
+pub trait StreamParser: Send + Sync {
+    fn feed(&mut self, traffic: &Traffic);
+
+    /// The answers that have been heard, oldest first. A connection can carry several chats, and `chat` is ours.
+    /// An exchange at an unknown address is told by carrying the answer that is `shown` on the page.
+    fn answers(&self, chat: Option<&str>, shown: &str) -> Vec<Heard>;
+
+    /// The id that the stream gave the chat.
+    fn conversation(&self) -> Option<&str>;
+
+    /// How the reply to the prompt with this id stood when the page loaded the chat, if that was overheard.
+    fn saved(&self, prompt: &str) -> Option<Saved>;
+}
