@@ -22,7 +22,7 @@ pub const TIMING: Timing = Timing {
 /// `answer` as the judge proves it on a finished page whose saved chat agrees.
 pub fn proven(answer: Answer) -> Proven {
     let reply = Reply { answer, done_marks: vec!["copy".into()], ..Reply::default() };
-    let ours = Exchange { id: Some("ours".into()), reply, ..Exchange::default() };
+    let ours = Exchange { id: Some("u1".into()), reply, ..Exchange::default() };
     let page = PageView { layout: Some("test".into()), exchanges: vec![ours], ..PageView::default() };
     let seen = || Observation {
         page: &page,
