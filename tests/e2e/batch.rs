@@ -182,9 +182,12 @@ async fn every_row_is_checked_before_the_first_send() {
     assert_eq!((&clean[1]["id"], &clean[2]["id"]), (&json!("b-gemini"), &json!("b-chatgpt-pro")));
     let saved = "Liste;;\r\n;;\r\nID; Prompt ;Vendor\r\n;Un café? ;\r\n\r\nb;Thé?;Gemini, ChatGPT:Pro\r\n;;\r\n";
     let utf16 = format!("\u{feff}{}", saved.replace(';', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [format!("\u{feff}{saved}").into(), saved.chars().map(|c| c as u8).collect(), utf16] {
+    for bytes in [format!("\u{feff}{saved}").into(), utf16] {
         assert_eq!(dry_run(bytes).await, clean);
     }
+    case.write("rows.csv", saved.chars().map(|c| c as u8).collect::<Vec<_>>());
+    let legacy = case.run(&["batch", "rows.csv", "--dry-run", "--json"]).await;
+    legacy.fails_with("input.invalid").mentions("/error/message", "line 4; save it as UTF-8");
     case.received(&[]);
 }
 

@@ -121,7 +121,7 @@ impl Settings {
         if path.symlink_metadata().is_err() {
             return Ok(Self { vendors, ..Self::default() });
         }
-        let text = decode::read_file(path, "the config file", 1 << 20)?.text;
+        let text = decode::read_file(path, "the config file", 1 << 20)?;
         Self::parse(&text, vendors).map_err(|why| Problem::input(format!("{}: {why}", path.display())))
     }
 

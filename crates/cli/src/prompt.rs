@@ -22,7 +22,7 @@ pub async fn read(question: &Question) -> Result<String, Problem> {
         if !question.allow_secrets {
             context::check_name(path)?;
         }
-        return Ok(accept(decode::read_file(path, "the prompt file", MOST_BYTES)?, "the prompt file"));
+        return decode::read_file(path, "the prompt file", MOST_BYTES);
     }
     let argument = question.text.clone().filter(|text| text != "-");
     if std::io::stdin().is_terminal() && question.text.as_deref() != Some("-") {
@@ -76,12 +76,5 @@ async fn piped() -> Result<String, Problem> {
             format!("stdin holds more than the {MAX_PROMPT_CHARS} characters that lastword enters"),
         ));
     }
-    Ok(accept(decode::text(&bytes).map_err(|why| Problem::input(format!("stdin {why}")))?, "stdin"))
-}
-
-fn accept(decoded: decode::Decoded, what: &str) -> String {
-    if decoded.guessed {
-        note(&format!("warning: {what} is not UTF-8, and was read as {}", decoded.encoding));
-    }
-    decoded.text
+    decode::text(&bytes).map_err(|why| Problem::input(format!("stdin {why}")))
 }

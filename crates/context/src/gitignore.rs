@@ -87,8 +87,9 @@ fn read(file: &Path) -> io::Result<Option<String>> {
         Ok(metadata) if metadata.len() > MAX_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
         Ok(metadata) if metadata.is_file() => {
             let bytes = fs::read(file)?;
-            // A comment in an unknown encoding must not switch off the rules around it.
-            Ok(Some(decode::text(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes).into(), |file| file.text)))
+            // A comment in an unknown encoding must not switch off the rules around it. Nor must the zero
+            // bytes of UTF-16 that has no byte order mark, as when PowerShell appends a line.
+            Ok(Some(decode::text(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).replace('\0', ""))))
         }
         _ => Ok(None),
     }

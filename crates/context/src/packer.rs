@@ -10,11 +10,12 @@ use std::hash::BuildHasher;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use lastword_base::decode::{self, Decoded, NotText};
+use lastword_base::decode::{self, NotText};
 use lastword_base::{Code, Problem};
 
 use super::paths::{Base, quoted};
-use crate::{Excluded, Pack, Packed, Reason, Selection, document, secrets};
+use crate::selection::{Excluded, Pack, Packed, Reason, Selection};
+use crate::{document, secrets};
 
 /// Enough to tell a binary file without reading the rest of it.
 const HEAD_BYTES: u64 = 1024;
@@ -96,6 +97,7 @@ impl<'a> Packer<'a> {
     fn list(&mut self, path: &Path, is_folder: bool, reason: Reason) {
         if !self.over_budget() {
             let path = self.base.relative(path) + if is_folder { "/" } else { "" };
+            tracing::debug!(path, %reason, "left out of the context");
             self.excluded.push(Excluded { path, reason });
         }
     }
@@ -107,8 +109,8 @@ impl<'a> Packer<'a> {
         }
         match self.read(path) {
             Err(reason) => self.list(path, false, reason),
-            Ok((size, None)) => self.charge(path, estimate(size)),
-            Ok((size_bytes, Some(Decoded { text, encoding, guessed }))) => {
+            Ok((size, None)) => self.count_tokens(path, estimate(size)),
+            Ok((size_bytes, Some(text))) => {
                 if guarded && let Some(found) = secrets::find(&text) {
                     self.list(path, false, Reason::SecretContent);
                     return Some(found);
@@ -118,12 +120,12 @@ impl<'a> Packer<'a> {
                     size_bytes,
                     estimated_tokens: estimate(text.chars().count() as u64),
                     language: document::language(path),
-                    guessed_encoding: guessed.then_some(encoding),
                 };
-                self.charge(path, file.estimated_tokens);
+                self.count_tokens(path, file.estimated_tokens);
                 if self.over_budget() {
                     (self.files, self.excluded) = Default::default();
                 } else {
+                    tracing::debug!(path = file.path, tokens = file.estimated_tokens, "packed into the context");
                     self.files.push((file, text));
                 }
             }
@@ -132,7 +134,7 @@ impl<'a> Packer<'a> {
     }
 
     /// The file's size, and its text while there is a use for it.
-    fn read(&self, path: &Path) -> Result<(u64, Option<Decoded>), Reason> {
+    fn read(&self, path: &Path) -> Result<(u64, Option<String>), Reason> {
         let limit = self.selection.max_file_bytes;
         let metadata = fs::metadata(path).map_err(|_| Reason::Unreadable)?;
         // Opening a pipe would wait for a writer.
@@ -144,7 +146,7 @@ impl<'a> Packer<'a> {
         let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
         let head = file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes).map_err(|_| Reason::Unreadable)?;
         let more = head as u64 == HEAD_BYTES;
-        if (more || self.over_budget()) && decode::starts_as_binary(&bytes) {
+        if (more || self.over_budget()) && decode::text(&bytes) == Err(NotText::Binary) {
             return Err(Reason::Binary);
         }
         if metadata.len() > limit {
@@ -160,13 +162,13 @@ impl<'a> Packer<'a> {
             return Err(Reason::TooLarge);
         }
         match decode::text(&bytes) {
-            Ok(decoded) => Ok((bytes.len() as u64, Some(decoded))),
+            Ok(text) => Ok((bytes.len() as u64, Some(text))),
             Err(NotText::Binary) => Err(Reason::Binary),
             Err(NotText::Encoding { .. }) => Err(Reason::UnknownEncoding),
         }
     }
 
-    fn charge(&mut self, path: &Path, tokens: u64) {
+    fn count_tokens(&mut self, path: &Path, tokens: u64) {
         self.count += 1;
         self.tokens = self.tokens.saturating_add(tokens);
         if self.largest.get(NAMED - 1).is_none_or(|(smallest, _)| tokens >= smallest.0) {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use lastword_base::{Code, Problem};
 
-use crate::Selection;
+use crate::selection::Selection;
 
 pub(super) struct Base {
     /// Absolute, with symlinks resolved.

@@ -118,6 +118,7 @@ fn ignore_rules_hold_however_they_were_saved() {
         ("CRLF", rules.as_bytes().to_vec()),
         ("a byte order mark", format!("\u{FEFF}{rules}").into()),
         ("UTF-16", format!("\u{FEFF}{rules}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        ("UTF-16 with no mark", rules.encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("a comment in Shift-JIS", [b"# \x82\xB1\x82\xF1\n", rules.as_bytes()].concat()),
     ];
     for (name, bytes) in cases {
@@ -160,10 +161,13 @@ fn what_is_not_source_is_listed() {
     tree.write("fits", "x".repeat(3000));
     tree.write("image", [0; 4000]);
     tree.write("late", "x".repeat(2000) + "\0");
+    tree.write("latin", b"caf\xE9");
+    tree.write("unmarked", token().encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     tree.write("sjis", b"\x82\xB1\x82\xF1");
     assert_eq!(
         outcome(&Selection { max_file_bytes: 3000, ..tree.select(".") }),
-        ".editorconfig fits -big:too-large -image:binary -late:binary -sjis:unknown-encoding"
+        ".editorconfig fits -big:too-large -image:binary -late:binary -latin:unknown-encoding -sjis:unknown-encoding \
+         -unmarked:binary"
     );
 }
 
@@ -171,7 +175,10 @@ fn what_is_not_source_is_listed() {
 fn secrets_go_only_when_named_and_allowed() {
     let tree = Tree::of("a/.env a/.ssh/config a/tokenizer.rs");
     tree.write("a/late.js", format!("{}'{}'", "// filler\n".repeat(5000), token()));
-    tree.write("a/wide.txt", token().encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    tree.write(
+        "a/wide.txt",
+        format!("\u{FEFF}{}", token()).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
     let rest = "-a/.ssh/:secret-name -a/late.js:secret-content -a/wide.txt:secret-content";
     let walked = format!("a/tokenizer.rs -a/.env:secret-name {rest}");
     let refused = |finding| format!("context.secret: {finding}; `--allow-secrets` sends it all the same");
@@ -209,13 +216,13 @@ fn the_budget_is_exact_and_its_refusal_names_the_largest() {
 fn the_document_and_its_inventory_are_pinned() {
     let tree = Tree::of("");
     tree.write("a.md", "\u{FEFF}````\r\né  ");
-    tree.write("b.RS", b"// caf\xE9\n");
+    tree.write("b.RS", "// café\n");
     tree.write("cv", "");
     tree.write("d.pem", "");
     let expected = serde_json::json!({
         "files": [
             {"path": "a.md", "sizeBytes": 13, "estimatedTokens": 19, "language": "markdown"},
-            {"path": "b.RS", "sizeBytes": 8, "estimatedTokens": 19, "language": "rust", "guessedEncoding": "Windows-1252"},
+            {"path": "b.RS", "sizeBytes": 9, "estimatedTokens": 19, "language": "rust"},
             {"path": "cv", "sizeBytes": 0, "estimatedTokens": 16, "language": "text"},
         ],
         "excluded": [{"path": "d.pem", "reason": "secret-name"}],

@@ -10,7 +10,8 @@ use super::gitignore::Rules;
 use super::packer::Packer;
 use super::paths::{Base, quoted};
 use super::pattern::{Fit, Glob, Patterns, Search};
-use crate::{Reason, secrets};
+use crate::secrets;
+use crate::selection::Reason;
 
 const VERSION_CONTROL: [&str; 5] = [".git", ".hg", ".svn", ".jj", ".bzr"];
 
@@ -73,7 +74,7 @@ impl Walk<'_, '_> {
                 if fit == Fit::No {
                     continue;
                 }
-                if let Some(reason) = self.objection(&path, &real, kind, &rules) {
+                if let Some(reason) = self.reason_to_leave_out(&path, &real, kind, &rules) {
                     self.leave_out(&path, kind.is_dir(), fit, reason);
                 } else if kind.is_dir() {
                     folders.push((path, rules.clone(), real));
@@ -86,7 +87,7 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    fn objection(&self, path: &Path, real: &Path, kind: FileType, rules: &Rules) -> Option<Reason> {
+    fn reason_to_leave_out(&self, path: &Path, real: &Path, kind: FileType, rules: &Rules) -> Option<Reason> {
         let is_secret = if kind.is_dir() { secrets::in_secret_folder } else { secrets::has_secret_name };
         if self.patterns.excludes(self.base, path, kind.is_dir()) {
             Some(Reason::ExcludedByPattern)

@@ -80,12 +80,6 @@ pub(crate) fn pack(request: &Request, max_tokens: Option<u64>) -> Result<Option<
     context::pack(&Selection { max_tokens: max_tokens.unwrap_or(selection.max_tokens), ..selection }).map(Some)
 }
 
-pub(crate) fn pack_warnings(pack: &Pack) -> impl Iterator<Item = String> {
-    pack.files
-        .iter()
-        .filter_map(|file| Some(format!("encoding-guessed: {} was read as {}", file.path, file.guessed_encoding?)))
-}
-
 /// What nobody asked to have left out comes first, since a long list may be cut.
 pub(crate) fn left_out(excluded: &[Excluded]) -> Vec<LeftOut> {
     let mut sorted: Vec<_> = excluded.iter().collect();

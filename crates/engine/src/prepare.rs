@@ -16,7 +16,7 @@ use lastword_store::CONTEXT_FILE;
 use serde::Serialize;
 
 use crate::engine::Engine;
-use crate::inputs::{pack, pack_warnings, uploads};
+use crate::inputs::{pack, uploads};
 use crate::request::{MAX_PROMPT_CHARS, Request, UsualModel};
 
 /// Packed context goes in the prompt while the two together are no longer than this.
@@ -209,7 +209,6 @@ impl Engine {
                 Some(inline) => prompt = inline,
                 None => upload_pack = true,
             }
-            warnings.extend(pack_warnings(pack));
         }
         if site.traits().trims_prompts && prompt.trim() != prompt {
             warnings.push(format!("prompt-trimmed: {} drops the white space around a prompt", site.vendor()));

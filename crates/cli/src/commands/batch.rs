@@ -83,15 +83,12 @@ async fn check(engine: &Engine, args: &args::Batch) -> Result<Batch, Refusal> {
     if ["xlsx", "xlsm", "xls", "ods", "numbers"].contains(&&*extension) {
         return Err(Problem::input(format!("{} is a workbook; save the sheet as CSV", args.file.display())).into());
     }
-    let decoded = match args.file.to_str() {
+    let text = match args.file.to_str() {
         Some("-") => decode::read(std::io::stdin().lock(), "stdin", MOST_BYTES)?,
         _ => decode::read_file(&args.file, "the batch file", MOST_BYTES)?,
     };
-    if decoded.guessed {
-        note(&format!("warning: the batch file is not UTF-8, and was read as {}", decoded.encoding));
-    }
     let format = match args.format.as_deref().map(str::to_lowercase).as_deref() {
-        None => Format::of(&args.file, &decoded.text),
+        None => Format::of(&args.file, &text),
         Some("text") => Format::Lines,
         Some("jsonl") => Format::Json,
         Some(_) => Format::Table,
@@ -102,7 +99,7 @@ async fn check(engine: &Engine, args: &args::Batch) -> Result<Batch, Refusal> {
         allow_secrets: args.allow_secrets,
         base: args.file.parent().map(Path::to_owned).unwrap_or_default(),
     };
-    Batch::check(engine, &decoded.text, format, &common).await
+    Batch::check(engine, &text, format, &common).await
 }
 
 /// The tables and the report must replace neither an input nor each other.

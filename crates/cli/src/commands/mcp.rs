@@ -39,7 +39,7 @@ pub async fn run(setup: &Setup, args: &Mcp, program: Program) -> Result<u8, Prob
 
 fn policy(path: &Path) -> Result<Policy, Problem> {
     let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("the policy file {}: {why}", path.display()));
-    let text = decode::read_file(path, "the policy file", 1 << 20)?.text;
+    let text = decode::read_file(path, "the policy file", 1 << 20)?;
     // Serde would also take an array, as the fields in their order.
     let fields: serde_json::Map<_, _> = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
     serde_path_to_error::deserialize(serde_json::Value::Object(fields)).map_err(|error| refuse(&error))

@@ -61,7 +61,7 @@ struct List {
 
 impl List {
     fn read(path: &Path) -> Result<Self, Problem> {
-        let text = decode::read_file(path, "the context file", 8 << 20)?.text;
+        let text = decode::read_file(path, "the context file", 8 << 20)?;
         let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
         let parsed = match &*opening {
             "{\"" | "{}" => serde_json::from_str(&text),
@@ -204,12 +204,6 @@ impl Composed {
 
     pub fn files(&self) -> impl Iterator<Item = &Packed> {
         self.pack.iter().flat_map(|pack| &pack.files)
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        let guessed =
-            |file: &Packed| Some(format!("encoding-guessed: {} was read as {}", file.path, file.guessed_encoding?));
-        self.files().filter_map(guessed).collect()
     }
 
     /// A result's `contextPack`.

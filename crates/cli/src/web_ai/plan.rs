@@ -31,8 +31,7 @@ impl Layer {
         let wait = collect.wait(&aim.vendor, target, &policy)?;
         let composed = question.compose(&aim.vendor, &patterns, preview)?;
         let session = aim.id().map(str::to_owned);
-        let warnings = [aim.warnings, composed.warnings()].concat();
-        Ok(Plan { vendor: aim.vendor, composed, warnings, session, chosen, wait })
+        Ok(Plan { vendor: aim.vendor, composed, warnings: aim.warnings, session, chosen, wait })
     }
 
     /// A plan that can be sent.

@@ -31,7 +31,7 @@ fn load(path: &Path, lifted: &[Lift]) -> Result<Policy, Failure> {
     if !inside {
         return Err(refuse("policy.path-traversal", &"it must be a file under the working directory"));
     }
-    let text = decode::read_file(path, "the file", 1 << 20).map_err(|problem| misshapen(&problem))?.text;
+    let text = decode::read_file(path, "the file", 1 << 20).map_err(|problem| misshapen(&problem))?;
     let mut fields: Map<String, Value> = serde_json::from_str(&text).map_err(|error| misshapen(&error))?;
     if let Some(version) = fields.get("version").filter(|version| **version != 1) {
         return Err(refuse("policy.version-unsupported", &format!("its version is {version}, and only 1 is known")));

@@ -8,13 +8,13 @@ use regex::bytes::Regex;
 use super::value::{self, could_be_passphrase, could_be_password, could_be_token, is_random, is_unlike_a_word};
 
 /// The words that say of a name that it holds a secret.
-static TELLING: LazyLock<Regex> = LazyLock::new(|| {
+static SECRET_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     let words = "pass(?:word|wd|phrase)?|pwd?|secret|token|key|credentials?|auth|bearer|basic|identified by";
     Regex::new(&format!("(?i-u){words}")).expect("the pattern is valid")
 });
 
 /// What can stand between a name and its value. The groups say which form it is.
-static JOINT: LazyLock<Regex> = LazyLock::new(|| {
+static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         r#"(?<beside>\\?["']?(?:,?\s{1,80}(?:[+-]\s{1,80})?)"?(?i:value)"?[ ]?[:=][ ]?)"#,
         r#"(?:\\?["']\]?)?[ \t]*(?::[ ]?(?:&(?:'static )?)?[A-Za-z\[\]]{3,14}[ ]|[ ]string[ ])?(?<sign>:=|=>|\?=|={1,3}|:|\|\||\?\?)[ \t]*(?<below>\r?\n[ \t]+)?"#,
@@ -33,7 +33,7 @@ pub fn find(text: &str) -> impl Iterator<Item = (&'static str, usize)> {
     // Most prompts have none of these, and are spared the patterns.
     let lower = text.to_ascii_lowercase();
     let hints = ["pass", "pw", "secret", "token", "key", "credential", "auth", "bearer", "identified"];
-    let names = hints.iter().any(|hint| lower.contains(hint)).then(|| TELLING.find_iter(text.as_bytes()));
+    let names = hints.iter().any(|hint| lower.contains(hint)).then(|| SECRET_WORDS.find_iter(text.as_bytes()));
     let assigned = names.into_iter().flatten().filter_map(|end| Some((assigned_at(text, end.range())?, end.start())));
     let logins = text.match_indices("://").chain(text.match_indices(r":\/\/"));
     let logins = logins.filter(|(at, mark)| has_password(&text[at + mark.len()..]));
@@ -91,7 +91,7 @@ fn is_constant(name: &str) -> bool {
     !name.contains(|c: char| c.is_ascii_lowercase())
 }
 
-/// Whether a name that goes on so after its telling word still holds the secret itself, as `PASSWORD_PROD` does.
+/// Whether a name that goes on so after its secret word still holds the secret itself, as `PASSWORD_PROD` does.
 fn is_only_qualified(name: &str, ending: &str) -> bool {
     const ABOUT_IT: &str = "ALG ARN CHARS DIR ENV ERROR FIELD FILE FORMAT HASH HEADER ID LABEL LENGTH NAME PARAM PATH \
         PATTERN PREFIX PROMPT REGEX SIZE TTL TYPE URI URL VAR";
@@ -104,24 +104,24 @@ fn is_only_qualified(name: &str, ending: &str) -> bool {
         || ending.strip_prefix('_').is_some_and(is_qualifier)
 }
 
-/// The kind of secret that is assigned to the name which has a telling word at `word`, if one is.
+/// The kind of secret that is assigned to the name which has one of the secret words at `word`, if one is.
 fn assigned_at(text: &str, word: Range<usize>) -> Option<&'static str> {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let following = near(&text[word.end..]);
     let after = following.trim_start_matches(is_in_name);
-    let joint = JOINT.captures(after.as_bytes())?;
+    let separator = SEPARATOR.captures(after.as_bytes())?;
     let line = &text[text.ceil_char_boundary(word.start.saturating_sub(100))..word.start];
     let line = line.rsplit('\n').next().unwrap_or(line);
     let before = line.trim_end_matches(|c| is_in_name(c) || "-.".contains(c));
     let name = &text[word.start - (line.len() - before.len())..word.end];
     let ending = &following[..following.len() - after.len()];
     let holds = holds(name, &text[word], before).filter(|_| is_only_qualified(name, ending))?;
-    let (between, rest) = after.split_at(joint.get(0)?.end());
-    let is = |form| joint.name(form).is_some();
+    let (between, rest) = after.split_at(separator.get(0)?.end());
+    let is = |form| separator.name(form).is_some();
     let written = Written::at(rest, is("tag"))?;
 
     let is_option = name.starts_with("--") || before.ends_with("ENV ") || before.contains("login ");
-    let assigns = match joint.name("sign").map(|sign| sign.as_bytes()) {
+    let assigns = match separator.name("sign").map(|sign| sign.as_bytes()) {
         // A choice between two texts, as in `hidden ? "password" : "text"`.
         Some(b":") if before.contains(" ? ") => false,
         Some(sign) => written.quoted || !(is("below") || matches!(sign, b"==" | b"===" | b"||" | b"??")),

@@ -41,6 +41,10 @@ pub fn in_secret_folder(folder: &Path) -> bool {
     })
 }
 
+pub fn is_or_links_to_secret_name(path: &Path) -> bool {
+    has_secret_name(path) || path.canonicalize().is_ok_and(|real| has_secret_name(&real))
+}
+
 pub fn has_secret_name(file: &Path) -> bool {
     let lower = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let whole = without_copy_marks(&lower(file));

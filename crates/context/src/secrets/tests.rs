@@ -1,5 +1,6 @@
 //! Secrets are put together at run time, so that this file holds none.
 
+use std::fs;
 use std::io::{Cursor, Write};
 
 use proptest::prelude::*;

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
-use super::{Finding, has_secret_name, is_or_links_to_secret_name, secrets_in};
+use super::finding::{Finding, secrets_in};
+use super::names::{has_secret_name, is_or_links_to_secret_name};
 
 pub(super) const CHUNK: usize = 1 << 20;
 /// Chunks overlap by twice this, so a secret up to this long is seen whole and with what precedes it.
@@ -54,7 +55,7 @@ impl Unpacker {
         if is_zip(&head) {
             // A zip's list of files is at its end.
             let mut copy = tempfile::tempfile()?;
-            self.charge(io::copy(&mut whole.take(self.bytes_left.saturating_add(1)), &mut copy)?)?;
+            self.count_bytes(io::copy(&mut whole.take(self.bytes_left.saturating_add(1)), &mut copy)?)?;
             self.zip(copy, depth)
         } else if head.starts_with(b"\x1F\x8B\x08") {
             self.any(&mut flate2::read::MultiGzDecoder::new(whole), depth + 1)
@@ -100,7 +101,7 @@ impl Unpacker {
         Ok(finding.map(|finding| Finding::Member(name, Box::new(finding))))
     }
 
-    fn charge(&mut self, bytes: u64) -> io::Result<()> {
+    fn count_bytes(&mut self, bytes: u64) -> io::Result<()> {
         let too_large = || io::Error::other(format!("it unpacks to more than {} GiB", MOST_BYTES >> 30));
         self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(too_large)?;
         Ok(())
@@ -110,7 +111,7 @@ impl Unpacker {
         let (mut window, mut start, mut width, mut lines_before) = (Vec::new(), 0, 2, 0);
         loop {
             let read = source.take(CHUNK as u64).read_to_end(&mut window)?;
-            self.charge(read as u64)?;
+            self.count_bytes(read as u64)?;
             if start == 0 && matches!(window[..], [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..]) {
                 width = 4;
             }

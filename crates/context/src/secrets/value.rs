@@ -78,15 +78,15 @@ fn longest_consonant_run(word: &str) -> usize {
     word.split(|c| "aeiouy".contains(c)).map(str::len).max().unwrap_or(0)
 }
 
-/// Whether it looks drawn by lot, and so can be no name in a program.
+/// Whether it looks random, and so can be no name in a program.
 pub fn is_random(value: &str) -> bool {
     let words = words(value);
-    let is_spoken = |word: &&String| {
+    let is_pronounceable = |word: &&String| {
         word.len() >= 3 && longest_consonant_run(word) < word.len().min(5) && word.contains(|c: char| c > 'f')
     };
-    let spoken: usize = words.iter().filter(is_spoken).map(String::len).sum();
+    let pronounceable: usize = words.iter().filter(is_pronounceable).map(String::len).sum();
     let changes = changes_of_kind(value);
-    changes >= 2 && (spoken * 2 < value.len() || changes * 3 >= value.len())
+    changes >= 2 && (pronounceable * 2 < value.len() || changes * 3 >= value.len())
 }
 
 fn is_stand_in(value: &str) -> bool {
@@ -114,11 +114,11 @@ pub fn is_unlike_a_word(value: &str) -> bool {
     let is_phrase = words.len() >= 4 || matches!(&words[..], [word] if word.len() >= 16);
     let names_itself = words.iter().any(|word| ["password", "secret", "token", "key"].contains(&word.as_str()));
     let is_path = value.contains(['.', '/', ':']);
-    let is_unspeakable = words.iter().any(|word| longest_consonant_run(word) >= 5);
+    let is_unpronounceable = words.iter().any(|word| longest_consonant_run(word) >= 5);
     value.chars().filter(char::is_ascii).count() * 2 > value.len()
         && (value.contains(|c: char| c.is_ascii_digit())
             || has_sign
-            || (is_unspeakable && words.len() == 1)
+            || (is_unpronounceable && words.len() == 1)
             || is_random(value)
             || (is_phrase && !names_itself && !is_path))
 }

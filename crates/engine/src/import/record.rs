@@ -13,14 +13,11 @@ const MOST_BYTES: u64 = 256 << 20;
 pub(super) fn read(source: &Path) -> Result<(PathBuf, Vec<Value>), Problem> {
     let path = if source.is_dir() { source.join(STORE_FILE) } else { source.to_owned() };
     let refuse = |why: &str| Problem::input(format!("agbrowse's store `{}` {why}", path.display()));
-    let decoded = decode::read_file(&path, "agbrowse's store", MOST_BYTES)?;
-    if decoded.guessed {
-        return Err(refuse("is not Unicode, so its answers could be misread; save it as UTF-8"));
-    }
-    if decoded.text.trim().is_empty() {
+    let text = decode::read_file(&path, "agbrowse's store", MOST_BYTES)?;
+    if text.trim().is_empty() {
         return Err(refuse("is empty"));
     }
-    let mut store: Value = serde_json::from_str(&without_lone_surrogates(decoded.text))
+    let mut store: Value = serde_json::from_str(&without_lone_surrogates(text))
         .map_err(|error| refuse(&format!("is damaged: {error}")))?;
     if let Some(version) = store.get("version").filter(|version| version.as_f64() != Some(1.0)) {
         return Err(refuse(&format!("has the version {version}, and only 1 is known")));
