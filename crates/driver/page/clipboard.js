@@ -1,4 +1,4 @@
-// Takes what a Copy button hands to the clipboard, and keeps it from getting there.
+// Takes what a Copy button gives to the clipboard, and keeps it from getting there.
 /* exported copyThrough */
 
 const COPY_LIMIT_MS = 5000;

@@ -35,7 +35,7 @@ function select(editor, atEnd) {
   }
   getSelection()?.selectAllChildren((atEnd && editor.lastElementChild) || editor);
   if (atEnd) getSelection()?.collapseToEnd();
-  // Editors keep a selection of their own, and would hear of this one only after the current task.
+  // Editors keep a selection of their own, and would learn of this one only after the current task.
   document.dispatchEvent(new Event('selectionchange'));
 }
 

@@ -1,4 +1,4 @@
-// Moves files in and out: it catches a file chooser before it opens, and fetches what an answer offers.
+// Moves files in and out: it catches a file chooser before it opens, and fetches the files of an answer.
 /* exported catchChooser, caughtChooser, fetchFile, fetchedPiece, folderInput, folderListing, takeListed */
 
 /** @type {Promise<HTMLInputElement | null>} */

@@ -3,7 +3,7 @@
 // It lives in the page, so a process that attaches later still learns how a stream ended. An exchange at an address
 // that the site's rules do not list is held back, and enters the record only if it may be the answer's.
 /* global noteChange */
-/* exported traffic, record, trafficAfter, noteTraffic, expectPrompt, hearWorkers */
+/* exported traffic, record, trafficAfter, noteTraffic, expectPrompt, recordWorkers */
 
 /** @typedef {{serial: number, channel: number, kind: string, value?: string | number}} Traffic */
 
@@ -142,7 +142,7 @@ function noteTraffic(channel, kind, value) {
  * Takes in what `relayTraffic` posts from workers.
  * @param {string} name
  */
-function hearWorkers(name) {
+function recordWorkers(name) {
   /** @type {Map<string, Set<number>>} Each worker's open channels. */
   const workers = new Map();
   new BroadcastChannel(name).onmessage = ({ data: [worker, channel, kind, value] }) => {

@@ -1,7 +1,7 @@
 // The calls that the driver makes. The files of this folder are joined into one
 // function, so nothing but the object that `start` returns is visible to the page.
 /* global DOCUMENT, aim, aimEnter, postOnce, catchChooser, caughtChooser, changes, clearEditor, copyThrough, digest, elementOf, enterText, fetchFile,
-   expectPrompt, fetchedPiece, folderInput, folderListing, guardClicks, handleOf, hearWorkers, isHalfClick, isIdle,
+   expectPrompt, fetchedPiece, folderInput, folderListing, guardClicks, handleOf, recordWorkers, isHalfClick, isIdle,
    isUploading, links, nextChange, noteTraffic, presses, seek, settleClick, snapshot, takeListed, taps, tapTraffic, traffic,
    trafficAfter, unfold, watchChanges, watchPresses */
 /* exported start */
@@ -11,10 +11,10 @@
  * @typedef {{document: string, digest: string, dom: number, any: number, serial: number, reusable: boolean}} Known
  */
 
-const HEARD_ALL = document.readyState === 'loading';
+const RECORDED_FROM_START = document.readyState === 'loading';
 
 /** A machine with only a loopback network is always "offline", and a page that loaded there is none the worse. */
-const LOADED_OFFLINE = !navigator.onLine && HEARD_ALL;
+const LOADED_OFFLINE = !navigator.onLine && RECORDED_FROM_START;
 
 /**
  * Waits for a change, then copies the page.
@@ -46,7 +46,7 @@ async function look(probe, before, atLeastMs, atMostMs) {
     faulted: taps.faulted,
     uploading: isUploading(),
     online: navigator.onLine || LOADED_OFFLINE,
-    heardAll: HEARD_ALL,
+    heardAll: RECORDED_FROM_START,
     traffic: trafficAfter(known?.serial ?? 0),
   };
 }
@@ -94,7 +94,7 @@ function start(listed, ...workers) {
     guardClicks();
     watchPresses();
     tapTraffic(listed, noteTraffic);
-    workers.forEach(hearWorkers);
+    workers.forEach(recordWorkers);
   }
   return {
     inFrame,

@@ -101,19 +101,19 @@ function openChannel(url, body) {
 }
 
 /**
- * Calls `hear` after each call of a method. Nothing that goes wrong there reaches the page.
+ * Calls `observe` after each call of a method. Nothing that goes wrong there reaches the page.
  * @param {object} owner
  * @param {string} name
- * @param {(self: any, args: any[], result: any) => void} hear
+ * @param {(self: any, args: any[], result: any) => void} observe
  */
-function afterCall(owner, name, hear) {
+function afterCall(owner, name, observe) {
   const listening = new Proxy(Reflect.get(owner, name), {
     apply(target, self, args) {
       const result = Reflect.apply(target, self, args);
       try {
-        hear(self, args, result);
+        observe(self, args, result);
       } catch {
-        // A stream that cannot be heard is no witness.
+        // A stream that cannot be recorded proves nothing, and that is all.
       }
       return result;
     },
@@ -126,7 +126,7 @@ function afterCall(owner, name, hear) {
  * @param {Promise<Response>} pending
  * @param {boolean} listed
  */
-async function hearFetch(channel, pending, listed) {
+async function recordFetch(channel, pending, listed) {
   try {
     const response = await pending;
     taps.note(channel, 'status', response.status);
@@ -149,31 +149,31 @@ async function hearFetch(channel, pending, listed) {
  * @param {XMLHttpRequest} request
  * @param {boolean} listed
  */
-function hearRequest(channel, request, listed) {
+function recordRequest(channel, request, listed) {
   const listening = new AbortController();
-  let heard = -1;
-  const hear = () => {
+  let recorded = -1;
+  const observe = () => {
     if (request.readyState < XMLHttpRequest.HEADERS_RECEIVED || request.status === 0) return;
-    if (heard < 0) taps.note(channel, 'status', request.status);
-    if (!listed && heard > MOST_UNLISTED) return;
+    if (recorded < 0) taps.note(channel, 'status', request.status);
+    if (!listed && recorded > MOST_UNLISTED) return;
     const text = ['', 'text'].includes(request.responseType) ? request.responseText : '';
-    heard = Math.max(heard, 0);
-    if (text.length > heard) taps.note(channel, 'data', text.slice(heard));
-    heard = text.length;
+    recorded = Math.max(recorded, 0);
+    if (text.length > recorded) taps.note(channel, 'data', text.slice(recorded));
+    recorded = text.length;
   };
   const finish = () => {
-    hear();
+    observe();
     taps.note(channel, request.status === 0 ? 'cut' : 'end');
     listening.abort();
   };
-  request.addEventListener('readystatechange', hear, { signal: listening.signal });
+  request.addEventListener('readystatechange', observe, { signal: listening.signal });
   request.addEventListener('loadend', finish, { signal: listening.signal });
 }
 
 function tapFetch() {
   afterCall(globalThis, 'fetch', (_, [url, options], pending) => {
     const listed = isListed(url);
-    hearFetch(openChannel(url, options?.body), pending, listed);
+    recordFetch(openChannel(url, options?.body), pending, listed);
     if (listed) return;
     const over = notePending(url, options?.body);
     /** @type {Promise<Response>} */ (pending).then(
@@ -191,7 +191,7 @@ function tapRequests() {
     if (request.readyState === XMLHttpRequest.DONE) return;
     const url = addresses.get(request);
     const listed = isListed(url);
-    hearRequest(openChannel(url, body), request, listed);
+    recordRequest(openChannel(url, body), request, listed);
     if (listed) return;
     const over = notePending(url, body);
     let abandoned = false;
@@ -226,10 +226,10 @@ function tapSockets() {
   });
 }
 
-/** A page hears only the names that it asks for, so the same goes here. The events are recorded as they were sent. */
+/** A page gets only the events that it asks for, so the same goes here. The events are recorded as they were sent. */
 function tapEventSources() {
   const listen = EventTarget.prototype.addEventListener;
-  /** @type {WeakMap<EventSource, {hear: (event: Event) => void, cut: () => void}>} */
+  /** @type {WeakMap<EventSource, {observe: (event: Event) => void, cut: () => void}>} */
   const listeners = new WeakMap();
   /** @param {EventSource} source */
   const tap = (source) => {
@@ -239,7 +239,7 @@ function tapEventSources() {
       channel = 0;
     };
     /** @param {Event} event */
-    const hear = (event) => {
+    const observe = (event) => {
       if (event.type === 'open') channel ||= openChannel(source.url);
       if (event instanceof MessageEvent) {
         taps.note(channel, 'data', `event: ${event.type}\ndata: ${event.data.replaceAll('\n', '\ndata: ')}\n\n`);
@@ -247,12 +247,12 @@ function tapEventSources() {
         cut();
       }
     };
-    listeners.set(source, { hear, cut });
-    for (const type of ['open', 'message', 'error']) listen.call(source, type, hear, true);
+    listeners.set(source, { observe, cut });
+    for (const type of ['open', 'message', 'error']) listen.call(source, type, observe, true);
   };
   // As capturing listeners, ours run before the page's own, which may close the source.
   afterCall(EventSource.prototype, 'addEventListener', (source, [type]) => {
-    listen.call(source, type, listeners.get(source)?.hear ?? null, true);
+    listen.call(source, type, listeners.get(source)?.observe ?? null, true);
   });
   afterCall(EventSource.prototype, 'close', (source) => listeners.get(source)?.cut());
   globalThis.EventSource = new Proxy(EventSource, {

@@ -6,12 +6,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
+use serde_json::json;
+use thirtyfour::Capabilities;
 use thirtyfour::manager::{Status, StdioMode, WebDriverManager};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
+use crate::config::Config;
 use crate::devtools::DevTools;
-use crate::{Config, find, secret, session};
+use crate::webdriver::brief;
+use crate::{find, secret};
 
 pub(crate) struct Chromedriver {
     pub url: String,
@@ -70,7 +74,7 @@ impl Chromedriver {
     /// The driver announces its version and the port that it chose.
     async fn spawn(path: &Path) -> Result<Self, String> {
         // Whoever can reach a driver can have it run any program.
-        let base = secret::draw().map_err(|problem| problem.message)?;
+        let base = secret::generate().map_err(|problem| problem.message)?;
         let mut process =
             Process::spawn(path, &format!("--url-base={base}")).map_err(|error| format!("does not start ({error})"))?;
         let mut lines = BufReader::new(process.child.stdout.take().ok_or("has no output")?).lines();
@@ -90,8 +94,22 @@ impl Chromedriver {
         let (major_version, port) = announced.ok_or("does not start")?;
         // A driver whose output is not read would block on it.
         tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+        tracing::debug!(path = %path.display(), major_version, "started chromedriver");
         Ok(Self { url: format!("http://127.0.0.1:{port}/{base}/"), major_version, process: Mutex::new(process) })
     }
+}
+
+pub(crate) fn capabilities(browser: &DevTools) -> Capabilities {
+    let (name, options) =
+        if browser.is_edge() { ("MicrosoftEdge", "ms:edgeOptions") } else { ("chrome", "goog:chromeOptions") };
+    // `webSocketUrl` must never be among these: asking for BiDi blanks one of the browser's tabs.
+    let asked = json!({
+        "browserName": name,
+        "pageLoadStrategy": "none",
+        "unhandledPromptBehavior": "dismiss",
+        options: {"debuggerAddress": browser.address},
+    });
+    serde_json::from_value(asked).unwrap_or_default()
 }
 
 /// The manager relies on `Drop` to end its driver, so it is used only to get the file.
@@ -105,10 +123,10 @@ async fn fetch(browser: &DevTools) -> Result<PathBuf, String> {
             }
         })
         .build();
-    let launching = async { manager.launch(session::capabilities(browser)).await?.quit().await };
+    let launching = async { manager.launch(capabilities(browser)).await?.quit().await };
     let launched = tokio::time::timeout(Duration::from_secs(120), launching).await;
     found.get().cloned().ok_or_else(|| match launched {
-        Ok(Err(error)) => session::brief(&error),
+        Ok(Err(error)) => brief(&error),
         _ => "timed out".to_owned(),
     })
 }

@@ -75,7 +75,8 @@ impl Connection {
         let (reply, replied) = oneshot::channel();
         // If the socket has closed, the reply's sender is dropped here.
         let _ = self.calls.send(Call { method: method.to_owned(), params, reply });
-        match in_time(replied).await? {
+        let reply = in_time(replied).await.inspect_err(|_| tracing::debug!(method, "a DevTools call timed out"))?;
+        let outcome = match reply {
             Ok(mut reply) => match reply["error"]["message"].as_str() {
                 Some("Target crashed") => Err(BrowserError::TabGone),
                 Some(why @ "Session with given id not found.") => Err(BrowserError::Disconnected(why.to_owned())),
@@ -84,7 +85,8 @@ impl Connection {
             },
             Err(_) if *self.target_gone.borrow() => Err(BrowserError::TabGone),
             Err(_) => Err(BrowserError::Disconnected("the connection closed".into())),
-        }
+        };
+        outcome.inspect_err(|error| tracing::debug!(method, %error, "a DevTools call failed"))
     }
 }
 
@@ -95,7 +97,17 @@ pub(crate) async fn in_time<T>(call: impl Future<Output = T>) -> Result<T> {
     tokio::time::timeout(CALL_LIMIT, call).await.map_err(late)
 }
 
-/// Sends the calls and hands out their replies, until either end goes away.
+/// What may be logged of an error. Its text can quote a page, or a driver's secret address.
+pub(crate) fn kind_of(error: &BrowserError) -> &'static str {
+    match error {
+        BrowserError::TabGone => "tab gone",
+        BrowserError::Disconnected(_) => "disconnected",
+        BrowserError::Interrupted(_) => "interrupted",
+        BrowserError::Failed(problem) => problem.code.as_str(),
+    }
+}
+
+/// Sends the calls and passes on their replies, until either end goes away.
 async fn exchange(
     mut socket: WebSocketStream<MaybeTlsStream<TcpStream>>,
     mut asked: mpsc::UnboundedReceiver<Call>,

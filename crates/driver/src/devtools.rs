@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::connection::{Connection, Dialogs, in_time};
-use crate::hearing::Scripts;
+use crate::recorder::Scripts;
 
 const LIMIT: Duration = Duration::from_secs(10);
 
@@ -96,6 +96,7 @@ impl DevTools {
     }
 
     fn unanswered(&self, error: &reqwest::Error) -> BrowserError {
+        tracing::debug!(address = self.address, timed_out = error.is_timeout(), "the browser does not answer");
         self.broken(if error.is_timeout() { "timed out" } else { "the connection failed" })
     }
 
@@ -104,9 +105,13 @@ impl DevTools {
         Ok(targets.into_iter().filter(|target| target.kind == "page").collect())
     }
 
+    /// Opens the browser's own socket.
+    pub async fn connect(&self) -> Result<Connection> {
+        Connection::open(&format!("ws://{}{}", self.address, self.identity), Dialogs::LeaveToPerson).await
+    }
+
     async fn command(&self, method: &str, params: Value) -> Result<Value> {
-        let socket = format!("ws://{}{}", self.address, self.identity);
-        Connection::open(&socket, Dialogs::LeaveToPerson).await?.call(method, params).await
+        self.connect().await?.call(method, params).await
     }
 
     pub async fn open_tab(&self, url: &str, in_front: bool) -> Result<String> {
@@ -115,8 +120,8 @@ impl DevTools {
         opened["targetId"].as_str().map(str::to_owned).ok_or_else(|| self.broken("it opens no tab"))
     }
 
-    /// Has the keeper listen to a tab for as long as that is open.
-    pub async fn hear(&self, tab: &str, scripts: &Scripts) -> Result<()> {
+    /// Has the keeper record a tab's traffic for as long as that is open.
+    pub async fn record(&self, tab: &str, scripts: &Scripts) -> Result<()> {
         let asked = in_time(self.http.post(self.url("http", &format!("hear/{tab}"))).json(scripts).send()).await?;
         asked.and_then(reqwest::Response::error_for_status).map(drop).map_err(|error| self.unanswered(&error))
     }

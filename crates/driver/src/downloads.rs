@@ -7,18 +7,17 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lastword_base::{Code, Problem, private_dir};
+use lastword_base::{Code, Lock, Problem, private_dir, sha256};
 use lastword_ports::browser::Result;
 use lastword_store::keep_as_new;
 use serde_json::{Value, json};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
-use url::Url;
 
 use crate::connection::{Connection, Dialogs};
 use crate::lock;
-use crate::session::Session;
+use crate::session::{Channel, Session};
 
 /// How long another tab's download may go on in our folder once we are done with it.
 const OTHERS_LIMIT: Duration = Duration::from_secs(20);
@@ -27,38 +26,46 @@ const OTHERS_LIMIT: Duration = Duration::from_secs(20);
 pub(crate) struct Redirect {
     /// Ends the sorting of a local browser's downloads, and waits for that.
     sorting: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
-    _lock: File,
+    _lock: Lock,
 }
 
 fn failed(why: impl std::fmt::Display) -> Problem {
     Problem::new(Code::BrowserBusy, format!("the browser's download folder cannot be had: {why}"))
 }
 
+/// The lock is not in the home folder, since processes with different homes can share one browser.
+async fn lock_downloads(browser: &str) -> Result<Lock> {
+    let path = std::env::temp_dir().join(format!("lastword-downloads-{}.lock", &sha256(browser)[..16]));
+    let lock = lock::wait(&path, Duration::from_secs(300)).await.map_err(failed)?;
+    Ok(lock.ok_or_else(|| failed("another lastword command holds it"))?)
+}
+
 impl Redirect {
     /// Has the tab's downloads go to `folder`, on the browser's own machine. One that is under way shows there as
     /// a file that ends in `.crdownload`.
     pub async fn begin(session: &Session, folder: &str) -> Result<Self> {
-        // Not in the home folder, since processes with different homes can share one browser.
-        let path = std::env::temp_dir()
-            .join(format!("lastword-downloads-{}.lock", &lastword_base::sha256(&session.browser)[..16]));
-        let lock = lock::take(&path, Duration::from_secs(300)).await.map_err(failed)?;
-        let _lock = lock.ok_or_else(|| failed("another lastword command holds it"))?;
-        // A remote browser has no tab but ours.
-        let Some(socket) = &session.socket else {
-            session.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder})).await?;
-            return Ok(Self { sorting: None, _lock });
+        let browser = match &session.channel {
+            Channel::Direct { browser, .. } | Channel::Local { browser, .. } => browser,
+            // A remote browser has no tab but ours.
+            Channel::Remote { link, .. } => {
+                let _lock = lock_downloads(&link.endpoint.to_string()).await?;
+                let behaviour = json!({"behavior": "allow", "downloadPath": folder});
+                return session
+                    .cdp("Browser.setDownloadBehavior", behaviour)
+                    .await
+                    .map(|_| Self { sorting: None, _lock });
+            }
         };
-        let tab = Connection::open(socket, Dialogs::LeaveToPerson).await?;
+        let _lock = lock_downloads(&browser.identity).await?;
+        let tab = Connection::open(&browser.socket_of(&session.window), Dialogs::LeaveToPerson).await?;
         tab.call("Page.enable", json!({})).await?;
-        // Only the browser's own socket hears of other tabs' downloads. What it sets ends with it, also after a kill.
-        let mut socket = Url::parse(socket).map_err(failed)?;
-        socket.set_path(&session.browser);
-        let connection = Connection::open(socket.as_str(), Dialogs::LeaveToPerson).await?;
+        // Only the browser's own socket reports other tabs' downloads. What it sets ends with it, also after a kill.
+        let connection = browser.connect().await?;
         connection.call("Target.setDiscoverTargets", json!({"discover": true, "filter": [{"type": "page"}]})).await?;
         let mut sorter = Sorter::new(Path::new(folder))?;
         let events = Events { of_tab: tab.events(), of_browser: connection.events(), tab };
         sorter.add_frames(&events.tab.call("Page.getFrameTree", json!({})).await?["frameTree"]);
-        let behaviour = json!({"behavior": "allowAndName", "downloadPath": sorter.landing, "eventsEnabled": true});
+        let behaviour = json!({"behavior": "allowAndName", "downloadPath": sorter.shared, "eventsEnabled": true});
         connection.call("Browser.setDownloadBehavior", behaviour).await?;
         let (end, ended) = oneshot::channel();
         Ok(Self { sorting: Some((end, tokio::spawn(sorter.run(connection, events, ended)))), _lock })
@@ -82,7 +89,7 @@ struct Events {
 }
 
 impl Events {
-    /// Events that were dropped for coming too fast are null. The connections stay in hand, so neither channel closes.
+    /// Events that were dropped for coming too fast are null. The connections stay open, so neither channel closes.
     async fn next(&mut self) -> Value {
         let event =
             tokio::select! { biased; event = self.of_tab.recv() => event, event = self.of_browser.recv() => event };
@@ -95,10 +102,10 @@ struct Download {
     frame: String,
 }
 
-/// Hands each download that ends to whoever began it.
+/// Moves each download that ends to the folder of whoever began it.
 struct Sorter {
     /// Where the browser writes, under names of its own making.
-    landing: PathBuf,
+    shared: PathBuf,
     ours: PathBuf,
     /// The tab's frames, and the windows that it has opened since the redirect began.
     frames: HashSet<String>,
@@ -110,9 +117,9 @@ struct Sorter {
 
 impl Sorter {
     fn new(ours: &Path) -> Result<Self> {
-        let landing = ours.with_extension("all");
-        private_dir(&landing).map_err(failed)?;
-        Ok(Self { landing, ours: ours.to_owned(), frames: HashSet::new(), running: HashMap::new(), is_ending: false })
+        let shared = ours.with_extension("all");
+        private_dir(&shared).map_err(failed)?;
+        Ok(Self { shared, ours: ours.to_owned(), frames: HashSet::new(), running: HashMap::new(), is_ending: false })
     }
 
     fn add_frames(&mut self, tree: &Value) {
@@ -126,7 +133,7 @@ impl Sorter {
         // If these calls fail the connection has gone, and the browser has done the same by itself.
         let _ = connection.call("Browser.setDownloadBehavior", usual).await;
         while let Ok(event) = events.of_browser.try_recv() {
-            self.hear(&event);
+            self.handle(&event);
         }
         self.is_ending = true;
         let others_have_ended = |sorter: &Self| sorter.running.values().all(|it| sorter.frames.contains(&it.frame));
@@ -138,11 +145,11 @@ impl Sorter {
 
     async fn follow(&mut self, events: &mut Events, is_done: fn(&Self) -> bool) {
         while !is_done(self) {
-            self.hear(&events.next().await);
+            self.handle(&events.next().await);
         }
     }
 
-    fn hear(&mut self, event: &Value) {
+    fn handle(&mut self, event: &Value) {
         let params = &event["params"];
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         match event["method"].as_str().unwrap_or_default() {
@@ -170,8 +177,8 @@ impl Sorter {
         let sign = self.ours.join(format!("{id}.crdownload"));
         let _ = match (state, self.frames.contains(frame)) {
             ("inProgress", true) => File::create(&sign).and_then(|file| file.set_len(bytes)),
-            ("completed", true) => keep_as_new(&self.landing.join(id), &self.ours, name).map(drop),
-            ("completed", false) => keep_as_new(&self.landing.join(id), &persons_folder(), name).map(drop),
+            ("completed", true) => keep_as_new(&self.shared.join(id), &self.ours, name).map(drop),
+            ("completed", false) => keep_as_new(&self.shared.join(id), &persons_folder(), name).map(drop),
             _ => Ok(()),
         };
         if state != "inProgress" {
@@ -183,7 +190,7 @@ impl Sorter {
 
 impl Drop for Sorter {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.landing);
+        let _ = fs::remove_dir_all(&self.shared);
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use lastword_base::{Code, Problem};
 
-use crate::Config;
+use crate::config::Config;
 
 const ON_PATH: [&str; 7] =
     ["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge", "msedge"];

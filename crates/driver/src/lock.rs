@@ -1,19 +1,17 @@
-//! Locks that processes, and the tasks of one process, take turns at.
+//! Waits for a lock without blocking the runtime.
 
-use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-/// The lock is held until the file is dropped. `None` if it did not come free in time.
-pub(crate) async fn take(path: &Path, limit: Duration) -> std::io::Result<Option<File>> {
-    // Windows does not lock a file that is open only for appending.
-    let file = File::options().create(true).truncate(false).write(true).open(path)?;
+use lastword_base::{Lock, Problem};
+
+/// `None` if it did not come free in time.
+pub(crate) async fn wait(path: &Path, limit: Duration) -> Result<Option<Lock>, Problem> {
     let started = Instant::now();
-    while file.try_lock().is_err() {
-        if started.elapsed() > limit {
-            return Ok(None);
+    loop {
+        match Lock::try_take(path)? {
+            None if started.elapsed() <= limit => tokio::time::sleep(Duration::from_millis(25)).await,
+            lock => return Ok(lock),
         }
-        tokio::time::sleep(Duration::from_millis(25)).await;
     }
-    Ok(Some(file))
 }

@@ -2,10 +2,12 @@
 
 use async_trait::async_trait;
 use lastword_base::{Code, Problem};
-use lastword_ports::browser::{Browser, BrowserStatus, Finished, Result, Tab, Taps};
+use lastword_ports::browser::{Browser, BrowserStatus, Finished, Result, Tab, Taps, fail};
 
+use crate::config::Config;
+use crate::link::transfer;
+use crate::local::Chrome;
 use crate::remote::{self, Remote};
-use crate::{Chrome, Config};
 
 /// The browser on this machine, and those behind WebDriver addresses.
 pub struct Browsers {
@@ -62,7 +64,7 @@ impl Browser for Browsers {
     }
 
     fn check_upload(&self, name: &str, bytes: u64) -> std::result::Result<(), Problem> {
-        self.remote.chosen().map_or(Ok(()), |_| remote::transfer::check_size(name, bytes))
+        self.remote.chosen().map_or(Ok(()), |_| transfer::check_size(name, bytes))
     }
 
     async fn status(&self) -> BrowserStatus {
@@ -85,6 +87,6 @@ impl Browser for Browsers {
             "`login` cannot work with --webdriver, because it needs a window with no driver attached: \
              sign in by hand in the browser of each machine behind {endpoint}, and check it with `lastword doctor`"
         );
-        Err(Problem::new(Code::Unsupported, message).into())
+        fail(Code::Unsupported, message)
     }
 }

@@ -25,6 +25,9 @@ const WORKER_SOURCE: &str = concat!(include_str!("../page/traffic.js"), include_
 /// Where the workers that several tabs share pass on their traffic. A tab's own workers add its id.
 const RELAY: &str = "lastword.traffic";
 
+/// The sites wrap an app in a frame inside a frame.
+pub(crate) const DEEPEST_FRAME: usize = 3;
+
 /// Installs the script in a top-level document of `tab`, unless it is there already.
 pub(crate) fn install(taps: &Taps, tab: &str) -> String {
     let arguments = json!([taps, format!("{RELAY}.{tab}"), RELAY]);

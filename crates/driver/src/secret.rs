@@ -2,7 +2,7 @@
 
 use lastword_base::{Code, Problem};
 
-pub(crate) fn draw() -> Result<String, Problem> {
+pub(crate) fn generate() -> Result<String, Problem> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| {
         Problem::new(Code::BrowserUnreachable, format!("the system gives no random bytes: {error}"))

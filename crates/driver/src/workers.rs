@@ -17,7 +17,7 @@ const WHICH_TAB: u64 = 1;
 const ATTACHED: u64 = 2;
 
 /// Runs until the tab is gone. `socket` is the tab's debugging address, and `ready` is told, or dropped, once no new
-/// worker will be missed. A worker that goes unheard is no fault: the answer is then confirmed from the saved chat.
+/// worker will be missed. A worker that is missed is no fault: the answer is then confirmed from the saved chat.
 pub(crate) async fn listen(socket: String, script: String, ready: oneshot::Sender<()>) {
     let small = WebSocketConfig::default().read_buffer_size(4096);
     let Ok((mut socket, _)) = tokio_tungstenite::connect_async_with_config(socket, Some(small), true).await else {
@@ -42,7 +42,7 @@ pub(crate) async fn listen(socket: String, script: String, ready: oneshot::Sende
         if let Some(ready) = ready.take_if(|_| message["id"] == ATTACHED) {
             let _ = ready.send(());
         }
-        workers.hear(&message);
+        workers.handle(&message);
     }
 }
 
@@ -79,19 +79,19 @@ impl Workers {
         self.send(session, "Target.setAutoAttach", params);
     }
 
-    fn hear(&mut self, message: &Value) {
+    fn handle(&mut self, message: &Value) {
         let params = &message["params"];
         match message["method"].as_str() {
             None if message["id"] == WHICH_TAB => {
                 self.tab = message["result"]["targetInfo"]["targetId"].clone();
-                self.see(&message["result"]["targetInfo"]);
+                self.note_target(&message["result"]["targetInfo"]);
             }
-            Some("Target.attachedToTarget") => self.equip(&params["sessionId"]),
+            Some("Target.attachedToTarget") => self.install_script(&params["sessionId"]),
             // The browser stops a service worker when it likes, and starts it again in the same session.
             Some("Inspector.targetReloadedAfterCrash") if message["sessionId"].is_string() => {
-                self.equip(&message["sessionId"]);
+                self.install_script(&message["sessionId"]);
             }
-            Some("Target.targetCreated" | "Target.targetInfoChanged") => self.see(&params["targetInfo"]),
+            Some("Target.targetCreated" | "Target.targetInfoChanged") => self.note_target(&params["targetInfo"]),
             Some("Target.targetDestroyed") => {
                 let gone = params["targetId"].as_str().unwrap_or_default();
                 self.shared.remove(gone);
@@ -101,13 +101,13 @@ impl Workers {
         }
     }
 
-    fn equip(&mut self, session: &Value) {
+    fn install_script(&mut self, session: &Value) {
         self.send(Some(session), "Runtime.evaluate", json!({"expression": self.script}));
         self.attach_to_children(Some(session));
         self.send(Some(session), "Runtime.runIfWaitingForDebugger", json!({}));
     }
 
-    fn see(&mut self, target: &Value) {
+    fn note_target(&mut self, target: &Value) {
         let origin = target["url"].as_str().and_then(|url| Url::parse(url).ok()).map(|url| url.origin());
         match (target["targetId"].as_str(), origin) {
             (Some(id), origin) if self.tab == id => self.origin = origin,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use async_trait::async_trait;
-use lastword_base::Problem;
+use lastword_base::{Code, Problem};
 pub use lastword_core::browser::*;
 use serde::Serialize;
 
@@ -15,6 +15,11 @@ pub const NODE_ATTRIBUTE: &str = "data-lw-node";
 
 /// How many prompts the page holds before the one in this row.
 pub const PLACE_ATTRIBUTE: &str = "data-lw-place";
+
+/// A failure that trying again would not mend.
+pub fn fail<T>(code: Code, message: impl Into<String>) -> Result<T> {
+    Err(Problem::new(code, message).into())
+}
 
 /// Which parts of a page a snapshot copies.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -40,7 +45,7 @@ impl Probe {
     /// The same, but for the whole page.
     #[must_use]
     pub fn whole_page(self) -> Self {
-        Self { parts: vec![Part { css: "html".into(), words: Vec::new(), bare: false, rowless: false }], ..self }
+        Self { parts: vec![Part::new("html")], ..self }
     }
 }
 
@@ -53,6 +58,13 @@ pub struct Part {
     pub bare: bool,
     /// Copy it only from a page with no transcript.
     pub rowless: bool,
+}
+
+impl Part {
+    /// Every match of a selector, whole.
+    pub fn new(css: &str) -> Self {
+        Self { css: css.to_owned(), words: Vec::new(), bare: false, rowless: false }
+    }
 }
 
 /// The selectors of a code block that mounts only the lines in view.

@@ -2,4 +2,5 @@
 
 pub mod browser;
 pub mod outline;
+pub mod rules;
 pub mod site;

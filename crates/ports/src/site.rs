@@ -126,13 +126,13 @@ pub trait Site: Send + Sync {
 pub trait StreamParser: Send + Sync {
     fn feed(&mut self, traffic: &Traffic);
 
-    /// The answers that have been heard, oldest first. A connection can carry several chats, and `chat` is ours.
+    /// The answers in the traffic so far, oldest first. A connection can carry several chats, and `chat` is ours.
     /// An exchange at an unknown address is told by carrying the answer that is `shown` on the page.
     fn answers(&self, chat: Option<&str>, shown: &str) -> Vec<Heard>;
 
     /// The id that the stream gave the chat.
     fn conversation(&self) -> Option<&str>;
 
-    /// How the reply to the prompt with this id stood when the page loaded the chat, if that was overheard.
+    /// How the reply to the prompt with this id stood when the page loaded the chat, if that request was recorded.
     fn saved(&self, prompt: &str) -> Option<Saved>;
 }

@@ -8,36 +8,24 @@ use std::sync::LazyLock;
 
 use ego_tree::NodeId;
 use lastword_base::Code;
+use lastword_markdown::dom;
 use regex::Regex;
 use scraper::{ElementRef, Html, Node};
 
-use crate::dom::{self, Css};
-use crate::markdown;
 use crate::read::turns::group;
-use crate::read::{Page, Scope, panel_of};
-use crate::rules::{Rules, Signal};
+use crate::read::{Page, Scope};
+use crate::rules::Rules;
 
 const VOID: [&str; 10] = ["area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"];
 
 /// Attributes that say what an element is, not what it holds.
-const STRUCTURE: [&str; 16] = [
-    "class",
-    "role",
-    "type",
-    "hidden",
-    "inert",
-    "disabled",
-    "contenteditable",
-    "lang",
-    "dir",
-    "start",
-    "colspan",
-    "rowspan",
-    "align",
-    "encoding",
-    "display",
-    "accept",
-];
+const STRUCTURE: [&str; 9] = ["class", "role", "type", "hidden", "inert", "disabled", "contenteditable", "lang", "dir"];
+
+/// Attributes that say how a list, a table, a formula or a field is laid out.
+const LAYOUT: [&str; 7] = ["start", "colspan", "rowspan", "align", "encoding", "display", "accept"];
+
+/// Attributes that are never written: they hold what was typed, an address, or data of the site's own.
+const DROPPED: [&str; 7] = ["value", "srcset", "jslog", "data-lw-ref", "data-lw-value", "action", "srcdoc"];
 
 /// Account ids, tokens and addresses.
 static PERSONAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -56,7 +44,7 @@ enum Zone {
     /// A prompt, an answer, reasoning or a draft.
     Chat,
     /// A notice or a label that a rule matches.
-    Sites,
+    Notice,
 }
 
 struct Writer<'a> {
@@ -78,17 +66,10 @@ pub(crate) fn sanitise(document: &Html, rules: &Rules, redact: bool) -> String {
     for replies in group(&page.rows, turns).iter().map(|group| &group.replies) {
         let quoted = |element: ElementRef| turns.body.matches(element) || turns.asides.matches(element);
         let scope = Scope::new(replies, Box::new(quoted), |element, _| !turns.prompt.matches(element));
-        let signals = turns
-            .problems
-            .values()
-            .map(|trouble| &trouble.when)
-            .chain(turns.notices.values())
-            .chain(turns.retry.values())
-            .chain(turns.in_flight.values())
-            .chain(turns.done.values());
-        matched.extend(
-            signals.filter(|signal| signal.reads()).filter_map(|signal| scope.find(signal)).map(|found| found.id()),
-        );
+        let notices =
+            [&turns.notices, &turns.retry, &turns.in_flight, &turns.done].into_iter().flat_map(|it| it.values());
+        let signals = turns.problems.values().map(|trouble| &trouble.when).chain(notices).filter(|it| it.reads());
+        matched.extend(signals.filter_map(|signal| scope.find(signal)).map(|found| found.id()));
     }
     let mut writer =
         Writer { rules, redact, matched, html: String::from("<!doctype html>\n<meta charset=\"utf-8\">\n") };
@@ -120,60 +101,42 @@ fn is_keyword(value: &str) -> bool {
 impl Writer<'_> {
     fn zone_of(&self, element: ElementRef, outer: Zone) -> Zone {
         let (turns, composer) = (&self.rules.turns, &self.rules.composer);
-        let any = |list: &[&Css]| list.iter().any(|css| css.matches(element));
-        let is_draft = || {
-            composer.editors.values().any(|editor| editor.matches(element)) || self.rules.uploads.chips.matches(element)
-        };
-        let is_chat = || any(&[&turns.prompt, &turns.body, &turns.asides]);
+        let is_draft = || composer.editors.values().chain([&self.rules.uploads.chips]).any(|css| css.matches(element));
+        let is_chat = || [&turns.prompt, &turns.body, &turns.asides].iter().any(|css| css.matches(element));
+        let is_document = || [&turns.loose_body].into_iter().chain(self.rules.panel()).any(|css| css.matches(element));
+        let is_private = || self.rules.page.private.matches(element);
+        let is_matched = self.matched.contains(&element.id());
         match outer {
-            Zone::Chat if !self.matched.contains(&element.id()) => Zone::Chat,
-            Zone::Page if turns.rows.matches(element) => {
-                if is_chat() {
-                    Zone::Chat
-                } else {
-                    Zone::Row
-                }
-            }
-            _ if self.matched.contains(&element.id())
-                && !is_draft()
-                && (outer == Zone::Private || !self.rules.page.private.matches(element)) =>
-            {
-                Zone::Sites
-            }
-            Zone::Page | Zone::Sites if is_draft() => Zone::Chat,
-            Zone::Page if self.rules.page.private.matches(element) => Zone::Private,
-            Zone::Page
-                if turns.loose_body.matches(element)
-                    || panel_of(self.rules).is_some_and(|css| css.matches(element)) =>
-            {
-                Zone::Chat
-            }
-            Zone::Row | Zone::Sites if is_chat() => Zone::Chat,
+            Zone::Chat if !is_matched => Zone::Chat,
+            Zone::Page if turns.rows.matches(element) && is_chat() => Zone::Chat,
+            Zone::Page if turns.rows.matches(element) => Zone::Row,
+            _ if is_matched && !is_draft() && (outer == Zone::Private || !is_private()) => Zone::Notice,
+            Zone::Page | Zone::Notice if is_draft() => Zone::Chat,
+            Zone::Page if is_private() => Zone::Private,
+            Zone::Page if is_document() => Zone::Chat,
+            Zone::Row | Zone::Notice if is_chat() => Zone::Chat,
             other => other,
         }
     }
 
     fn is_account_sign(&self, element: ElementRef) -> bool {
-        let fits = |signal: &Signal| signal.fits(element, &|_| false);
-        self.rules.page.account.iter().any(|account| account.signs.values().any(fits))
+        self.rules.page.account.iter().flat_map(|account| account.signs.values()).any(|sign| sign.matches(element))
     }
 
     fn element(&mut self, element: ElementRef, outer: Zone) {
         let name = element.value().name();
         let zone = self.zone_of(element, outer);
-        let telling = |inner: ElementRef| self.matched.contains(&inner.id()) || self.is_account_sign(inner);
+        let is_kept = |inner: ElementRef| self.matched.contains(&inner.id()) || self.is_account_sign(inner);
         let dropped =
             matches!(name, "script" | "style" | "template" | "noscript" | "link" | "meta" | "base" | "object");
-        if dropped || (outer == Zone::Private && !element.descendent_elements().any(telling)) {
+        if dropped || (outer == Zone::Private && !element.descendent_elements().any(is_kept)) {
             return;
         }
         self.html.push('<');
         self.html.push_str(name);
         for (attribute, value) in element.value().attrs() {
             if let Some(value) = self.attribute(element, attribute, value, zone) {
-                self.html.push_str(&format!(" {attribute}=\""));
-                self.escaped(&value);
-                self.html.push('"');
+                self.html.push_str(&format!(" {attribute}=\"{}\"", escaped(&value)));
             }
         }
         self.html.push('>');
@@ -200,22 +163,17 @@ impl Writer<'_> {
     }
 
     fn text(&mut self, text: &str, parent: ElementRef, zone: Zone) {
-        let in_control = || {
-            let mut above = std::iter::once(parent).chain(parent.ancestors().filter_map(ElementRef::wrap));
-            above.any(|each| {
-                each.value().name() == "form"
-                    || dom::attr(each, "role").is_some_and(|role| matches!(role, "menuitemradio" | "radio" | "group"))
-            })
-        };
+        let is_choice = |each| matches!(dom::attr(each, "role"), Some("menuitemradio" | "radio" | "group"));
+        let in_control = || dom::upwards(parent).any(|each| each.value().name() == "form" || is_choice(each));
         let shown = match zone {
             Zone::Private => "x".to_owned(),
             Zone::Chat | Zone::Row if !self.redact => text.to_owned(),
-            Zone::Sites => impersonal(text),
+            Zone::Notice => impersonal(text),
             Zone::Page if !self.redact && in_control() => impersonal(text),
             Zone::Page if in_control() && text.trim().chars().all(char::is_alphabetic) => text.to_owned(),
             _ => mask(text),
         };
-        self.escaped(&shown);
+        self.html.push_str(&escaped(&shown));
     }
 
     /// The value to write, or `None` to leave the attribute out.
@@ -223,50 +181,28 @@ impl Writer<'_> {
         let in_chat = matches!(zone, Zone::Chat | Zone::Row);
         let open = in_chat && !self.redact;
         let is_id = self.rules.turns.ids.values().any(|id| id.attribute == name && id.css.matches(element));
-        let is_secret = ["token", "authoriz", "authuser", "session", "csrf", "nonce", "email", "user-id", "account"]
-            .iter()
-            .any(|word| name.contains(word));
-        let holds_words = ["source", "text", "code", "math", "title", "name", "keyword", "label", "placeholder"]
-            .iter()
-            .any(|end| name.ends_with(end));
+        let secret_words = ["token", "authoriz", "authuser", "session", "csrf", "nonce", "email", "user-id", "account"];
+        let is_secret = secret_words.iter().any(|word| name.contains(word));
+        let text_endings = ["source", "text", "code", "math", "title", "name", "keyword", "label", "placeholder"];
+        let holds_words = name == "alt" || text_endings.iter().any(|end| name.ends_with(end));
+        let is_field = || in_chat && lastword_markdown::field_text(element).is_some();
+        let is_plain = |declaration: &&str| !declaration.contains(['(', '"', '\'']);
+        let is_account_button = || element.value().name() == "button" && self.is_account_sign(element);
         Some(match name {
-            "value" | "data-lw-value" if in_chat && markdown::field_text(element).is_some() => {
-                if open {
-                    value.to_owned()
-                } else {
-                    mask(value)
-                }
-            }
-            _ if name.starts_with("on")
-                || is_secret
-                || matches!(
-                    name,
-                    "value" | "srcset" | "jslog" | "data-lw-ref" | "data-lw-value" | "action" | "srcdoc"
-                ) =>
-            {
-                return None;
-            }
-            _ if STRUCTURE.contains(&name) || is_id => value.to_owned(),
-            "style" => value
-                .split(';')
-                .filter(|declaration| !declaration.contains(['(', '"', '\'']))
-                .collect::<Vec<_>>()
-                .join(";"),
+            "value" | "data-lw-value" if is_field() && open => value.to_owned(),
+            "value" | "data-lw-value" if is_field() => mask(value),
+            _ if name.starts_with("on") || is_secret || DROPPED.contains(&name) => return None,
+            _ if STRUCTURE.contains(&name) || LAYOUT.contains(&name) || is_id => value.to_owned(),
+            "style" => value.split(';').filter(is_plain).collect::<Vec<_>>().join(";"),
             "href" if open && !value.starts_with('/') => value.to_owned(),
             "href" | "src" => self.address(value, zone),
-            "aria-label" if zone == Zone::Private => {
-                if self.is_account_sign(element) && element.value().name() == "button" {
-                    value.to_owned()
-                } else {
-                    "x".to_owned()
-                }
-            }
-            "aria-label" if zone == Zone::Sites || (zone != Zone::Chat && is_control_label(element, value)) => {
+            "aria-label" if zone == Zone::Private => if is_account_button() { value } else { "x" }.to_owned(),
+            "aria-label" if zone == Zone::Notice || (zone != Zone::Chat && is_control_label(element, value)) => {
                 impersonal(value)
             }
             "title" if element.value().name() == "iframe" && value.starts_with("internal:") => value.to_owned(),
-            _ if open && (holds_words || name == "alt") => value.to_owned(),
-            _ if !holds_words && name != "alt" && is_keyword(value) => impersonal(value),
+            _ if open && holds_words => value.to_owned(),
+            _ if !holds_words && is_keyword(value) => impersonal(value),
             _ if open || name == "id" && zone != Zone::Private => impersonal(value),
             _ => mask(value),
         })
@@ -281,18 +217,10 @@ impl Writer<'_> {
             _ => impersonal(bare),
         }
     }
+}
 
-    fn escaped(&mut self, text: &str) {
-        for c in text.chars() {
-            match c {
-                '&' => self.html.push_str("&amp;"),
-                '<' => self.html.push_str("&lt;"),
-                '"' => self.html.push_str("&quot;"),
-                '\r' => self.html.push_str("&#13;"),
-                c => self.html.push(c),
-            }
-        }
-    }
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;").replace('\r', "&#13;")
 }
 
 /// A few plain words on a control. Longer labels quote file names and chat titles.

@@ -7,13 +7,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use lastword_base::{Code, Problem, private_dir};
 use lastword_core::site::Location;
+use lastword_ports::outline::Checkup;
 use lastword_ports::site::{Site, Sites};
+use lastword_streams::Recording;
 use serde::Serialize;
 use serde_json::{Value, json};
 use url::{Position, Url};
 
-use crate::rules::{BUILT_IN, Folders};
-use crate::site::RuledSite;
+use crate::rules::Rules;
+use crate::rules::load::{BUILT_IN, Folders, LoadedSite};
+use crate::{checkup, read};
 
 /// What a site file begins as when it is like no other.
 const STARTER: &str = include_str!("../sites/starter.json");
@@ -45,7 +48,7 @@ pub struct Catalogue {
     folders: Folders,
     /// Why each other file among the sites is not read.
     passed_over: Vec<String>,
-    loaded: Mutex<HashMap<String, Arc<RuledSite>>>,
+    loaded: Mutex<HashMap<String, Arc<LoadedSite>>>,
 }
 
 /// One line of `sites list`.
@@ -64,16 +67,28 @@ pub struct Listed {
     pub error: Option<String>,
 }
 
+/// One site's rules, with the user's patch applied.
+#[derive(Serialize)]
+pub struct InForce {
+    pub vendor: String,
+    /// As a proof names them.
+    pub name: String,
+    /// The user's site file, if there is one.
+    pub file: Option<String>,
+    /// The user's patch, if there is one.
+    pub patch: Option<String>,
+    pub rules: Value,
+}
+
 fn check_name(name: &str) -> Result<(), String> {
     let fits = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     if !(1..=40).contains(&name.len()) || !name.chars().all(fits) || name.starts_with('-') {
         return Err(format!("{name:?} is no name for a site, which has up to 40 letters, digits and hyphens"));
     }
     if RESERVED.contains(&name) {
-        Err(format!("{name:?} already means something, so no site can have it"))
-    } else {
-        Ok(())
+        return Err(format!("{name:?} already means something, so no site can have it"));
     }
+    Ok(())
 }
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
@@ -109,14 +124,38 @@ impl Catalogue {
         self.passed_over.iter().cloned().chain(strays).collect()
     }
 
-    pub(crate) fn site(&self, vendor: &str) -> Result<Arc<RuledSite>, Problem> {
+    pub(crate) fn site(&self, vendor: &str) -> Result<Arc<LoadedSite>, Problem> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(site) = loaded.get(vendor) {
             return Ok(site.clone());
         }
-        let site = Arc::new(RuledSite::new(vendor, self.folders.load(vendor)?));
+        let site = Arc::new(self.folders.load(vendor)?);
         loaded.insert(vendor.to_owned(), site.clone());
         Ok(site)
+    }
+
+    /// The JSON Schema of a site's rules.
+    pub fn schema() -> Value {
+        schemars::schema_for!(Rules).to_value()
+    }
+
+    pub fn in_force(&self, vendor: &str) -> Result<InForce, Problem> {
+        let site = self.site(vendor)?;
+        let file = site.source.file.as_ref().map(|(path, _)| path.display().to_string());
+        let patch = site.source.patch.as_ref().map(|path| path.display().to_string());
+        let (name, rules) = (site.name.clone(), site.source.merged.clone());
+        Ok(InForce { vendor: vendor.to_owned(), name, file, patch, rules })
+    }
+
+    /// Tries a site's rules on a saved page, or a fragment of one.
+    pub fn try_rules(&self, vendor: &str, html: &str) -> Result<Checkup, Problem> {
+        let document = read::parse(html).map_err(|problem| Problem::input(problem.message))?;
+        Ok(checkup::check_rules(&document, &*self.site(vendor)?, checkup::Origin::of_saved(html)))
+    }
+
+    /// `text` is a response's body, a socket's messages one to a line, or a HAR file. Its last answer is judged.
+    pub fn inspect_stream(&self, text: &str, vendor: &str) -> Result<Recording, Problem> {
+        Recording::read(text, &self.site(vendor)?.rules.stream, vendor)
     }
 
     pub fn list(&self) -> Vec<Listed> {
@@ -160,7 +199,7 @@ impl Catalogue {
 }
 
 /// The section `urls` of a site whose new chats begin at `address`.
-fn urls_at(address: &str, like: Option<&RuledSite>) -> Result<Value, Problem> {
+fn urls_at(address: &str, like: Option<&LoadedSite>) -> Result<Value, Problem> {
     let url = Url::parse(address.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| Problem::input("the URL must begin with http:// or https://"))?;
     if !url.username().is_empty() || url.password().is_some() {
@@ -169,7 +208,7 @@ fn urls_at(address: &str, like: Option<&RuledSite>) -> Result<Value, Problem> {
     let mut urls = json!({"origins": [url.origin().ascii_serialization()]});
     let path = &url[Position::BeforePath..];
     // The address that a person copies is often that of a chat, where no new one can begin.
-    let is_chat = |site: &RuledSite| {
+    let is_chat = |site: &LoadedSite| {
         let there = format!("{}{path}", site.rules.urls.origins.first().map_or("", String::as_str));
         matches!(site.locate(&there), Location::Conversation { .. })
     };

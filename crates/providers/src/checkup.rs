@@ -1,14 +1,15 @@
 //! Tries a site's rules on a page, and says which no longer match.
 
 use lastword_core::site::Location;
+use lastword_markdown::dom::{self, Css, Signal};
 use lastword_ports::outline::{Check, Checkup, Finding};
 use scraper::{ElementRef, Html};
 
 use crate::capture::impersonal;
-use crate::dom::{self, Css};
 use crate::read::Page;
-use crate::rules::{Rules, Signal, each_rule};
-use crate::site::RuledSite;
+use crate::rules::Rules;
+use crate::rules::each::each_rule;
+use crate::rules::load::LoadedSite;
 
 const MOST_CANDIDATES: usize = 5;
 
@@ -34,19 +35,16 @@ pub(crate) enum Origin<'a> {
 impl Origin<'_> {
     pub fn of_saved(html: &str) -> Self {
         let html = html.to_ascii_lowercase();
-        if ["<!doctype", "<html", "<body"].iter().any(|tag| html.contains(tag)) {
-            Self::SavedPage
-        } else {
-            Self::Fragment
-        }
+        let is_whole = ["<!doctype", "<html", "<body"].iter().any(|tag| html.contains(tag));
+        if is_whole { Self::SavedPage } else { Self::Fragment }
     }
 }
 
-pub(crate) fn check_rules(document: &Html, site: &RuledSite, origin: Origin) -> Checkup {
+pub(crate) fn check_rules(document: &Html, site: &LoadedSite, origin: Origin) -> Checkup {
     let mut checkup = Checkup { checks: main_rules(document, &site.rules, origin), ..Checkup::default() };
     for (path, signal) in each_rule(&site.source.merged) {
         let Ok(signal) = serde_json::from_value::<Signal>(signal) else { continue };
-        let count = signal.css.select(document.root_element()).filter(|found| signal.fits(*found, &|_| false)).count();
+        let count = signal.css.select(document.root_element()).filter(|found| signal.matches(*found)).count();
         let pointer = format!("/{}", path.replace('.', "/"));
         let is_users = site.source.by_user.iter().any(|rules| rules.pointer(&pointer).is_some());
         if is_users && checkup.checks.iter().all(|check| check.name != path) {
@@ -66,7 +64,7 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     let url = if let Origin::Live(url) = origin { url } else { &start };
     let (view, around) = (page.view(url), &page.around);
     let expected = |due: bool, finding| if due { finding } else { Finding::Skipped };
-    let like = |check: Check, css: &str, in_last_row: bool| {
+    let suggest = |check: Check, css: &str, in_last_row: bool| {
         let Some(css) = css.parse::<Css>().ok().filter(|_| matches!(check.finding, Finding::Failed | Finding::Warning))
         else {
             return check;
@@ -80,7 +78,7 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
 
     // A fragment need not hold what is around the turns, but some rule must know it as the site's.
     let is_whole = !matches!(origin, Origin::Fragment);
-    let is_known_piece = !is_whole && rules.fragments.select(document.root_element()).next().is_some();
+    let is_known_piece = !is_whole && rules.fragments.is_in(document.root_element());
     let (needs_layout, needs_editor) =
         (expected(!is_known_piece, Finding::Failed), expected(is_whole, Finding::Failed));
     let needs_picker = expected(is_whole && !rules.picker.buttons.is_empty(), Finding::Warning);
@@ -89,7 +87,7 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     let has_draft = composer.is_some_and(|composer| !composer.text.trim().is_empty()) && view.in_flight.is_empty();
     let has_send = rules.composer.send.iter().any(|send| around.present(send).next().is_some());
     let needs_send = expected(has_draft && rules.composer.send.is_some(), Finding::Failed);
-    let has_picker = rules.picker.buttons.values().any(|css| around.visible(css).next().is_some());
+    let has_picker = page.picker_button().is_some();
     let has_input = around.present(&rules.uploads.input).next().is_some();
     let needs_input =
         expected(is_whole && rules.uploads.row.is_none() && rules.uploads.most_files > 0, Finding::Warning);
@@ -111,28 +109,25 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
 
     let (editors, menus) = ("[contenteditable=true], textarea", "button[aria-haspopup]");
     vec![
-        like(check("layouts", page.layout.is_some(), needs_layout, "a known layout"), "main, form", false),
-        like(check("composer.editors", composer.is_some(), needs_editor, "the one editor"), editors, false),
-        like(check("composer.send", has_send, needs_send, "Send"), "form button", false),
+        suggest(check("layouts", page.layout.is_some(), needs_layout, "a known layout"), "main, form", false),
+        suggest(check("composer.editors", composer.is_some(), needs_editor, "the one editor"), editors, false),
+        suggest(check("composer.send", has_send, needs_send, "Send"), "form button", false),
         check("composer.stop", !view.in_flight.is_empty(), Finding::Skipped, "Stop"),
-        like(check("picker.buttons", has_picker, needs_picker, "the model picker"), menus, false),
-        like(check("tools.menu", page.shows(&rules.tools.menu), needs_menu, "the menu of tools"), menus, false),
+        suggest(check("picker.buttons", has_picker, needs_picker, "the model picker"), menus, false),
+        suggest(check("tools.menu", page.shows(&rules.tools.menu), needs_menu, "the menu of tools"), menus, false),
         check("uploads.input", has_input, needs_input, "the file input"),
-        like(check("turns.rows", last.is_some(), in_chat, "the chat's turns"), "article, [data-message-id]", false),
+        suggest(check("turns.rows", last.is_some(), in_chat, "the chat's turns"), "article, [data-message-id]", false),
         check("turns.ids", has_id, needs_id, "the last prompt's id"),
         check("turns.bubble", has_prompt, with_turn, "the last prompt"),
         check("turns.body", has_body, expected(at_rest, Finding::Failed), "the last answer"),
-        like(check("turns.done", is_done, needs_done, "a done mark"), "button", true),
-        like(check("turns.copy", has_copy, needs_copy, "the Copy button"), "button", true),
+        suggest(check("turns.done", is_done, needs_done, "a done mark"), "button", true),
+        suggest(check("turns.copy", has_copy, needs_copy, "the Copy button"), "button", true),
     ]
 }
 
 /// A selector for each of the last few elements, made of what says what it is and not what it holds.
 fn candidates(found: Vec<ElementRef>, rules: &Rules) -> Vec<String> {
-    let is_public = |element: &ElementRef| {
-        let mut upwards = std::iter::once(*element).chain(element.ancestors().filter_map(ElementRef::wrap));
-        !upwards.any(|each| rules.page.private.matches(each))
-    };
+    let is_public = |element: &ElementRef| !dom::upwards(*element).any(|each| rules.page.private.matches(each));
     let describe = |element: ElementRef| {
         let attributes =
             ["id", "data-testid", "data-test-id", "role", "type", "contenteditable", "aria-label", "class"];
@@ -149,7 +144,7 @@ fn candidates(found: Vec<ElementRef>, rules: &Rules) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Catalogue;
+    use crate::catalogue::Catalogue;
 
     #[test]
     fn a_fragment_is_judged_only_by_what_it_holds() {

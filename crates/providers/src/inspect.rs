@@ -3,19 +3,18 @@
 use lastword_base::{Code, Problem};
 use lastword_core::judge::{Glance, glance};
 use lastword_core::model::AvailableModels;
-use lastword_core::page::{Exchange, PageView, Reach, Research, Source};
+use lastword_core::page::{Exchange, PageView, Research, Source};
 use lastword_core::report::{Report, Status};
 use lastword_ports::site::Sites;
 use scraper::{ElementRef, Html};
 use serde::Serialize;
 use url::Url;
 
-use crate::dom::Css;
+use crate::catalogue::Catalogue;
 use crate::picker::Menu;
 use crate::read::turns::{Group, group};
-use crate::read::{self, Page};
-use crate::site::RuledSite;
-use crate::{Catalogue, research};
+use crate::read::{self, Page, research};
+use crate::rules::load::LoadedSite;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -51,7 +50,7 @@ pub struct Inspection {
     pub sources: Vec<Source>,
     pub warnings: Vec<String>,
     pub signals: Signals,
-    /// What the picker offers, if it is open.
+    /// What the picker lists, if it is open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub picker: Option<AvailableModels>,
     /// What makes the state a failure.
@@ -81,8 +80,7 @@ impl Catalogue {
                 site => site?,
             };
             // Reading a page by the wrong site's rules is slow, since they cannot tell its answers from the rest.
-            let shows = |css: &Css| css.select(document.root_element()).next().is_some();
-            if site.rules.layouts.values().rev().any(shows) {
+            if site.rules.layouts.values().rev().any(|css| css.is_in(document.root_element())) {
                 sites = vec![site];
                 break;
             }
@@ -118,21 +116,16 @@ enum Fit {
     Layout,
 }
 
-fn is_fragment(site: &RuledSite, document: &Html) -> bool {
-    site.rules.fragments.select(document.root_element()).next().is_some()
+fn is_fragment(site: &LoadedSite, document: &Html) -> bool {
+    site.rules.fragments.is_in(document.root_element())
 }
 
-fn fit(site: &RuledSite, page: &Page, document: &Html) -> Fit {
-    let walls = || {
-        page.obstacles()
-            .iter()
-            .any(|(_, obstacle)| obstacle.reach != Reach::Blank && obstacle.problem.code != Code::Dialog)
-    };
+fn fit(site: &LoadedSite, page: &Page, document: &Html) -> Fit {
     if page.layout.is_some() {
         Fit::Layout
     } else if is_fragment(site, document) {
         Fit::Fragment
-    } else if walls() {
+    } else if page.firm_obstacles().any(|(_, problem)| problem.code != Code::Dialog) {
         Fit::Obstacle
     } else {
         Fit::None
@@ -140,7 +133,7 @@ fn fit(site: &RuledSite, page: &Page, document: &Html) -> Fit {
 }
 
 fn inspect(
-    site: &RuledSite,
+    site: &LoadedSite,
     page: &Page,
     document: &Html,
     wanted: Option<usize>,
@@ -151,16 +144,15 @@ fn inspect(
     let mut view = page.surroundings();
     let mut warnings = Vec::new();
 
-    let piece = Group::of_replies(vec![root]);
+    let piece = Group::new(None, vec![root]);
     let whole_body = "body".parse().ok().filter(|_| fit == Fit::None);
     let loose = [Some(&rules.turns.body), Some(&rules.turns.loose_body), whole_body.as_ref()].into_iter().flatten();
     let loose = loose.filter(|_| groups.is_empty()).find(|css| !piece.bodies(&rules.turns, css).is_empty());
     let body = loose.unwrap_or(&rules.turns.body);
     let is_piece = groups.is_empty() && (loose.is_some() || fit == Fit::Fragment);
 
-    let is_answer = |group: &Group, row: ElementRef| {
-        group.head != Some(row) || Group::of_replies(vec![row]).has_answer(rules, body)
-    };
+    let is_answer =
+        |group: &Group, row: ElementRef| group.head != Some(row) || Group::new(None, vec![row]).has_answer(rules, body);
     let mut answers: Vec<ElementRef> =
         groups.iter().flat_map(|group| group.replies.iter().copied().filter(|row| is_answer(group, *row))).collect();
     answers.extend(loose.map(|_| root));
@@ -183,17 +175,15 @@ fn inspect(
     }
 
     let base = Url::parse(&rules.urls.start_url()).ok();
-    let head = groups
-        .iter()
-        .find(|group| row.map_or(group.replies.is_empty(), |row| group.replies.contains(&row)))
-        .and_then(|group| group.head);
-    let chosen = Group::answering(head, row.into_iter().collect());
+    let holds_row = |group: &&Group| row.map_or(group.replies.is_empty(), |row| group.replies.contains(&row));
+    let head = groups.iter().find(holds_row).and_then(|group| group.head);
+    let chosen = Group::new(head, row.into_iter().collect());
     let (mut reply, rule) = chosen.reply(page, body, base.as_ref());
-    let pointer = reply.answer.markdown.clone();
+    let introduction = reply.answer.markdown.clone();
     research::read_panel(&chosen.replies, page.panel(), rules, base.as_ref(), &mut reply);
     let report = (reply.research == Research::Reported).then(|| reply.answer.markdown.clone());
     if let Some(report) = &report {
-        reply.answer.markdown = format!("{pointer}\n\n{report}").trim_start().to_owned();
+        reply.answer.markdown = format!("{introduction}\n\n{report}").trim_start().to_owned();
     }
     // A saved page can be neither scrolled nor asked whether an image has loaded, and its ids may be stripped.
     let shows_something = !reply.answer.warnings.is_empty() && !reply.placeholder;
@@ -221,16 +211,13 @@ fn inspect(
         _ => (State::Unknown, None),
     };
     let Exchange { reply, .. } = ours;
-    let on_page = page
-        .obstacles()
-        .into_iter()
-        .filter(|(_, obstacle)| is_latest && obstacle.reach != Reach::Blank)
-        .map(|(name, _)| name);
+    let on_page = page.firm_obstacles().filter(|_| is_latest).map(|(name, _)| name);
     let problems = rule.into_iter().chain(on_page).map(str::to_owned).collect();
-    let mut offer = AvailableModels::default();
-    Menu::read(page).add_to(&mut offer);
+    let in_flight = [view.in_flight, reply.in_flight].concat();
+    let mut choices = AvailableModels::default();
+    Menu::read(page).add_to(&mut choices);
     Ok(Inspection {
-        picker: Some(offer).filter(|offer| *offer != AvailableModels::default()),
+        picker: Some(choices).filter(|choices| *choices != AvailableModels::default()),
         vendor: None,
         layout,
         state,
@@ -240,11 +227,7 @@ fn inspect(
         report,
         sources: reply.answer.sources,
         warnings: [warnings, reply.answer.warnings].concat(),
-        signals: Signals {
-            done_marks: reply.done_marks,
-            in_flight: [view.in_flight, reply.in_flight].concat(),
-            problems,
-        },
+        signals: Signals { done_marks: reply.done_marks, in_flight, problems },
         problem,
     })
 }

@@ -1,26 +1,21 @@
-//! What lastword knows about each site: its rules, how to read its pages and streams,
-//! and how to turn its answers into Markdown.
+//! What lastword knows about each site: its rules, and how to read a page and work its controls by them.
 
 mod capture;
 mod catalogue;
 mod checkup;
 mod controls;
-mod dom;
 mod inspect;
-mod markdown;
 mod outline;
 mod picker;
 mod read;
-mod research;
-mod rulebook;
 mod rules;
 mod saved;
 mod site;
-mod stream;
+#[cfg(test)]
+mod tests;
 mod urls;
 
-pub use catalogue::{Catalogue, Listed};
+pub use catalogue::{Catalogue, InForce, Listed};
 pub use inspect::{Inspection, Signals, State};
-pub use rulebook::InForce;
+pub use lastword_streams::{End, Recording};
 pub use saved::{read_recording, read_saved};
-pub use stream::{End, Recording};

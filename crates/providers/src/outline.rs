@@ -4,13 +4,15 @@
 //! an unknown language, is refused.
 
 use lastword_base::Problem;
+use lastword_markdown::dom::{self, Css, Signal, short_text, upwards};
 use lastword_ports::outline::{Control, Extent, Item};
+use lastword_ports::rules::Named;
 use scraper::{ElementRef, Html};
 
 use crate::capture::impersonal;
-use crate::dom::{self, Css};
-use crate::read::{Page, handle, is_disabled, is_hidden, panel_of};
-use crate::rules::{Named, Rules, Signal, short_text};
+use crate::read::Page;
+use crate::read::element::{handle, is_disabled, is_hidden};
+use crate::rules::Rules;
 
 const LONGEST_NAME: usize = 60;
 
@@ -63,16 +65,12 @@ fn role(element: ElementRef<'_>) -> Option<&str> {
     dom::attr(element, "role").filter(|role| CONTROLS.contains(role) || REGIONS.contains(role)).or(native)
 }
 
-fn upwards(element: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
-    std::iter::once(element).chain(element.ancestors().filter_map(ElementRef::wrap))
-}
-
 impl Walk<'_> {
     /// The account, the history, cached pages, and the chat's words, which nothing here has proven final.
     fn is_closed(&self, element: ElementRef) -> bool {
         let (page, turns) = (&self.rules.page, &self.rules.turns);
         let closed =
-            [&page.private, &turns.bubble, &turns.body].into_iter().chain(&page.ignore).chain(panel_of(self.rules));
+            [&page.private, &turns.bubble, &turns.body].into_iter().chain(&page.ignore).chain(self.rules.panel());
         // The rule for asides is written for a turn, and outside one it can match any button.
         let is_aside = turns.asides.matches(element) && upwards(element).any(|above| turns.rows.matches(above));
         is_hidden(element) || dom::is_inert(element) || is_aside || closed.into_iter().any(|css| css.matches(element))
@@ -121,19 +119,17 @@ impl Walk<'_> {
         let Rules { page, composer, picker, tools, turns, .. } = self.rules;
         // A click lands on whatever is in the middle of the control, and bubbles up from there.
         let touched =
-            || element.descendent_elements().chain(upwards(element).skip(1).filter(|above| is_control(*above)));
-        let fits = |signal: &Signal, element: ElementRef| signal.fits(element, &|_| false);
-        let any = |signals: &Named<Signal>| signals.values().any(|signal| fits(signal, element));
-        if touched().any(|each| {
-            composer.send.iter().any(|send| send.matches(each)) || dom::attr(each, "type") == Some("submit")
-        }) {
+            || element.descendent_elements().chain(dom::ancestors(element).filter(|above| is_control(*above)));
+        let any = |signals: &Named<Signal>| signals.values().any(|signal| signal.matches(element));
+        let touches = |signal: &Signal| touched().any(|each| signal.matches(each));
+        let is_send = |each| composer.send.iter().any(|send| send.matches(each));
+        if touched().any(|each| is_send(each) || dom::attr(each, "type") == Some("submit")) {
             return Some("it sends".into());
         }
-        if touched().any(|each| composer.stop.values().any(|signal| fits(signal, each))) {
+        if composer.stop.values().any(touches) {
             return Some("it stops the answer".into());
         }
-        if let Some((name, _)) = page.clicks.refuse.iter().find(|(_, signal)| touched().any(|each| fits(signal, each)))
-        {
+        if let Some((name, _)) = page.clicks.refuse.iter().find(|(_, signal)| touches(signal)) {
             return Some(format!("the rule page.clicks.refuse.{name} forbids it"));
         }
         if is_disabled(element) {
@@ -168,7 +164,7 @@ mod tests {
     use lastword_ports::site::Site;
 
     use super::*;
-    use crate::Catalogue;
+    use crate::catalogue::Catalogue;
 
     const COMPOSER: &str = "<form data-chatgpt-composer><div class=ProseMirror contenteditable=true>draft</div></form>";
 
@@ -178,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn only_what_a_rule_vouches_for_is_clickable() {
+    fn only_what_a_rule_allows_is_clickable() {
         let cases = [
             ("the picker", "<button data-codex-intelligence-trigger>高</button>", true),
             ("a dialog's close button", "<div role=dialog><button aria-label=Close></button></div>", true),

@@ -3,10 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use lastword_base::{Code, Problem, decode};
+use lastword_base::{Problem, decode};
+use lastword_markdown::dom::MAX_BYTES;
 use mail_parser::MessageParser;
-
-use crate::dom::MAX_BYTES;
 
 /// The HTML of a page, a fragment, or a single-file archive (MHTML). The path `-` is stdin.
 pub fn read_saved(path: &Path) -> Result<String, Problem> {
@@ -20,12 +19,7 @@ pub fn read_recording(path: &Path) -> Result<String, Problem> {
 
 fn read(path: &Path, unpack: fn(&[u8]) -> Option<Vec<u8>>) -> Result<String, Problem> {
     let unreadable = |why: &dyn std::fmt::Display| Problem::input(format!("{} cannot be read: {why}", path.display()));
-    let too_large = || {
-        Problem::new(
-            Code::InvalidInput,
-            format!("{} is larger than the limit of {} MB", path.display(), MAX_BYTES >> 20),
-        )
-    };
+    let too_large = || Problem::input(format!("{} is larger than the limit of {} MB", path.display(), MAX_BYTES >> 20));
     if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES as u64) {
         return Err(too_large());
     }
@@ -39,14 +33,8 @@ fn read(path: &Path, unpack: fn(&[u8]) -> Option<Vec<u8>>) -> Result<String, Pro
     if bytes.len() > MAX_BYTES {
         return Err(too_large());
     }
-    let html = match unpack(&bytes) {
-        Some(page) => decode::text(&page),
-        None => decode::text(&bytes),
-    };
-    match html.map_err(|why| unreadable(&why))?.text {
-        html if html.trim().is_empty() => Err(unreadable(&"it is empty")),
-        html => Ok(html),
-    }
+    let text = decode::text(&unpack(&bytes).unwrap_or(bytes)).map_err(|why| unreadable(&why))?;
+    if text.trim().is_empty() { Err(unreadable(&"it is empty")) } else { Ok(text) }
 }
 
 /// An archive's first HTML part is its page.

@@ -1,4 +1,4 @@
-//! A site's rules, as the engine's provider.
+//! Answers the engine's questions about a site from that site's rules.
 
 use std::path::{Path, PathBuf};
 
@@ -10,30 +10,16 @@ use lastword_core::site::{Feature, Location, Timing, Traits};
 use lastword_ports::browser::{self, Probe, Tab, Taps};
 use lastword_ports::outline::{Checkup, Extent, Item};
 use lastword_ports::site::{Site, StreamParser};
+use lastword_streams::TrafficParser;
 
 use crate::controls::Controls;
-use crate::picker::{self, Plan};
-use crate::rules::{Loaded, Rules, Source};
-use crate::{capture, checkup, outline, read, research, stream};
-
-pub(crate) struct RuledSite {
-    pub vendor: String,
-    pub name: String,
-    pub rules: Rules,
-    pub source: Source,
-    taps: Vec<String>,
-}
-
-impl RuledSite {
-    pub fn new(vendor: &str, Loaded { rules, name, source }: Loaded) -> Self {
-        let saved = rules.stream.saved.iter().map(|saved| &saved.request);
-        let taps = rules.stream.taps.iter().chain(saved).map(|tap| tap.0.as_str().to_owned()).collect();
-        Self { vendor: vendor.to_owned(), name, rules, source, taps }
-    }
-}
+use crate::picker::{Plan, no_picker};
+use crate::read::{self, Page, research};
+use crate::rules::load::LoadedSite;
+use crate::{capture, checkup, outline};
 
 #[async_trait]
-impl Site for RuledSite {
+impl Site for LoadedSite {
     fn vendor(&self) -> &str {
         &self.vendor
     }
@@ -71,7 +57,7 @@ impl Site for RuledSite {
     }
 
     fn is_lasting(&self, id: &str) -> bool {
-        self.rules.turns.lasting_id.as_ref().is_some_and(|lasting| lasting.0.is_match(id))
+        self.rules.turns.lasting_id.as_ref().is_some_and(|lasting| lasting.is_match(id))
     }
 
     fn is_temporary(&self, url: &str) -> bool {
@@ -90,33 +76,29 @@ impl Site for RuledSite {
         if self.is_switch(feature) || (feature == Feature::Temporary && self.rules.urls.temporary.is_some()) {
             return Ok(());
         }
-        Err(Problem::new(
-            Code::Unsupported,
-            format!("{} has no switch for {feature} that could be confirmed", self.vendor),
-        ))
+        let message = format!("{} has no switch for {feature} that could be confirmed", self.vendor);
+        Err(Problem::new(Code::Unsupported, message))
     }
 
     fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem> {
         let (rules, vendor) = (&self.rules.uploads, &self.vendor);
-        if let ([(name, _), ..], 0) = (files, rules.most_files) {
+        let (count, most) = (files.len(), rules.most_files);
+        if let ([(name, _), ..], 0) = (files, most) {
             let message = format!("the rules of {vendor} have no way to upload {name}; text can go in as context");
             return Err(Problem::new(Code::Unsupported, message));
         }
-        if files.len() > rules.most_files {
-            let message = format!(
-                "{} files are more than the {} that {vendor} takes; context packs many as one",
-                files.len(),
-                rules.most_files
-            );
+        if count > most {
+            let message =
+                format!("{count} files are more than the {most} that {vendor} takes; context packs many as one");
             return Err(Problem::input(message));
         }
         for (name, size) in files {
-            let limit = rules.most_bytes.iter().find(|(_, limit)| limit.names.0.is_match(&name.to_lowercase()));
-            if let Some((kind, limit)) = limit.filter(|(_, limit)| *size > limit.bytes) {
-                return Err(Problem::input(format!(
-                    "{name} has {size} bytes, and the limit for a {kind} on {vendor} is {}",
-                    limit.bytes
-                )));
+            let limit = rules.most_bytes.iter().find(|(_, limit)| limit.names.is_match(&name.to_lowercase()));
+            if let Some((kind, bytes)) =
+                limit.map(|(kind, limit)| (kind, limit.bytes)).filter(|(_, bytes)| size > bytes)
+            {
+                let message = format!("{name} has {size} bytes, and the limit for a {kind} on {vendor} is {bytes}");
+                return Err(Problem::input(message));
             }
         }
         Ok(())
@@ -135,27 +117,24 @@ impl Site for RuledSite {
     }
 
     async fn choose(&self, tab: &mut dyn Tab, model_choice: &ModelChoice) -> browser::Result<Selection> {
-        picker::choose(
-            &mut Controls::new(tab, &self.rules),
-            &Plan::new(&self.rules.picker, &self.vendor, model_choice)?,
-        )
-        .await
+        let plan = Plan::new(&self.rules.picker, &self.vendor, model_choice)?;
+        Controls::new(tab, &self.rules).choose(&plan).await
     }
 
     async fn reselect(&self, tab: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection> {
         let plan = Plan::of_selection(&self.rules.picker, &self.vendor, selection)?;
-        picker::choose(&mut Controls::new(tab, &self.rules), &plan).await
+        Controls::new(tab, &self.rules).choose(&plan).await
     }
 
     async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection> {
-        picker::selection(&mut Controls::new(tab, &self.rules)).await
+        Controls::new(tab, &self.rules).selection().await
     }
 
     async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<AvailableModels> {
         if self.rules.picker.buttons.is_empty() {
-            return Err(picker::no_picker(&self.vendor).into());
+            return Err(no_picker(&self.vendor).into());
         }
-        picker::offer(&mut Controls::new(tab, &self.rules)).await
+        Controls::new(tab, &self.rules).available_models().await
     }
 
     async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()> {
@@ -179,7 +158,9 @@ impl Site for RuledSite {
     }
 
     fn read(&self, html: &str, url: &str) -> Result<PageView, Problem> {
-        Ok(read::Page::new(&read::parse(html)?, &self.rules).view(url))
+        let view = Page::new(&read::parse(html)?, &self.rules).view(url);
+        tracing::trace!(site = self.vendor, layout = view.layout, turns = view.exchanges.len(), "read the page");
+        Ok(view)
     }
 
     fn read_frame(&self, html: &str, reply: &mut Reply) {
@@ -206,6 +187,6 @@ impl Site for RuledSite {
     }
 
     fn stream_parser(&self, conversation: Option<&str>) -> Box<dyn StreamParser> {
-        Box::new(stream::AllTraffic::new(&self.rules.stream, conversation))
+        Box::new(TrafficParser::new(&self.rules.stream, conversation))
     }
 }

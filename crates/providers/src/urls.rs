@@ -23,12 +23,12 @@ impl Urls {
     pub fn locate(&self, address: &str) -> Location {
         let on_site = self.split(address);
         let subject = on_site.as_ref().map_or(address, |(_, path)| path);
-        if let Some(obstacle) = self.obstacles.values().find(|obstacle| obstacle.pattern.0.is_match(subject)) {
+        if let Some(obstacle) = self.obstacles.values().find(|obstacle| obstacle.pattern.is_match(subject)) {
             return Location::Obstacle(Problem::new(obstacle.code, &obstacle.says));
         }
         let Some((origin, path)) = on_site else { return Location::Foreign };
         let chat_at = |path: &str| {
-            let id = self.conversation.as_ref()?.0.captures(path)?.name("id")?;
+            let id = self.conversation.as_ref()?.captures(path)?.name("id")?;
             Some(Location::Conversation { id: id.as_str().to_owned(), url: format!("{origin}{}", &path[..id.end()]) })
         };
         let in_fragment = || chat_at(&format!("{path}#{}", address.split_once('#')?.1));
@@ -42,11 +42,11 @@ impl Urls {
             .query_pairs()
             .any(|(name, _)| self.prefills.iter().any(|prefill| *prefill == name));
         let bare = |path: &str| path.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/').to_owned();
-        let begins = bare(&path) == bare(&self.start) || self.begins.as_ref().is_some_and(|it| it.0.is_match(&path));
+        let begins = bare(&path) == bare(&self.start) || self.begins.as_ref().is_some_and(|it| it.is_match(&path));
         if sends || !(begins || matches!(self.locate(address), Location::Conversation { .. })) {
             return None;
         }
-        let groups = (self.home.as_ref().and_then(|home| home.0.captures(&path)))
+        let groups = (self.home.as_ref().and_then(|home| home.captures(&path)))
             .map(|found| found.iter().skip(1).flatten().map(|group| group.as_str().to_owned()).collect());
         Some(groups.unwrap_or_default())
     }
@@ -73,7 +73,7 @@ impl Urls {
         if self.is_temporary(start_url) {
             return None;
         }
-        let (found, becomes) = self.becomes.values().find_map(|rule| Some((rule.start.0.captures(&path)?, rule)))?;
+        let (found, becomes) = self.becomes.values().find_map(|rule| Some((rule.start.captures(&path)?, rule)))?;
         found.expand(&becomes.conversation, &mut url);
         match self.locate(&format!("{url}{id}")) {
             Location::Conversation { id: found, url } if found == id => Some(url),
@@ -85,7 +85,7 @@ impl Urls {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::built_in;
+    use crate::rules::load::built_in;
 
     const ID: &str = "6a3cb94e-f428-83ee-a333-c8179e1d8e47";
 

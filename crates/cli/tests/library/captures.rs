@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lastword_driver::{Chrome, Config};
+use lastword_driver::{Browsers, Config};
 use lastword_ports::browser::{Browser, Pace};
 use lastword_ports::site::Sites;
 use lastword_providers::{Catalogue, read_saved};
@@ -170,7 +170,8 @@ async fn a_real_page_reads_the_same_through_the_page_script() {
     let home = tempfile::tempdir().unwrap();
     let browser_args =
         vec!["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1".into(), "--no-proxy-server".into()];
-    let chrome = Chrome::new(Config { folder: home.path().into(), headless: true, browser_args, ..Config::default() });
+    let chrome =
+        Browsers::new(Config { folder: home.path().into(), headless: true, browser_args, ..Config::default() });
     let (sites, mut wrong) = (Catalogue::new(None), Vec::new());
     let live = home.path().join("live.html");
     std::fs::write(&live, LIVE_STATE).unwrap();

@@ -5,17 +5,16 @@ use std::time::Duration;
 use lastword_ports::browser::{BrowserError, Click, Handle, Result};
 use serde_json::{Value, json};
 
-use super::DEEPEST;
 use crate::connection::{Connection, Dialogs};
 use crate::devtools::DevTools;
-use crate::script;
+use crate::script::{self, DEEPEST_FRAME};
 
 const CLICKING: &str = include_str!("../../page/frames.js");
 
 /// The page keeps what DevTools has named until the group is released.
 const GROUP: &str = "lastword-frames";
 
-/// A frame in another process hears of a scroll, and the browser of its new place, a moment later.
+/// A frame in another process learns of a scroll, and the browser of its new place, a moment later.
 const SCROLLED: Duration = Duration::from_millis(100);
 
 /// The document of the tab or of a frame.
@@ -68,14 +67,14 @@ impl Document {
 }
 
 /// The way from the top page to the innermost frame.
-struct Descent {
+struct FramePath {
     /// Each document on the way, with the frame in it that leads on.
     outer: Vec<(Document, Handle)>,
     innermost: Document,
     html: Option<String>,
 }
 
-async fn descend(tab: &Connection, browser: &DevTools, frame: &Handle) -> Result<Descent> {
+async fn descend(tab: &Connection, browser: &DevTools, frame: &Handle) -> Result<FramePath> {
     let (mut outer, mut document, mut frame) = (Vec::new(), Document::of(tab.clone()).await?, frame.clone());
     loop {
         let entering = async {
@@ -87,9 +86,9 @@ async fn descend(tab: &Connection, browser: &DevTools, frame: &Handle) -> Result
         let (inner, seen) =
             entering.await.map_err(|error: BrowserError| BrowserError::Interrupted(error.to_string()))?;
         outer.push((document, frame));
-        match seen["inner"].as_str().filter(|_| outer.len() < DEEPEST) {
+        match seen["inner"].as_str().filter(|_| outer.len() < DEEPEST_FRAME) {
             Some(next) => (document, frame) = (inner, Handle(next.to_owned())),
-            None => return Ok(Descent { outer, innermost: inner, html: seen["html"].as_str().map(str::to_owned) }),
+            None => return Ok(FramePath { outer, innermost: inner, html: seen["html"].as_str().map(str::to_owned) }),
         }
     }
 }
@@ -99,12 +98,12 @@ pub(super) async fn read(tab: &Connection, browser: &DevTools, frame: &Handle) -
 }
 
 /// Where the target is in the top page. Null if it is covered.
-async fn locate(descent: &Descent, target: &Handle) -> Result<Value> {
+async fn locate(path: &FramePath, target: &Handle) -> Result<Value> {
     let target = [json!(target)];
-    let mut point = descent.innermost.value("freePoint(page.element(arguments[0]))", &target).await?;
-    descent.innermost.value("expectPress(page.element(arguments[0]))", &target).await?;
+    let mut point = path.innermost.value("freePoint(page.element(arguments[0]))", &target).await?;
+    path.innermost.value("expectPress(page.element(arguments[0]))", &target).await?;
     tokio::time::sleep(SCROLLED).await;
-    for (document, frame) in descent.outer.iter().rev() {
+    for (document, frame) in path.outer.iter().rev() {
         let outside = "arguments[1] && pointOutside(page.element(arguments[0]), arguments[1])";
         point = document.value(outside, &[json!(frame), point]).await?;
     }
@@ -112,12 +111,12 @@ async fn locate(descent: &Descent, target: &Handle) -> Result<Value> {
 }
 
 pub(super) async fn click(tab: &Connection, browser: &DevTools, frame: &Handle, target: &Handle) -> Result<Click> {
-    let Ok(descent) = descend(tab, browser, frame).await else { return Ok(Click::Missed) };
-    let Ok(Value::Object(point)) = locate(&descent, target).await else { return Ok(Click::Missed) };
+    let Ok(path) = descend(tab, browser, frame).await else { return Ok(Click::Missed) };
+    let Ok(Value::Object(point)) = locate(&path, target).await else { return Ok(Click::Missed) };
     for (kind, buttons) in [("mousePressed", 1), ("mouseReleased", 0)] {
         let mut event = json!({"type": kind, "button": "left", "buttons": buttons, "clickCount": 1});
         event.as_object_mut().into_iter().for_each(|event| event.extend(point.clone()));
         tab.call("Input.dispatchMouseEvent", event).await?;
     }
-    Ok(if descent.innermost.value("wasPressed()", &[]).await? == true { Click::Landed } else { Click::Missed })
+    Ok(if path.innermost.value("wasPressed()", &[]).await? == true { Click::Landed } else { Click::Missed })
 }

@@ -7,19 +7,18 @@ use lastword_ports::browser::{Click, Handle, Result};
 
 use crate::session::{Channel, Session};
 
-/// The sites wrap an app in a frame inside a frame.
-const DEEPEST: usize = 3;
-
 pub(crate) async fn read(session: &Session, frame: &Handle) -> Result<Option<String>> {
     match &session.channel {
         Channel::Direct { tab, browser } => direct::read(tab, browser, frame).await,
-        Channel::WebDriver(driven) => webdriver::read(&driven.driver, session.link.as_ref(), frame).await,
+        Channel::Local { session, .. } => webdriver::read(&session.driver, None, frame).await,
+        Channel::Remote { session, link } => webdriver::read(&session.driver, Some(link), frame).await,
     }
 }
 
 pub(crate) async fn click(session: &Session, frame: &Handle, target: &Handle) -> Result<Click> {
     match &session.channel {
         Channel::Direct { tab, browser } => direct::click(tab, browser, frame, target).await,
-        Channel::WebDriver(driven) => webdriver::click(&driven.driver, session.link.as_ref(), frame, target).await,
+        Channel::Local { session, .. } => webdriver::click(&session.driver, None, frame, target).await,
+        Channel::Remote { session, link } => webdriver::click(&session.driver, Some(link), frame, target).await,
     }
 }

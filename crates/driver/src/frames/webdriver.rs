@@ -4,11 +4,11 @@ use lastword_ports::browser::{BrowserError, Click, Handle, Result};
 use serde_json::{Value, json};
 use thirtyfour::{WebDriver, WebElement};
 
-use super::DEEPEST;
 use crate::connection::CALL_LIMIT;
-use crate::remote::Link;
-use crate::session::within_limit;
-use crate::{lock, script};
+use crate::link::Link;
+use crate::lock;
+use crate::script::{self, DEEPEST_FRAME};
+use crate::webdriver::within_limit;
 
 /// Runs `body` in the current frame, with `page` bound to the page script there.
 async fn run(driver: &WebDriver, body: &str, argument: Value) -> Result<thirtyfour::session::scriptret::ScriptRet> {
@@ -23,7 +23,7 @@ async fn element(driver: &WebDriver, handle: &Handle) -> Result<WebElement> {
 /// Goes down from the top page to the innermost frame, and returns its HTML.
 async fn enter(driver: &WebDriver, frame: &Handle) -> Result<Option<String>> {
     let mut frame = element(driver, frame).await?;
-    for _ in 0..DEEPEST {
+    for _ in 0..DEEPEST_FRAME {
         within_limit(frame.enter_frame()).await?;
         let seen = run(driver, "return page.inFrame()", Value::Null).await?;
         match seen.json()["inner"].as_str() {
@@ -35,11 +35,11 @@ async fn enter(driver: &WebDriver, frame: &Handle) -> Result<Option<String>> {
 }
 
 /// Runs `visit` from the top page, and returns there.
-async fn excursion<T>(driver: &WebDriver, link: Option<&Link>, visit: impl Future<Output = Result<T>>) -> Result<T> {
+async fn from_top<T>(driver: &WebDriver, link: Option<&Link>, visit: impl Future<Output = Result<T>>) -> Result<T> {
     let mut _alone = None;
     // Processes share a remote session, and with it the current frame. One may even have died inside a frame.
     if let Some(link) = link {
-        let lock = lock::take(&link.frame_lock, CALL_LIMIT).await.ok().flatten();
+        let lock = lock::wait(&link.frame_lock, CALL_LIMIT).await.ok().flatten();
         _alone = Some(lock.ok_or_else(|| BrowserError::Interrupted("another process is reading the frame".into()))?);
         within_limit(driver.enter_default_frame()).await?;
     }
@@ -48,7 +48,7 @@ async fn excursion<T>(driver: &WebDriver, link: Option<&Link>, visit: impl Futur
 }
 
 pub(super) async fn read(driver: &WebDriver, link: Option<&Link>, frame: &Handle) -> Result<Option<String>> {
-    excursion(driver, link, enter(driver, frame)).await
+    from_top(driver, link, enter(driver, frame)).await
 }
 
 pub(super) async fn click(driver: &WebDriver, link: Option<&Link>, frame: &Handle, target: &Handle) -> Result<Click> {
@@ -62,5 +62,5 @@ pub(super) async fn click(driver: &WebDriver, link: Option<&Link>, frame: &Handl
             Err(_) => Ok(Click::Missed),
         }
     };
-    excursion(driver, link, clicking).await
+    from_top(driver, link, clicking).await
 }

@@ -1,6 +1,6 @@
 //! The process that holds lastword's own browser by a pipe, so that the browser needs no open port.
 //!
-//! It offers the debugging protocol on loopback, under a secret path that only this user can read.
+//! It serves the debugging protocol on loopback, under a secret path that only this user can read.
 
 mod pipe;
 mod router;
@@ -8,15 +8,15 @@ mod server;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lastword_base::{Code, Problem};
+use lastword_base::{Code, Lock, Problem};
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
+use tracing::info;
 
-use crate::launch::{Endpoint, Folder};
+use crate::folder::{DebugPort, Folder};
 use crate::{lock, secret};
 use pipe::PipedBrowser;
 use server::Server;
@@ -26,19 +26,9 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 /// How often the store is asked again about an unused browser that it says is needed.
 const ASK_AGAIN: Duration = Duration::from_secs(60);
 
-/// How a keeper is started.
-#[derive(Clone, Debug)]
-pub struct KeeperCommand {
-    /// A program that calls [`Keeper::start`].
-    pub program: PathBuf,
-    pub args: Vec<OsString>,
-    /// How long the browser may go unused.
-    pub idle: Duration,
-}
-
 /// What a keeper reads from its stdin. It answers on its stdout, with a `Result<(), Problem>`.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Orders {
+pub(crate) struct StartRequest {
     pub folder: OsString,
     /// The browser's program and its arguments.
     pub browser: Vec<OsString>,
@@ -48,41 +38,43 @@ pub(crate) struct Orders {
 pub struct Keeper {
     folder: Folder,
     idle: Duration,
-    endpoint: Endpoint,
+    endpoint: DebugPort,
     browser: PipedBrowser,
     server: Arc<Server>,
     serving: JoinHandle<()>,
     /// There is one keeper for each profile.
-    _lock: std::fs::File,
+    _lock: Lock,
 }
 
 impl Keeper {
     /// Starts the browser that stdin describes, and says on stdout how that went.
     pub async fn start() -> Option<Self> {
-        let orders: Orders = serde_json::from_reader(std::io::stdin().lock()).ok()?;
-        let started = Self::carry_out(orders).await;
+        let request: StartRequest = serde_json::from_reader(std::io::stdin().lock()).ok()?;
+        let started = Self::launch(request).await;
         // A starter that has been killed leaves the browser to the next command.
         let _ = writeln!(std::io::stdout(), "{}", serde_json::json!(started.as_ref().map(drop)));
         started.ok()
     }
 
-    async fn carry_out(orders: Orders) -> Result<Self, Problem> {
-        let folder = Folder(orders.folder.into());
-        let lock = lock::take(&folder.keeper_lock(), CHECK_EVERY).await.map_err(|error| folder.unwritable(error))?;
-        let mut lock = lock.ok_or_else(|| Problem::new(Code::BrowserBusy, "another keeper has the browser"))?;
-        let signed = lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id()));
-        signed.map_err(|error| folder.unwritable(error))?;
+    async fn launch(request: StartRequest) -> Result<Self, Problem> {
+        let folder = Folder(request.folder.into());
+        let lock = lock::wait(&folder.keeper_lock(), CHECK_EVERY).await?;
+        let lock = lock.ok_or_else(|| Problem::new(Code::BrowserBusy, "another keeper has the browser"))?;
+        std::fs::write(folder.keeper_lock(), std::process::id().to_string())
+            .map_err(|error| folder.unwritable(error))?;
 
         let no_port = |error| folder.failure(format!("has no port to use ({error})"));
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(no_port)?;
         let address = listener.local_addr().map_err(no_port)?;
-        let (secret, name) = (secret::draw()?, secret::draw()?);
-        let browser = PipedBrowser::start(&folder, &orders.browser).await?;
+        let (secret, name) = (secret::generate()?, secret::generate()?);
+        let browser = PipedBrowser::start(&folder, &request.browser).await?;
         let server = Arc::new(Server::new(&browser, address, &secret, &name));
-        let endpoint = Endpoint { port: address.port(), identity: Some(server.identity.clone()), secret: Some(secret) };
-        folder.note_endpoints(std::slice::from_ref(&endpoint))?;
+        let endpoint =
+            DebugPort { port: address.port(), identity: Some(server.identity.clone()), secret: Some(secret) };
+        folder.save_endpoints(std::slice::from_ref(&endpoint))?;
+        info!(browser = browser.product, "the keeper has started the browser");
         let serving = tokio::spawn(server.clone().serve(listener));
-        Ok(Self { folder, idle: orders.idle, endpoint, browser, server, serving, _lock: lock })
+        Ok(Self { folder, idle: request.idle, endpoint, browser, server, serving, _lock: lock })
     }
 
     /// Returns when the browser has ended or ought to. `is_needed` is given the tabs of one that has gone unused.
@@ -92,24 +84,25 @@ impl Keeper {
             loop {
                 tokio::time::sleep(CHECK_EVERY).await;
                 if self.has_lost_its_folder() {
-                    return;
+                    return "its folder is gone";
                 }
                 self.restore_endpoint();
                 self.server.forget_closed_tabs();
                 if self.is_unused() && Instant::now() >= next_question {
                     let tabs = tokio::time::timeout(CHECK_EVERY, self.browser.router.tabs()).await.ok().flatten();
                     if tabs.is_some_and(|tabs| !is_needed(&tabs)) && self.is_unused() {
-                        return;
+                        return "the browser is unused";
                     }
                     next_question = Instant::now() + self.idle.min(ASK_AGAIN);
                 }
             }
         };
-        tokio::select! {
-            () = checks => {}
-            () = self.browser.router.ended() => {}
-            () = self.server.stop.notified() => {}
-        }
+        let why = tokio::select! {
+            why = checks => why,
+            () = self.browser.router.ended() => "the browser has ended",
+            () = self.server.stop.notified() => "a command asked for it",
+        };
+        info!(why, "the keeper is stopping");
     }
 
     fn is_unused(&self) -> bool {
@@ -128,7 +121,7 @@ impl Keeper {
     fn restore_endpoint(&self) {
         if self.folder.endpoints().is_ok_and(|noted| !noted.contains(&self.endpoint)) {
             // The next check tries again.
-            let _ = self.folder.note_endpoints(std::slice::from_ref(&self.endpoint));
+            let _ = self.folder.save_endpoints(std::slice::from_ref(&self.endpoint));
         }
     }
 

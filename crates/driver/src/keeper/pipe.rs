@@ -12,7 +12,8 @@ use tokio::process::{Child, Command};
 use tokio::sync::mpsc;
 
 use super::router::Router;
-use crate::launch::{Folder, PROFILE_IN_USE, PROFILE_TAKEN, START_LIMIT, STOP_LIMIT, TICK};
+use crate::folder::Folder;
+use crate::process::{PROFILE_IN_USE, PROFILE_TAKEN, START_LIMIT, STOP_LIMIT, TICK};
 
 /// Without unsafe code, only a shell can give a child more than three descriptors.
 const MOVE_DESCRIPTORS: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#;

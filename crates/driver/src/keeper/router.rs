@@ -110,7 +110,7 @@ impl Router {
     }
 
     /// Gives a client a session on a target, or else on the browser. `None` if there is no such target.
-    pub async fn admit(&self, target: Option<&str>, inbox: mpsc::UnboundedSender<String>) -> Option<Arc<Client>> {
+    pub async fn add_client(&self, target: Option<&str>, inbox: mpsc::UnboundedSender<String>) -> Option<Arc<Client>> {
         let attached = match target {
             Some(id) => self.call("Target.attachToTarget", json!({"targetId": id, "flatten": true})).await?,
             None => self.call("Target.attachToBrowserTarget", json!({})).await?,
@@ -121,7 +121,7 @@ impl Router {
     }
 
     /// Ends a client's session, and with it whatever the client had switched on or attached.
-    pub async fn dismiss(&self, client: &Arc<Client>) {
+    pub async fn remove_client(&self, client: &Arc<Client>) {
         self.routes().owners.retain(|_, owner| !Arc::ptr_eq(owner, client));
         self.routes().callers.retain(|_, caller| !matches!(caller, Caller::Client(of, ..) if Arc::ptr_eq(of, client)));
         self.call("Target.detachFromTarget", json!({"sessionId": client.session})).await;
@@ -211,9 +211,9 @@ mod tests {
         std::iter::from_fn(|| messages.try_recv().ok()).map(|text| serde_json::from_str(&text).unwrap()).collect()
     }
 
-    async fn admitted(router: &Router, pipe: &mut Messages, session: &str) -> (Arc<Client>, Messages) {
+    async fn new_client(router: &Router, pipe: &mut Messages, session: &str) -> (Arc<Client>, Messages) {
         let (inbox, received) = mpsc::unbounded_channel();
-        let (client, ()) = tokio::join!(router.admit(Some("tab"), inbox), async {
+        let (client, ()) = tokio::join!(router.add_client(Some("tab"), inbox), async {
             let call: Value = serde_json::from_str(&pipe.recv().await.unwrap()).unwrap();
             router.deliver(&json!({"id": call["id"], "result": {"sessionId": session}}).to_string());
         });
@@ -224,8 +224,8 @@ mod tests {
     async fn each_client_gets_its_own_replies_and_the_events_of_its_own_sessions() {
         let (to_browser, mut pipe) = mpsc::unbounded_channel();
         let router = Router::new(to_browser);
-        let (first, mut to_first) = admitted(&router, &mut pipe, "A").await;
-        let (second, mut to_second) = admitted(&router, &mut pipe, "B").await;
+        let (first, mut to_first) = new_client(&router, &mut pipe, "A").await;
+        let (second, mut to_second) = new_client(&router, &mut pipe, "B").await;
         for client in [&first, &second] {
             router.forward(client, r#"{"id":1,"method":"Page.enable"}"#);
             router.forward(client, "no call");

@@ -19,7 +19,7 @@ use tokio::sync::{Notify, mpsc};
 
 use super::pipe::PipedBrowser;
 use super::router::{Router, TARGET_CLOSED};
-use crate::hearing::{Hearing, Scripts};
+use crate::recorder::{Recorder, Scripts};
 
 type Shared = State<Arc<Server>>;
 
@@ -35,7 +35,7 @@ pub(super) struct Server {
     /// over the port cannot pass for the keeper.
     pub identity: String,
     /// By tab.
-    hearings: Mutex<HashMap<String, Hearing>>,
+    recorders: Mutex<HashMap<String, Recorder>>,
     pub stop: Notify,
 }
 
@@ -47,7 +47,7 @@ impl Server {
             address,
             secret: secret.to_owned(),
             identity: format!("/{secret}/devtools/browser/{name}"),
-            hearings: Mutex::default(),
+            recorders: Mutex::default(),
             stop: Notify::new(),
         }
     }
@@ -62,7 +62,7 @@ impl Server {
                 "/{secret}/devtools/page/{target}",
                 get(async |server, Path((_, target)): Named, upgrade| connect(server, Some(target), upgrade)),
             )
-            .route("/{secret}/hear/{tab}", post(hear))
+            .route("/{secret}/hear/{tab}", post(record))
             .route("/{secret}/stop", post(async |State(server): Shared| server.stop.notify_one()))
             .layer(DefaultBodyLimit::disable())
             .layer(middleware::from_fn_with_state(self.clone(), require_secret))
@@ -71,12 +71,12 @@ impl Server {
         let _ = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), routes).await;
     }
 
-    fn hearings(&self) -> MutexGuard<'_, HashMap<String, Hearing>> {
-        self.hearings.lock().unwrap_or_else(PoisonError::into_inner)
+    fn recorders(&self) -> MutexGuard<'_, HashMap<String, Recorder>> {
+        self.recorders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn forget_closed_tabs(&self) {
-        self.hearings().retain(|_, hearing| !hearing.connection.is_closed());
+        self.recorders().retain(|_, recorder| !recorder.connection.is_closed());
     }
 }
 
@@ -104,10 +104,10 @@ async fn close(State(server): Shared, Path((_, tab)): Named) {
     server.router.call("Target.closeTarget", json!({"targetId": tab})).await;
 }
 
-/// A command says this whenever it takes up a tab.
-async fn hear(State(server): Shared, Path((_, tab)): Named, Json(scripts): Json<Scripts>) -> Result<(), StatusCode> {
+/// Starts recording a tab's traffic. A command asks for this whenever it connects to a tab.
+async fn record(State(server): Shared, Path((_, tab)): Named, Json(scripts): Json<Scripts>) -> Result<(), StatusCode> {
     server.forget_closed_tabs();
-    let known = server.hearings().get(&tab).map(|known| (known.connection.clone(), known.scripts == scripts));
+    let known = server.recorders().get(&tab).map(|known| (known.connection.clone(), known.scripts == scripts));
     if let Some((connection, is_same)) = known {
         // Only a session that saw an alert open can answer it. As a rule there is none, and this fails.
         let _ = connection.call("Page.handleJavaScriptDialog", json!({"accept": false})).await;
@@ -116,8 +116,8 @@ async fn hear(State(server): Shared, Path((_, tab)): Named, Json(scripts): Json<
         }
     }
     let socket = format!("ws://{}/{}/devtools/page/{tab}", server.address, server.secret);
-    let hearing = Hearing::start(&socket, scripts).await.map_err(|_| StatusCode::BAD_GATEWAY)?;
-    server.hearings().insert(tab, hearing);
+    let recorder = Recorder::start(&socket, scripts).await.map_err(|_| StatusCode::BAD_GATEWAY)?;
+    server.recorders().insert(tab, recorder);
     Ok(())
 }
 
@@ -128,7 +128,7 @@ fn connect(State(server): Shared, target: Option<String>, upgrade: WebSocketUpgr
 
 async fn relay(router: &Router, target: Option<&str>, mut socket: WebSocket) {
     let (inbox, mut from_browser) = mpsc::unbounded_channel();
-    let Some(client) = router.admit(target, inbox).await else { return };
+    let Some(client) = router.add_client(target, inbox).await else { return };
     loop {
         tokio::select! {
             call = socket.recv() => match call {
@@ -144,5 +144,5 @@ async fn relay(router: &Router, target: Option<&str>, mut socket: WebSocket) {
             }
         }
     }
-    router.dismiss(&client).await;
+    router.remove_client(&client).await;
 }

@@ -7,9 +7,11 @@ use lastword_base::{Code, Problem};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 
-use super::{Launcher, START_LIMIT, TICK, detach};
+use super::Launcher;
+use crate::config::KeeperCommand;
 use crate::devtools::DevTools;
-use crate::keeper::{KeeperCommand, Orders};
+use crate::keeper::StartRequest;
+use crate::process::{START_LIMIT, TICK, detach};
 
 impl Launcher<'_> {
     pub(super) async fn start_kept(&self, keeper: &KeeperCommand) -> Result<DevTools, Problem> {
@@ -37,7 +39,7 @@ impl Launcher<'_> {
     async fn spawn_keeper(&self, keeper: &KeeperCommand) -> Result<(), Problem> {
         let browser = self.automated("--remote-debugging-pipe")?;
         let browser = browser.as_std();
-        let orders = Orders {
+        let request = StartRequest {
             // A link that led here may be gone before the keeper is.
             folder: self.folder.0.canonicalize().map_err(|error| self.folder.unwritable(error))?.into(),
             browser: std::iter::once(browser.get_program()).chain(browser.get_args()).map(Into::into).collect(),
@@ -47,11 +49,12 @@ impl Launcher<'_> {
         command.args(&keeper.args).envs(browser.get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         detach(&mut command);
+        tracing::debug!(idle = ?keeper.idle, "starting a keeper");
         let exchange = async {
             let mut child = command.spawn()?;
             let (mut input, output) =
                 child.stdin.take().zip(child.stdout.take()).ok_or(std::io::ErrorKind::NotFound)?;
-            input.write_all(&serde_json::to_vec(&orders)?).await?;
+            input.write_all(&serde_json::to_vec(&request)?).await?;
             drop(input);
             let line = BufReader::new(output).lines().next_line().await?.ok_or(std::io::ErrorKind::UnexpectedEof)?;
             std::io::Result::Ok(serde_json::from_str(&line)?)

@@ -1,30 +1,24 @@
 //! Starts and stops lastword's own browser, on a profile of its own.
 
 mod display;
-mod folder;
 mod kept;
 mod open_port;
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use lastword_base::{Code, Problem, private_dir};
+use lastword_base::{Code, Lock, Problem, private_dir};
 use lastword_ports::browser::{BrowserError, Finished};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
+use tracing::info;
 
+use crate::config::Config;
 use crate::devtools::DevTools;
-use crate::{Config, find, lock};
-pub(crate) use folder::{Endpoint, Folder};
-
-pub(crate) const START_LIMIT: Duration = Duration::from_secs(45);
-pub(crate) const STOP_LIMIT: Duration = Duration::from_secs(20);
-pub(crate) const TICK: Duration = Duration::from_millis(25);
-
-/// How Chrome exits when another Chrome has its profile.
-pub(crate) const PROFILE_IN_USE: i32 = 21;
-pub(crate) const PROFILE_TAKEN: &str = "ended at once, as it does when its profile is open in another window";
+use crate::folder::{DebugPort, Folder};
+use crate::process::{START_LIMIT, STOP_LIMIT, TICK, end};
+use crate::{find, lock};
 
 /// Chrome deletes the cookies that it cannot decrypt, and it cannot reach the desktop's keyring from cron or ssh.
 const NO_KEYRING: &str = "--password-store=basic";
@@ -48,12 +42,12 @@ pub(crate) struct Launcher<'a> {
 
 /// Whether a file that this process has made belongs to root.
 #[cfg(unix)]
-pub(crate) fn is_roots(path: &Path) -> bool {
+pub(crate) fn is_owned_by_root(path: &Path) -> bool {
     path.metadata().is_ok_and(|ours| std::os::unix::fs::MetadataExt::uid(&ours) == 0)
 }
 
 #[cfg(not(unix))]
-pub(crate) fn is_roots(_: &Path) -> bool {
+pub(crate) fn is_owned_by_root(_: &Path) -> bool {
     false
 }
 
@@ -71,7 +65,7 @@ impl Launcher<'_> {
         found
     }
 
-    async fn ours_at(&self, endpoint: &Endpoint) -> Result<Option<DevTools>, BrowserError> {
+    async fn ours_at(&self, endpoint: &DebugPort) -> Result<Option<DevTools>, BrowserError> {
         if endpoint.secret.is_some() && !self.folder.may_have_keeper() {
             return Ok(None);
         }
@@ -86,10 +80,9 @@ impl Launcher<'_> {
     }
 
     /// Held while the browser starts or stops, and for the whole of a sign-in.
-    async fn lock(&self) -> Result<File, Problem> {
-        let unwritable = |error| self.folder.unwritable(error);
-        private_dir(&self.folder.0).map_err(unwritable)?;
-        let lock = lock::take(&self.folder.0.join("launch.lock"), START_LIMIT).await.map_err(unwritable)?;
+    async fn lock(&self) -> Result<Lock, Problem> {
+        private_dir(&self.folder.0).map_err(|error| self.folder.unwritable(error))?;
+        let lock = lock::wait(&self.folder.0.join("launch.lock"), START_LIMIT).await?;
         let busy = "another lastword command, probably `login`, has the browser";
         lock.ok_or_else(|| Problem::new(Code::BrowserBusy, busy))
     }
@@ -106,7 +99,7 @@ impl Launcher<'_> {
         let mut data_dir = std::ffi::OsString::from("--user-data-dir=");
         data_dir.push(Folder(folder).profile());
         // Chrome refuses to run as root with its sandbox on.
-        if is_roots(&self.folder.0.join("launch.lock")) {
+        if is_owned_by_root(&self.folder.0.join("launch.lock")) {
             command.arg("--no-sandbox");
         }
         command.arg(data_dir).args(ALWAYS).args(&self.config.browser_args).stdin(Stdio::null()).stdout(Stdio::null());
@@ -116,10 +109,8 @@ impl Launcher<'_> {
     /// The browser for lastword to drive, by the way that the flag `debugging` opens.
     fn automated(&self, debugging: &str) -> Result<Command, Problem> {
         let mut command = self.command(false)?;
-        command
-            .args(UNTHROTTLED)
-            .args(self.config.headless.then_some("--headless=new"))
-            .args([debugging, "about:blank"]);
+        let headless = self.config.headless.then_some("--headless=new");
+        command.args(UNTHROTTLED).args(headless).args([debugging, "about:blank"]);
         Ok(command)
     }
 
@@ -132,10 +123,12 @@ impl Launcher<'_> {
         if let Ok(Some(browser)) = self.running().await {
             return Ok(browser);
         }
-        match &self.config.keeper {
+        info!(headless = self.config.headless, keeper = self.config.keeper.is_some(), "starting the browser");
+        let started = match &self.config.keeper {
             Some(keeper) => self.start_kept(keeper).await,
             None => self.start_with_open_port().await,
-        }
+        };
+        started.inspect_err(|problem| info!(%problem, "the browser did not start"))
     }
 
     pub async fn stop(&self) -> Result<bool, Problem> {
@@ -149,6 +142,7 @@ impl Launcher<'_> {
     async fn stop_locked(&self) -> Result<bool, Problem> {
         let running = self.running().await?;
         if let Some(browser) = &running {
+            info!(browser = browser.product, "stopping the browser");
             browser.close_browser().await;
         }
         // A port closes before the profile is let go. A keeper outlasts its browser, and kills one that will not end.
@@ -190,33 +184,5 @@ fn missing_locale() -> Option<(&'static str, &'static str)> {
         Some((_, locale)) if locale != "C" && locale != "POSIX" => None,
         Some(("LC_ALL", _)) => Some(("LC_ALL", "C.UTF-8")),
         _ => Some(("LC_CTYPE", "C.UTF-8")),
-    }
-}
-
-/// Keeps a signal that is meant for this command from a process that is to outlive it.
-fn detach(command: &mut Command) {
-    #[cfg(unix)]
-    command.process_group(0);
-    // DETACHED_PROCESS and CREATE_NEW_PROCESS_GROUP.
-    #[cfg(windows)]
-    command.creation_flags(0x0000_0208);
-}
-
-/// Asks the browser to end, so that it writes its cookies down, and kills it only if it will not.
-async fn end(child: &mut Child) {
-    if let Some(pid) = child.id() {
-        // Chrome takes SIGINT as an ordinary exit, but SIGTERM as the end of the session, which skips that writing.
-        let (program, args) =
-            if cfg!(windows) { ("taskkill", vec!["/PID"]) } else { ("/bin/sh", vec!["-c", "kill -INT $0"]) };
-        let _ = Command::new(program)
-            .args(args)
-            .arg(pid.to_string())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .status()
-            .await;
-    }
-    if tokio::time::timeout(STOP_LIMIT, child.wait()).await.is_err() {
-        let _ = child.kill().await;
     }
 }

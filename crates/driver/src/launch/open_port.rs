@@ -5,8 +5,10 @@ use std::time::Instant;
 use lastword_base::Problem;
 use tokio::process::Child;
 
-use super::{Endpoint, Launcher, PROFILE_IN_USE, PROFILE_TAKEN, START_LIMIT, TICK, detach, end};
+use super::Launcher;
 use crate::devtools::DevTools;
+use crate::folder::DebugPort;
+use crate::process::{PROFILE_IN_USE, PROFILE_TAKEN, START_LIMIT, TICK, detach, end};
 
 /// How many ports are kept of starts that were never seen to end. Each is tried by every later command.
 const MOST_ENDPOINTS: usize = 8;
@@ -20,7 +22,7 @@ impl Launcher<'_> {
         command.stderr(self.folder.open_log()?);
         detach(&mut command);
         let earlier = self.folder.endpoints()?;
-        self.folder.note_endpoints(&[&[Endpoint { port, identity: None, secret: None }], &earlier[..]].concat())?;
+        self.folder.save_endpoints(&[&[DebugPort { port, identity: None, secret: None }], &earlier[..]].concat())?;
         let (launched, left_behind) = match command.spawn() {
             Ok(mut child) => {
                 let launched = self.await_browser(&mut child, port, &earlier).await;
@@ -30,15 +32,12 @@ impl Launcher<'_> {
         };
         match &launched {
             Ok((port, browser)) => {
-                self.folder.note_endpoints(&[Endpoint {
-                    port: *port,
-                    identity: Some(browser.identity.clone()),
-                    secret: None,
-                }])?;
+                let identity = Some(browser.identity.clone());
+                self.folder.save_endpoints(&[DebugPort { port: *port, identity, secret: None }])?;
             }
             // A launcher that ended well may have left a browser that is still starting.
             Err(_) if left_behind && earlier.len() < MOST_ENDPOINTS => {}
-            Err(_) => self.folder.note_endpoints(&earlier)?,
+            Err(_) => self.folder.save_endpoints(&earlier)?,
         }
         launched.map(|(_, browser)| browser)
     }
@@ -48,7 +47,7 @@ impl Launcher<'_> {
         &self,
         child: &mut Child,
         port: u16,
-        earlier: &[Endpoint],
+        earlier: &[DebugPort],
     ) -> Result<(u16, DevTools), Problem> {
         let started = Instant::now();
         while started.elapsed() < START_LIMIT {

@@ -1,14 +1,15 @@
-//! What lastword asks a remote end for, and what the end's status says of its room.
+//! What lastword asks a remote end for, and what the end's status says of its free slots.
 
 use serde_json::{Value, json};
 
-use super::tickets;
-use crate::{Config, launch};
+use crate::config::Config;
+use crate::launch;
+use crate::link::CAPABILITY;
 
 /// A Grid gives a slot whose stereotype has this capability only to requests with the same value.
 const PROFILE: &str = "lastword:profile";
 
-pub(super) fn capabilities(config: &Config, ticket: &str, sandbox: bool) -> Value {
+pub(super) fn capabilities(config: &Config, pending: &str, sandbox: bool) -> Value {
     let options = match &config.attach {
         Some(address) => json!({"debuggerAddress": address}),
         None => {
@@ -24,7 +25,7 @@ pub(super) fn capabilities(config: &Config, ticket: &str, sandbox: bool) -> Valu
         "unhandledPromptBehavior": "dismiss",
         "goog:chromeOptions": options,
         PROFILE: config.profile,
-        tickets::CAPABILITY: ticket,
+        CAPABILITY: pending,
     }}})
 }
 
@@ -35,7 +36,7 @@ pub(super) fn names_a_data_folder(config: &Config) -> bool {
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Room {
+pub(super) enum Capacity {
     /// It is a plain driver, which does not count its sessions.
     NoGrid,
     /// A slot is free, or there is no node yet and a request may bring one up.
@@ -45,27 +46,27 @@ pub(super) enum Room {
     Unsuited,
 }
 
-pub(super) fn room(status: &Value, profile: &str) -> Room {
-    let Some(nodes) = status["nodes"].as_array() else { return Room::NoGrid };
+pub(super) fn capacity(status: &Value, profile: &str) -> Capacity {
+    let Some(nodes) = status["nodes"].as_array() else { return Capacity::NoGrid };
     let suits = |slot: &&Value| {
-        let offered = |name: &str, wanted: &str| {
+        let has = |name: &str, wanted: &str| {
             slot["stereotype"][name].as_str().is_none_or(|value| value.eq_ignore_ascii_case(wanted))
         };
-        offered("browserName", "chrome") && offered(PROFILE, profile)
+        has("browserName", "chrome") && has(PROFILE, profile)
     };
-    let mut room = if nodes.is_empty() { Room::Free } else { Room::Unsuited };
+    let mut capacity = if nodes.is_empty() { Capacity::Free } else { Capacity::Unsuited };
     for node in nodes {
         let slots = || node["slots"].as_array().into_iter().flatten();
         let busy = slots().filter(|slot| !slot["session"].is_null()).count() as u64;
         let open = node["availability"] == "UP" && node["maxSessions"].as_u64().is_none_or(|most| busy < most);
         for slot in slots().filter(suits) {
             if open && slot["session"].is_null() {
-                return Room::Free;
+                return Capacity::Free;
             }
-            room = Room::Full;
+            capacity = Capacity::Full;
         }
     }
-    room
+    capacity
 }
 
 /// Such as `Selenium Grid with 2 node(s)` or `chromedriver 156.0.8078.73`.
@@ -82,22 +83,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn room_is_a_free_chrome_slot_of_this_profile_on_a_node_that_can_take_it() {
+    fn capacity_is_a_free_chrome_slot_of_this_profile_on_a_node_that_can_take_it() {
         let slot = |browser: &str, profile: Option<&str>, busy: bool| json!({"stereotype": {"browserName": browser, PROFILE: profile}, "session": busy.then_some(1)});
         let node = |state: &str, most: u32, slots: &[Value]| json!({"availability": state, "maxSessions": most, "slots": slots});
         let (free, busy) = (|| slot("chrome", None, false), || slot("chrome", None, true));
         let cases = [
-            (vec![], Room::Free),
-            (vec![node("UP", 1, &[busy()]), node("UP", 1, &[free()])], Room::Free),
-            (vec![node("UP", 1, &[slot("chrome", Some("Work"), false)])], Room::Free),
-            (vec![node("UP", 1, &[busy()]), node("DOWN", 1, &[free()])], Room::Full),
-            (vec![node("UP", 1, &[slot("firefox", None, true), free()])], Room::Full),
-            (vec![node("UP", 2, &[slot("chrome", Some("home"), false), busy()])], Room::Full),
-            (vec![node("UP", 2, &[slot("chrome", Some("home"), false), slot("firefox", None, false)])], Room::Unsuited),
+            (vec![], Capacity::Free),
+            (vec![node("UP", 1, &[busy()]), node("UP", 1, &[free()])], Capacity::Free),
+            (vec![node("UP", 1, &[slot("chrome", Some("Work"), false)])], Capacity::Free),
+            (vec![node("UP", 1, &[busy()]), node("DOWN", 1, &[free()])], Capacity::Full),
+            (vec![node("UP", 1, &[slot("firefox", None, true), free()])], Capacity::Full),
+            (vec![node("UP", 2, &[slot("chrome", Some("home"), false), busy()])], Capacity::Full),
+            (
+                vec![node("UP", 2, &[slot("chrome", Some("home"), false), slot("firefox", None, false)])],
+                Capacity::Unsuited,
+            ),
         ];
         for (nodes, expected) in cases {
-            assert_eq!(room(&json!({"nodes": nodes}), "work"), expected, "{nodes:?}");
+            assert_eq!(capacity(&json!({"nodes": nodes}), "work"), expected, "{nodes:?}");
         }
-        assert_eq!(room(&json!({"ready": true}), "work"), Room::NoGrid);
+        assert_eq!(capacity(&json!({"ready": true}), "work"), Capacity::NoGrid);
     }
 }

@@ -8,15 +8,17 @@ use std::time::Duration;
 use lastword_base::{private_dir, write_atomically};
 use serde::{Deserialize, Serialize};
 
-use super::{Endpoint, Ticket};
+use crate::endpoint::Endpoint;
+use crate::link::PendingSession;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Lease {
     pub session: String,
     /// Where the session is, without credentials.
     pub address: String,
-    /// The name of the ticket that it was asked for with.
-    pub ticket: String,
+    /// The name of the [`PendingSession`] that it began as.
+    #[serde(rename = "ticket")]
+    pub pending: String,
     /// The handle of our tab, once there is one.
     pub window: Option<String>,
     /// The browser was there before the session, so ending the session does not close the tab.
@@ -27,9 +29,9 @@ pub(super) struct Lease {
 
 impl Lease {
     /// `None` if `session` is no id.
-    pub fn new(session: &str, endpoint: &Endpoint, ticket: &Ticket) -> Option<Self> {
-        let (session, address, ticket) = (session.to_owned(), endpoint.to_string(), ticket.name.clone());
-        is_id(&session).then_some(Self { session, address, ticket, window: None, shared: false, released: false })
+    pub fn new(session: &str, endpoint: &Endpoint, pending: &PendingSession) -> Option<Self> {
+        let (session, address, pending) = (session.to_owned(), endpoint.to_string(), pending.name.clone());
+        is_id(&session).then_some(Self { session, address, pending, window: None, shared: false, released: false })
     }
 }
 

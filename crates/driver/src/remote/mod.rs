@@ -3,29 +3,26 @@
 //! Each tab is a WebDriver session of its own, which is what lets a Grid spread them. The session is the only way
 //! back to its node, so it outlives the command and ends when the tab is closed.
 
-mod endpoint;
 mod grid;
 mod leases;
-mod tickets;
-pub(crate) mod transfer;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use lastword_base::{Code, Problem, private_dir};
-use lastword_ports::browser::{BrowserError, BrowserStatus, Result, Tab, Taps};
+use lastword_ports::browser::{BrowserError, BrowserStatus, Result, Tab, Taps, fail};
 use serde_json::{Value, json};
 
+use crate::config::Config;
 use crate::connection::CALL_LIMIT;
-use crate::session::{LOST_NODE, Session};
+use crate::endpoint::{Endpoint, Failure, Reply};
+use crate::link::{Link, PendingSession};
+use crate::lock;
+use crate::session::Session;
 use crate::tab::ChromeTab;
-use crate::{Config, lock};
-pub use endpoint::Endpoint;
-use endpoint::Failure;
-use grid::Room;
+use crate::webdriver::LOST_NODE;
+use grid::Capacity;
 use leases::{Lease, Leases};
-use tickets::Ticket;
 
 const TAB_PREFIX: &str = "remote-";
 
@@ -40,16 +37,6 @@ const SWEEP_FOR: Duration = Duration::from_secs(24 * 3600);
 /// The WebDriver session that a tab's id stands for, if the tab is a remote one.
 pub(crate) fn session_of(tab: &str) -> Option<&str> {
     tab.strip_prefix(TAB_PREFIX)
-}
-
-/// The way to one remote session, which other processes may be using too.
-pub(crate) struct Link {
-    pub endpoint: Endpoint,
-    pub session: String,
-    /// Held while the session is inside a frame.
-    pub frame_lock: PathBuf,
-    /// Held from the request for a new session until its tab is first sent somewhere, by when a record names it.
-    pub ticket: Option<Ticket>,
 }
 
 pub(crate) struct Remote {
@@ -78,17 +65,16 @@ impl Remote {
     }
 
     pub async fn open(&self, endpoint: &Endpoint, taps: &Taps) -> Result<Box<dyn Tab>> {
-        let (mut lease, ticket) = self.begin(endpoint).await?;
+        let (mut lease, pending) = self.begin(endpoint).await?;
         let opening = async {
             lease.window = Some(own_window(endpoint, &lease).await.map_err(|failure| endpoint.broken(&failure))?);
             self.leases.save(&lease).map_err(|error| self.unwritable(error))?;
-            let tab = self.take_up(endpoint, &lease, Some(ticket), taps).await?;
-            tab.prepare().await.map(|()| tab)
+            self.connect(endpoint, &lease, Some(pending), taps).await?.prepared().await
         };
         match opening.await {
             Ok(tab) => {
                 self.close_stray_tabs(endpoint, &lease).await;
-                Ok(Box::new(tab))
+                Ok(tab)
             }
             Err(error) => {
                 self.release(lease).await;
@@ -97,28 +83,28 @@ impl Remote {
         }
     }
 
-    /// Begins a session if there is room now. A request that waited in a Grid's queue would be granted even after
+    /// Begins a session if a slot is free now. A request that waited in a Grid's queue would be granted even after
     /// this process had gone, and would then hold a slot for nothing.
-    async fn begin(&self, endpoint: &Endpoint) -> Result<(Lease, Ticket)> {
+    async fn begin(&self, endpoint: &Endpoint) -> Result<(Lease, PendingSession)> {
         let full = |why: &str| Problem::new(Code::BrowserFull, format!("{endpoint} has no room for a browser: {why}"));
         let unreachable = |failure: Failure| Problem::new(Code::BrowserUnreachable, endpoint.explain(&failure));
         private_dir(&self.leases.folder).map_err(|error| self.unwritable(error))?;
-        let turn = lock::take(&self.leases.lock_path("begin"), CALL_LIMIT).await;
-        let turn = turn.map_err(|error| self.unwritable(error))?.ok_or_else(|| full("others are still starting"))?;
+        let starting = lock::wait(&self.leases.lock_path("begin"), CALL_LIMIT).await?;
+        let starting = starting.ok_or_else(|| full("others are still starting"))?;
         self.reclaim(endpoint).await;
         let (released, held): (Vec<_>, Vec<_>) =
             self.leases.at(&endpoint.to_string()).into_iter().partition(|lease| lease.released);
         join_all(released.iter().map(|lease| self.end(lease))).await;
 
         let status = endpoint.get("status", CALL_LIMIT).await.map_err(unreachable)?;
-        match grid::room(&status, &self.config.profile) {
-            Room::Free => {}
-            Room::Full => return Err(full("every slot is taken").into()),
-            Room::Unsuited => {
+        match grid::capacity(&status, &self.config.profile) {
+            Capacity::Free => {}
+            Capacity::Full => return Err(full("every slot is taken").into()),
+            Capacity::Unsuited => {
                 let message = format!("no node of {endpoint} offers Chrome for the profile {}", self.config.profile);
-                return Err(Problem::new(Code::BrowserUnreachable, message).into());
+                return fail(Code::BrowserUnreachable, message);
             }
-            Room::NoGrid if grid::names_a_data_folder(&self.config) => {
+            Capacity::NoGrid if grid::names_a_data_folder(&self.config) => {
                 for lease in held {
                     if !probe(endpoint, &lease).await.is_err_and(|failure| is_gone(&failure)) {
                         return Err(full("another turn's browser has the --user-data-dir open").into());
@@ -126,19 +112,20 @@ impl Remote {
                     self.release(lease).await;
                 }
             }
-            Room::NoGrid => drop(turn),
+            Capacity::NoGrid => drop(starting),
         }
 
-        let ticket = Ticket::new(&self.leases.folder, &endpoint.to_string()).map_err(|error| self.unwritable(error))?;
+        let pending =
+            PendingSession::new(&self.leases.folder, &endpoint.to_string()).map_err(|error| self.unwritable(error))?;
         let ask =
-            |sandbox| endpoint.post("session", grid::capabilities(&self.config, &ticket.name, sandbox), START_LIMIT);
+            |sandbox| endpoint.post("session", grid::capabilities(&self.config, &pending.name, sandbox), START_LIMIT);
         let mut granted = ask(true).await;
         if granted.as_ref().is_err_and(|failure| failure.is("session not created")) && self.may_be_root(endpoint) {
             granted = ask(false).await;
         }
         let granted = match granted {
             Err(failure @ Failure::Refused { .. }) => {
-                ticket.finish();
+                pending.finish();
                 // A browser that a dead process asked for may have got there first.
                 let taken = failure.says("already in use") || self.reclaim(endpoint).await;
                 let mut problem = if taken { full("its --user-data-dir is in use") } else { unreachable(failure) };
@@ -149,26 +136,28 @@ impl Remote {
             }
             other => other.map_err(unreachable)?,
         };
-        let session = granted["sessionId"].as_str().and_then(|session| Lease::new(session, endpoint, &ticket));
+        let session = granted["sessionId"].as_str().and_then(|session| Lease::new(session, endpoint, &pending));
         let mut lease = session.ok_or_else(|| unreachable(Failure::Unreachable("it names no session".into())))?;
         // chromedriver names the data folder only of a browser that it has started.
         lease.shared = !granted["capabilities"]["chrome"]["userDataDir"].is_string();
-        // The next in line must see it. If this fails, so does the write that adds its window.
+        // The next process to start one must see it. If this fails, so does the write that adds its window.
         let _ = self.leases.save(&lease);
-        Ok((lease, ticket))
+        tracing::info!(%endpoint, shared = lease.shared, "began a remote session");
+        Ok((lease, pending))
     }
 
     /// Ends the sessions whose processes died before any record named them. Says whether there were any.
     async fn reclaim(&self, endpoint: &Endpoint) -> bool {
         let (address, mut any) = (endpoint.to_string(), false);
-        for ticket in Ticket::abandoned(&self.leases.folder, &address) {
-            let mut lease = self.leases.at(&address).into_iter().find(|lease| lease.ticket == ticket.name);
+        for pending in PendingSession::abandoned(&self.leases.folder, &address) {
+            let mut lease = self.leases.at(&address).into_iter().find(|lease| lease.pending == pending.name);
             // Its browser may still be starting.
             let mut kept_for = START_LIMIT;
             if lease.is_none() {
                 match listing(endpoint).await {
                     Ok(listing) => {
-                        lease = ticket.session_in(&listing).and_then(|session| Lease::new(session, endpoint, &ticket));
+                        lease =
+                            pending.session_in(&listing).and_then(|session| Lease::new(session, endpoint, &pending));
                     }
                     // Nothing else leads to its session, which may well be there.
                     Err(_) => kept_for = SWEEP_FOR,
@@ -176,31 +165,31 @@ impl Remote {
             }
             match lease {
                 Some(lease) => any |= self.release(lease).await,
-                None if ticket.age() < kept_for => continue,
+                None if pending.age() < kept_for => continue,
                 None => {}
             }
-            ticket.finish();
+            pending.finish();
         }
         any
     }
 
     /// Chrome refuses to run as root with its sandbox on, and a driver on this machine is likely to be our user's.
     fn may_be_root(&self, endpoint: &Endpoint) -> bool {
-        endpoint.is_loopback() && self.config.attach.is_none() && crate::launch::is_roots(&self.leases.folder)
+        endpoint.is_loopback() && self.config.attach.is_none() && crate::launch::is_owned_by_root(&self.leases.folder)
     }
 
-    async fn take_up(
+    async fn connect(
         &self,
         endpoint: &Endpoint,
         lease: &Lease,
-        ticket: Option<Ticket>,
+        pending: Option<PendingSession>,
         taps: &Taps,
     ) -> Result<ChromeTab> {
         let client = endpoint.resuming(&lease.session).map_err(|failure| endpoint.broken(&failure))?;
         let frame_lock = self.leases.lock_path(&lease.session);
-        let link = Link { endpoint: endpoint.clone(), session: lease.session.clone(), frame_lock, ticket };
+        let link = Link { endpoint: endpoint.clone(), session: lease.session.clone(), frame_lock, pending };
         let session = Session::resume(client, link, lease.window.as_deref().unwrap_or_default()).await?;
-        Ok(ChromeTab::new(session, &format!("{TAB_PREFIX}{}", lease.session), taps))
+        Ok(ChromeTab::new(session, &format!("{TAB_PREFIX}{}", lease.session), taps, None))
     }
 
     pub async fn attach(&self, session: &str, taps: &Taps) -> Result<Box<dyn Tab>> {
@@ -217,7 +206,7 @@ impl Remote {
                 Err(failure @ (Failure::Silent | Failure::Unreachable(_))) => return Err(endpoint.broken(&failure)),
                 // A page that is loading refuses a script.
                 Ok(()) | Err(Failure::Refused { .. }) => {
-                    return Ok(Box::new(self.take_up(&endpoint, lease, None, taps).await?));
+                    return Ok(Box::new(self.connect(&endpoint, lease, None, taps).await?));
                 }
             }
             self.release(lease.clone()).await;
@@ -228,7 +217,7 @@ impl Remote {
         // The browser on this machine may be signed in as someone else, or not at all.
         let address = lease.map_or_else(|| "URL".to_owned(), |lease| lease.address);
         let message = format!("the chat's remote browser has ended; add --webdriver {address} to reopen it there");
-        Err(Problem::new(Code::BrowserUnreachable, message).into())
+        fail(Code::BrowserUnreachable, message)
     }
 
     pub async fn address_of(&self, session: &str) -> Option<String> {
@@ -263,6 +252,7 @@ impl Remote {
         }
         let over =
             endpoint.delete(&path, CLOSE_LIMIT).await.err().is_none_or(|failure| failure.is("invalid session id"));
+        tracing::debug!(%endpoint, over, tab_stays, "asked a remote session to end");
         if (over && !tab_stays) || self.leases.age(lease) > SWEEP_FOR {
             self.leases.forget(lease);
         }
@@ -294,32 +284,29 @@ impl Remote {
         let reclaimed = self.reclaim(endpoint).await;
         let leases = self.leases.at(&endpoint.to_string());
         let any = reclaimed || leases.iter().any(|lease| !lease.released);
-        match join_all(leases.into_iter().map(|lease| self.release(lease))).await.iter().filter(|over| !**over).count()
-        {
+        let ended = join_all(leases.into_iter().map(|lease| self.release(lease))).await;
+        match ended.iter().filter(|over| !**over).count() {
             0 => Ok(any),
-            left => {
-                Err(Problem::new(Code::BrowserUnreachable, format!("{left} session(s) at {endpoint} do not end"))
-                    .into())
-            }
+            left => fail(Code::BrowserUnreachable, format!("{left} session(s) at {endpoint} do not end")),
         }
     }
 }
 
 /// A Grid's status, or chromedriver's list of sessions.
-async fn listing(endpoint: &Endpoint) -> std::result::Result<Value, Failure> {
+async fn listing(endpoint: &Endpoint) -> Reply {
     match endpoint.get("status", CLOSE_LIMIT).await {
         Ok(status) if status["nodes"].is_array() => Ok(status),
         _ => endpoint.get("sessions", CALL_LIMIT).await,
     }
 }
 
-async fn cdp(endpoint: &Endpoint, lease: &Lease, method: &str, params: Value) -> std::result::Result<Value, Failure> {
+async fn cdp(endpoint: &Endpoint, lease: &Lease, method: &str, params: Value) -> Reply {
     let path = format!("session/{}/goog/cdp/execute", lease.session);
     endpoint.post(&path, json!({"cmd": method, "params": params}), CALL_LIMIT).await
 }
 
 /// The one tab of a browser that was started for us, and otherwise a new one.
-async fn own_window(endpoint: &Endpoint, lease: &Lease) -> std::result::Result<String, Failure> {
+async fn own_window(endpoint: &Endpoint, lease: &Lease) -> Reply<String> {
     let path = format!("session/{}/window", lease.session);
     let handle = if lease.shared {
         let handle = endpoint.post(&format!("{path}/new"), json!({"type": "tab"}), CALL_LIMIT).await?["handle"].take();
@@ -332,7 +319,7 @@ async fn own_window(endpoint: &Endpoint, lease: &Lease) -> std::result::Result<S
 }
 
 /// Whether the tab still runs scripts. A node that the Grid cannot reach gets a few seconds to come back.
-async fn probe(endpoint: &Endpoint, lease: &Lease) -> std::result::Result<(), Failure> {
+async fn probe(endpoint: &Endpoint, lease: &Lease) -> Reply<()> {
     let mut tries = 0;
     loop {
         tries += 1;
@@ -374,7 +361,7 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_dead_process_keeps_its_ticket_until_its_session_is_known_not_to_exist() {
+    async fn a_dead_process_keeps_its_pending_file_until_its_session_is_known_not_to_exist() {
         let cases = [
             ("it may still be starting", 200, Duration::ZERO, 1),
             ("there is none", 200, START_LIMIT * 2, 0),
@@ -387,10 +374,10 @@ mod tests {
             let remote = Remote::new(Config { folder: home.path().into(), ..Config::default() });
             let (folder, address) = (&remote.leases.folder, endpoint.to_string());
             private_dir(folder).unwrap();
-            let path = folder.join(format!("{}.ticket", Ticket::new(folder, &address).unwrap().name));
+            let path = folder.join(format!("{}.ticket", PendingSession::new(folder, &address).unwrap().name));
             File::options().write(true).open(path).unwrap().set_modified(SystemTime::now() - age).unwrap();
             remote.reclaim(&endpoint).await;
-            assert_eq!(Ticket::abandoned(folder, &address).len(), kept, "{name}");
+            assert_eq!(PendingSession::abandoned(folder, &address).len(), kept, "{name}");
         }
     }
 }

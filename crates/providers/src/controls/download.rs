@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use lastword_base::{Code, Problem};
+use lastword_base::Code;
 use lastword_core::generated::Offered;
 use lastword_core::page::Artifact;
-use lastword_ports::browser::{Handle, Result};
+use lastword_ports::browser::{Handle, Result, fail};
 
 use super::Controls;
 
@@ -15,13 +15,13 @@ const ALONE: Duration = Duration::from_millis(500);
 
 /// What the tab has downloaded into a folder.
 #[derive(Default, PartialEq)]
-struct Arrivals {
+struct Downloads {
     whole: Vec<PathBuf>,
     /// The size so far of each that is under way.
     growing: Vec<u64>,
 }
 
-impl Arrivals {
+impl Downloads {
     fn in_folder(folder: &Path) -> Self {
         let mut found = Self::default();
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -45,7 +45,7 @@ fn is_unfinished(path: &Path) -> bool {
 }
 
 /// A second download of one name is numbered, as in `data-2.csv`.
-fn has_twin(path: &Path, all: &[PathBuf]) -> bool {
+fn has_namesake(path: &Path, all: &[PathBuf]) -> bool {
     let numbered = format!("{}-2", path.file_stem().unwrap_or_default().to_string_lossy());
     all.iter()
         .any(|other| other.file_stem().is_some_and(|stem| *stem == *numbered) && other.extension() == path.extension())
@@ -69,12 +69,12 @@ impl Controls<'_> {
         // A preview that is open already is of another file.
         let mut stale = self.find(Duration::ZERO, preview).await?;
         self.activate(control).await?;
-        let (began, mut moved, mut last, mut pressed) = (Instant::now(), Instant::now(), Arrivals::default(), false);
-        let patience = self.rules.timing.ready_ms.get() / 4;
-        while moved.elapsed() < patience {
+        let (began, mut moved, mut last, mut pressed) = (Instant::now(), Instant::now(), Downloads::default(), false);
+        let limit = self.rules.timing.ready_ms.get() / 4;
+        while moved.elapsed() < limit {
             let button = self.until(Duration::from_millis(100), |page| page.control(preview), |_| false).await?;
             stale = stale.filter(|_| began.elapsed() < super::REACTION);
-            let now = Arrivals::in_folder(folder);
+            let now = Downloads::in_folder(folder);
             if now.is_empty() && !last.is_empty() {
                 break;
             }
@@ -96,13 +96,13 @@ impl Controls<'_> {
         }
         let named: Vec<_> = last.whole.iter().filter(|path| offered.is_named_as(path)).collect();
         let why = match (&named[..], &last.whole[..]) {
-            ([named], _) if !has_twin(named, &last.whole) => return Ok((*named).clone()),
+            ([named], _) if !has_namesake(named, &last.whole) => return Ok((*named).clone()),
             // The site has its own name for the file, and nothing else has come in all that time.
             ([], [only]) if last.growing.is_empty() => return Ok(only.clone()),
             _ if last.is_empty() => "no download began",
             (_, [_, _, ..]) => "the page began several downloads, and none is known to be this file",
             _ => "the download broke off",
         };
-        Err(Problem::new(Code::LoadFailed, why).into())
+        fail(Code::LoadFailed, why)
     }
 }

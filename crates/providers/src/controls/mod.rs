@@ -2,41 +2,43 @@
 
 mod archive;
 mod download;
+mod picker;
 mod tools;
 
 use std::time::{Duration, Instant};
 
-use lastword_base::{Code, Problem};
-use lastword_core::page::Reach;
-use lastword_ports::browser::{BrowserError, Click, Handle, Key, Pace, Probe, Result, Tab};
+use lastword_base::Code;
+use lastword_markdown::dom::Signal;
+use lastword_ports::browser::{BrowserError, Click, Handle, Key, Pace, Part, Probe, Result, Tab, fail};
+use lastword_ports::rules::Named;
 
-use crate::picker;
+use crate::picker::TOOLTIP;
 use crate::read::{self, Page};
-use crate::rules::{Named, Rules, Signal};
+use crate::rules::Rules;
 
 /// How long a page gets to react to a click or a key.
-pub(crate) const REACTION: Duration = Duration::from_millis(1500);
+const REACTION: Duration = Duration::from_millis(1500);
 
 pub(crate) struct Controls<'a> {
-    pub tab: &'a mut dyn Tab,
-    pub rules: &'a Rules,
+    tab: &'a mut dyn Tab,
+    rules: &'a Rules,
     probe: Probe,
 }
 
 impl<'a> Controls<'a> {
     pub fn new(tab: &'a mut dyn Tab, rules: &'a Rules) -> Self {
         let mut probe = read::probe(rules, &[]);
-        probe.parts.extend(picker::parts(&rules.picker));
+        probe.parts.extend([rules.picker.menu.as_str(), TOOLTIP].map(Part::new));
         Self { tab, rules, probe }
     }
 
     /// Has later looks copy these too.
-    pub fn watch<'s>(&mut self, signals: impl IntoIterator<Item = &'s Named<Signal>>) {
+    fn watch<'s>(&mut self, signals: impl IntoIterator<Item = &'s Named<Signal>>) {
         self.probe.parts.extend(signals.into_iter().flat_map(Named::values).map(Signal::part));
     }
 
     /// Reads the page until `done` holds or `limit` has passed, and returns the last reading.
-    pub async fn until<T: Send>(
+    async fn until<T: Send>(
         &mut self,
         limit: Duration,
         read: impl Fn(&Page) -> T + Send,
@@ -49,12 +51,10 @@ impl<'a> Controls<'a> {
                 let document = read::parse(&snapshot.html)?;
                 let page = Page::new(&document, self.rules);
                 // A dialog that a limit has put up must not be read as a menu with one row.
-                let mut obstacles = page.obstacles().into_iter().map(|(_, obstacle)| obstacle);
+                let mut problems = page.firm_obstacles().map(|(_, problem)| problem);
                 let stops = |code| matches!(code, Code::RateLimited | Code::SignedOut | Code::HumanCheck);
-                if let Some(obstacle) =
-                    obstacles.find(|obstacle| obstacle.reach != Reach::Blank && stops(obstacle.problem.code))
-                {
-                    return Err(obstacle.problem.into());
+                if let Some(problem) = problems.find(|problem| stops(problem.code)) {
+                    return Err(problem.into());
                 }
                 read(&page)
             };
@@ -67,18 +67,24 @@ impl<'a> Controls<'a> {
     }
 
     /// The control that one of these signals names, once it shows.
-    pub async fn find(&mut self, limit: Duration, signals: &Named<Signal>) -> Result<Option<Handle>> {
+    async fn find(&mut self, limit: Duration, signals: &Named<Signal>) -> Result<Option<Handle>> {
         self.until(limit, |page| page.control(signals), Option::is_some).await
     }
 
+    /// Whether one of these signals shows, once one does.
+    async fn shows(&mut self, limit: Duration, signals: &Named<Signal>) -> Result<bool> {
+        self.until(limit, |page| page.shows(signals), |shows| *shows).await
+    }
+
     /// Clicks a control. One that is still sliding into place gets a moment, and one that is off the screen the keyboard.
-    pub async fn activate(&mut self, control: &Handle) -> Result<()> {
+    async fn activate(&mut self, control: &Handle) -> Result<()> {
         for _ in 0..4 {
             if self.tab.click(control).await? == Click::Landed {
                 return Ok(());
             }
             self.tab.look(&self.probe, Pace::millis(100, 100)).await?;
         }
+        tracing::debug!("a control took no click, so Enter is pressed on it");
         match self.tab.press(Key::Enter, Some(control)).await {
             // The control is gone, which the next look shows.
             Err(BrowserError::Interrupted(_)) => Ok(()),
@@ -87,8 +93,8 @@ impl<'a> Controls<'a> {
     }
 
     /// Presses Escape only while a menu is open: one more would remove a tool's pill.
-    pub async fn close_menus(&mut self) -> Result<()> {
-        let count = |page: &Page| page.around.visible(&page.rules.picker.menu).count();
+    async fn close_menus(&mut self) -> Result<()> {
+        let count = |page: &Page| page.open_menus();
         let mut open = self.until(Duration::ZERO, count, |_| true).await?;
         for _ in 0..4 {
             if open == 0 {
@@ -99,6 +105,6 @@ impl<'a> Controls<'a> {
             // A menu and its submenu can close one after the other on the same key.
             open = self.until(Duration::from_millis(200), count, |now| *now == 0).await?.min(open);
         }
-        Err(Problem::new(Code::Dialog, "a menu stays open").into())
+        fail(Code::Dialog, "a menu stays open")
     }
 }

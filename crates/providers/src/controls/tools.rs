@@ -1,60 +1,38 @@
-//! Switches tools on, and hands files to the page.
+//! Switches tools on, and attaches files.
 
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
 use lastword_core::site::Feature;
-use lastword_ports::browser::{Handle, Part, Result};
+use lastword_markdown::dom;
+use lastword_ports::browser::{BrowserError, Handle, Part, Result, fail};
 
 use super::{Controls, REACTION};
-use crate::dom::{self, Css};
-use crate::picker::Menu;
-use crate::read::{Page, handle};
-use crate::rules::{Tool, Tools};
-
-impl Tools {
-    pub fn get(&self, feature: Feature) -> Option<&Tool> {
-        match feature {
-            Feature::Temporary => self.temporary.as_ref(),
-            Feature::WebSearch => self.web_search.as_ref(),
-            Feature::Research => self.research.as_ref(),
-        }
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = (Feature, &Tool)> {
-        [Feature::Temporary, Feature::WebSearch, Feature::Research]
-            .into_iter()
-            .filter_map(|feature| Some((feature, self.get(feature)?)))
-    }
-}
+use crate::read::Page;
+use crate::read::element::{handle, separate_texts};
 
 impl Controls<'_> {
     pub async fn turn_on(&mut self, feature: Feature) -> Result<()> {
         let tools = &self.rules.tools;
-        let Some(tool) = tools.get(feature) else { return Err(self.no_such(feature).await) };
+        let Some(tool) = tools.get(feature) else { return Err(self.unavailable(feature).await) };
         self.watch([&tools.menu, &tools.more, &tool.switch]);
         let in_menu = feature != Feature::Temporary && !tools.menu.is_empty();
-        let patience = if in_menu { Duration::ZERO } else { self.rules.timing.late_signs_ms.get() };
-        let switch = match self.find(patience, &tool.switch).await? {
+        let limit = if in_menu { Duration::ZERO } else { self.rules.timing.late_signs_ms.get() };
+        let switch = match self.find(limit, &tool.switch).await? {
             None if in_menu => self.through_menu(|page| page.control(&tool.switch)).await?,
             found => found,
         };
-        let Some(switch) = switch else { return Err(self.no_such(feature).await) };
+        let Some(switch) = switch else { return Err(self.unavailable(feature).await) };
         self.activate(&switch).await?;
-        let on = self.until(REACTION * 3, |page| page.shows(&tool.on), |on| *on).await?;
+        let on = self.shows(REACTION * 3, &tool.on).await?;
         // The menu usually closes by itself, and an Escape that came just after that would remove the pill.
-        self.until(REACTION / 2, |page| page.around.visible(&page.rules.picker.menu).count(), |open| *open == 0)
-            .await?;
+        self.until(REACTION / 2, |page| page.open_menus(), |open| *open == 0).await?;
         self.close_menus().await?;
-        if on {
-            Ok(())
-        } else {
-            Err(Problem::new(
-                Code::ModeUnavailable,
-                format!("{feature} was chosen, and the page does not show it as on"),
-            )
-            .into())
+        tracing::debug!(%feature, on, "clicked a tool's switch");
+        if !on {
+            return fail(Code::ModeUnavailable, format!("{feature} was chosen, and the page does not show it as on"));
         }
+        Ok(())
     }
 
     /// What shows that a tool is on is also the button that removes it.
@@ -64,11 +42,7 @@ impl Controls<'_> {
             self.tab.click(&pill).await?;
         }
         if self.until(REACTION, |page| page.shows(&tool.on), |on| !on).await? {
-            return Err(Problem::new(
-                Code::ModeUnavailable,
-                format!("{feature} was not asked for, and stays switched on"),
-            )
-            .into());
+            return fail(Code::ModeUnavailable, format!("{feature} was not asked for, and stays switched on"));
         }
         Ok(())
     }
@@ -76,9 +50,9 @@ impl Controls<'_> {
     /// Opens the tools' menu, and its submenu if need be, until `wanted` finds its control.
     async fn through_menu(&mut self, wanted: impl Fn(&Page) -> Option<Handle> + Send + Sync) -> Result<Option<Handle>> {
         let tools = &self.rules.tools;
-        for (door, patience) in [(&tools.menu, self.rules.timing.late_signs_ms.get()), (&tools.more, Duration::ZERO)] {
-            let Some(door) = self.find(patience, door).await? else { break };
-            self.activate(&door).await?;
+        for (opener, limit) in [(&tools.menu, self.rules.timing.late_signs_ms.get()), (&tools.more, Duration::ZERO)] {
+            let Some(opener) = self.find(limit, opener).await? else { break };
+            self.activate(&opener).await?;
             if let Some(found) = self.until(REACTION, &wanted, Option::is_some).await? {
                 return Ok(Some(found));
             }
@@ -87,23 +61,18 @@ impl Controls<'_> {
     }
 
     /// Names what the open menu or the picker has instead.
-    async fn no_such(&mut self, feature: Feature) -> lastword_ports::browser::BrowserError {
+    async fn unavailable(&mut self, feature: Feature) -> BrowserError {
         let rows = |page: &Page| -> Vec<String> {
             let rows = page.around.visible(&page.rules.picker.menu).flat_map(|menu| menu.descendent_elements());
             rows.filter(|row| dom::attr(*row, "role").is_some_and(|role| role.starts_with("menuitem")))
-                .filter_map(Menu::first_text)
+                .filter_map(|row| separate_texts(row).into_iter().next())
                 .collect()
         };
         let mut offered = self.until(Duration::ZERO, rows, |_| true).await.unwrap_or_default();
         let _ = self.close_menus().await;
         if offered.is_empty() && feature == Feature::Research {
-            offered = crate::picker::offer(self)
-                .await
-                .unwrap_or_default()
-                .models
-                .into_iter()
-                .map(|choice| choice.label)
-                .collect();
+            let models = self.available_models().await.unwrap_or_default().models;
+            offered = models.into_iter().map(|choice| choice.label).collect();
         }
         let others = if offered.is_empty() { String::new() } else { format!("; it offers {}", offered.join(", ")) };
         Problem { offered, ..Problem::new(Code::ModeUnavailable, format!("the page does not offer {feature}{others}")) }
@@ -112,24 +81,20 @@ impl Controls<'_> {
 
     pub async fn attach(&mut self, paths: &[&str]) -> Result<()> {
         let uploads = &self.rules.uploads;
-        let part = |css: &Css| Part { css: css.as_str().to_owned(), words: Vec::new(), bare: false, rowless: false };
-        self.probe.parts.extend([&uploads.input].into_iter().chain(&uploads.row).map(part));
+        self.probe.parts.extend([&uploads.input].into_iter().chain(&uploads.row).map(|css| Part::new(css.as_str())));
         self.watch([&self.rules.tools.menu]);
         let input = |page: &Page| page.around.present(&uploads.input).next().map(handle);
-        let patience = if uploads.row.is_some() { Duration::ZERO } else { self.rules.timing.late_signs_ms.get() };
-        let target = match (self.until(patience, input, Option::is_some).await?, &uploads.row) {
+        let limit = if uploads.row.is_some() { Duration::ZERO } else { self.rules.timing.late_signs_ms.get() };
+        let target = match (self.until(limit, input, Option::is_some).await?, &uploads.row) {
             (None, Some(row)) => {
                 self.through_menu(|page| page.around.visible(row).next().map(handle).or_else(|| input(page))).await?
             }
             (found, _) => found,
         };
-        let handed = match target {
+        let uploaded = match target {
             Some(target) => self.tab.upload(&target, paths).await,
-            None => {
-                Err(Problem::new(Code::UploadFailed, format!("the page offers no way to attach {}", paths.join(", ")))
-                    .into())
-            }
+            None => fail(Code::UploadFailed, format!("the page offers no way to attach {}", paths.join(", "))),
         };
-        handed.and(self.close_menus().await)
+        uploaded.and(self.close_menus().await)
     }
 }

@@ -1,18 +1,18 @@
 //! Reads the picker as it stands.
 
 use lastword_core::model::{AvailableModels, Choice};
-use lastword_ports::browser::{Handle, Part};
+use lastword_markdown::dom;
+use lastword_ports::browser::Handle;
 use scraper::ElementRef;
 
-use super::Axis;
-use super::model_choice::Target;
+use super::plan::{Axis, Target};
 use super::slider::Slider;
-use crate::dom::{self, Css};
-use crate::read::{Page, button, handle, is_hidden};
+use crate::read::Page;
+use crate::read::element::{button, first_match, handle, is_usable, separate_texts};
 use crate::rules::PickerRules;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Row {
+pub(crate) struct Row {
     pub label: String,
     /// A version that the row shows beside its label.
     badge: Option<String>,
@@ -27,9 +27,15 @@ pub(super) struct Row {
     pub handle: Handle,
 }
 
+impl Row {
+    pub fn is_closed(&self) -> bool {
+        self.locked || self.capped
+    }
+}
+
 /// A row that leads to more rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Door {
+pub(crate) struct Submenu {
     pub name: String,
     /// The model that it names, if it does.
     model: Option<String>,
@@ -39,68 +45,24 @@ pub(super) struct Door {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Menu {
-    /// The button, its text, and whether it says that its menu is open.
-    pub(super) button: Option<(Handle, String, bool)>,
-    pub(super) open: bool,
-    pub(super) rows: Vec<Row>,
+    pub button: Option<Handle>,
+    pub button_text: Option<String>,
+    /// The button says that its menu is open.
+    pub expanded: bool,
+    pub open: bool,
+    pub rows: Vec<Row>,
     /// Those that can be used and are shut.
-    pub(super) doors: Vec<Door>,
-    pub(super) slider: Option<Slider>,
+    pub submenus: Vec<Submenu>,
+    pub slider: Option<Slider>,
     /// The text of a tooltip that is showing.
-    pub(super) tooltip: Option<String>,
+    pub tooltip: Option<String>,
 }
 
-const TOOLTIP: &str = "[role=tooltip]";
-
-/// What the page script must copy besides the usual parts.
-pub(crate) fn parts(rules: &PickerRules) -> [Part; 2] {
-    [rules.menu.as_str(), TOOLTIP].map(|css| Part {
-        css: css.to_owned(),
-        words: Vec::new(),
-        bare: false,
-        rowless: false,
-    })
-}
-
-/// The texts of an element that a person reads as separate: a name, then a badge or a blurb.
-fn pieces(element: ElementRef) -> Vec<String> {
-    let shown = |inner: ElementRef| {
-        dom::attr(inner, "aria-hidden") != Some("true")
-            && inner.value().name() != "mat-icon"
-            && !inner.value().classes().any(|class| class == "sr-only")
-    };
-    let holders = std::iter::once(element)
-        .chain(dom::descend(element, shown).filter_map(ElementRef::wrap).filter(|inner| shown(*inner)));
-    let own = |holder: ElementRef| {
-        dom::fold(&holder.children().filter_map(|node| node.value().as_text()).map(|text| &**text).collect::<String>())
-    };
-    holders.map(own).filter(|text| !text.is_empty()).collect()
-}
-
-fn trigger<'a>(page: &Page<'a>) -> Option<ElementRef<'a>> {
-    page.rules.picker.buttons.values().find_map(|css| page.around.visible(css).last())
-}
-
-pub(crate) fn button_text(page: &Page) -> Option<String> {
-    trigger(page).map(|trigger| pieces(trigger).join(" ")).filter(|text| !text.is_empty())
-}
-
-pub(super) fn marked(element: ElementRef, css: &Css) -> bool {
-    element.descendent_elements().any(|each| css.matches(each))
-}
-
-pub(super) fn is_usable(element: ElementRef) -> bool {
-    let mut upwards = std::iter::once(element).chain(element.ancestors().filter_map(ElementRef::wrap));
-    !upwards.any(|each| is_hidden(each) || dom::attr(each, "inert").is_some())
-}
+pub(crate) const TOOLTIP: &str = "[role=tooltip]";
 
 impl Menu {
-    pub fn first_text(row: ElementRef) -> Option<String> {
-        pieces(row).into_iter().next()
-    }
-
     pub fn read(page: &Page) -> Self {
-        let (rules, trigger) = (&page.rules.picker, trigger(page));
+        let (rules, trigger) = (&page.rules.picker, page.picker_button());
         let all: Vec<ElementRef> = page.around.visible(&rules.menu).collect();
         // A menu that says whose it is must be the button's, or a submenu of one that is.
         let is_ours = |menu: &&ElementRef| {
@@ -110,57 +72,56 @@ impl Menu {
                 || dom::attr(**menu, "aria-labelledby").is_none_or(|owner| ids.any(|id| id == owner))
         };
         let menus: Vec<ElementRef> = all.iter().filter(is_ours).copied().collect();
-        let text = button_text(page).unwrap_or_default();
         let mut found = Self {
-            button: trigger
-                .map(button)
-                .map(|it| (handle(it), text.clone(), dom::attr(it, "aria-expanded") == Some("true"))),
+            button: trigger.map(button).map(handle),
+            button_text: page.picker_text(),
+            expanded: trigger.map(button).is_some_and(|it| dom::attr(it, "aria-expanded") == Some("true")),
             open: !menus.is_empty(),
             tooltip: TOOLTIP.parse().ok().and_then(|css| page.around.visible(&css).map(dom::text).next()),
             ..Self::default()
         };
         for (number, menu) in menus.iter().enumerate() {
             let own = dom::descend(*menu, |inner| !menus.contains(&inner)).filter_map(ElementRef::wrap);
-            own.for_each(|element| found.take_in(rules, element, number, *menu));
+            own.for_each(|element| found.add_element(rules, element, number, *menu));
         }
         if rules.button_decides {
-            found.rows.iter_mut().for_each(|row| row.selected = rules.key(&row.label) == rules.key(&text));
+            let chosen = rules.key(found.button_text.as_deref().unwrap_or_default());
+            found.rows.iter_mut().for_each(|row| row.selected = rules.key(&row.label) == chosen);
         }
         found
     }
 
-    fn take_in(&mut self, rules: &PickerRules, element: ElementRef, menu: usize, root: ElementRef) {
+    fn add_element(&mut self, rules: &PickerRules, element: ElementRef, menu: usize, root: ElementRef) {
         if let Some(slider) = rules.slider.as_ref().filter(|slider| slider.control.matches(element)) {
             self.slider = self.slider.take().or_else(|| Slider::read(rules, slider, element, root));
-        } else if rules.doors.values().any(|door| door.fits(element, &|_| false)) {
-            let texts = pieces(element);
+        } else if rules.doors.values().any(|submenu| submenu.matches(element)) {
+            let texts = separate_texts(element);
             let name =
                 dom::attr(element, "aria-label").map(str::to_owned).or(texts.first().cloned()).unwrap_or_default();
             let effort = texts.iter().find(|text| rules.effort_labelled(text).is_some()).cloned();
             let model = texts.into_iter().find(|text| text.contains(char::is_numeric));
             if is_usable(element) && dom::attr(element, "aria-expanded") != Some("true") {
-                self.doors.push(Door { name, model, effort, handle: handle(element) });
+                self.submenus.push(Submenu { name, model, effort, handle: handle(element) });
             }
         } else if rules.rows.matches(element) {
-            let texts = pieces(element);
+            let texts = separate_texts(element);
             let named = rules.label.as_ref().and_then(|css| css.select(element).next()).map(dom::text);
             let Some(label) = named.or(texts.first().cloned()) else { return };
             if rules.not_choices.iter().any(|word| rules.key(word) == rules.key(&label)) {
                 return;
             }
-            let is_model = rules
-                .model_rows
-                .as_ref()
-                .map_or_else(|| rules.effort_labelled(&label).is_none(), |css| css.matches(element));
+            let is_model = match &rules.model_rows {
+                Some(css) => css.matches(element),
+                None => rules.effort_labelled(&label).is_none(),
+            };
+            let is_version = |text: &String| rules.key(text).chars().all(|c| c.is_numeric() || c == '.');
+            let marked = |css| first_match(element, css).is_some();
             self.rows.push(Row {
-                badge: texts
-                    .into_iter()
-                    .nth(1)
-                    .filter(|text| rules.key(text).chars().all(|c| c.is_numeric() || c == '.')),
+                badge: texts.into_iter().nth(1).filter(is_version),
                 axis: if is_model { Axis::Model } else { Axis::Effort },
-                selected: marked(element, &rules.selected),
-                locked: marked(element, &rules.locked),
-                capped: rules.capped.as_ref().is_some_and(|css| marked(element, css)),
+                selected: marked(&rules.selected),
+                locked: marked(&rules.locked),
+                capped: rules.capped.as_ref().is_some_and(marked),
                 usable: is_usable(element),
                 handle: handle(element),
                 label,
@@ -170,75 +131,65 @@ impl Menu {
     }
 
     /// A menu that fades out stays on the page for a moment, inert, and no longer follows the choice.
-    pub(super) fn is_closing(&self) -> bool {
-        let has_only_rows = !self.rows.is_empty() && self.doors.is_empty() && self.slider.is_none();
+    pub fn is_closing(&self) -> bool {
+        let has_only_rows = !self.rows.is_empty() && self.submenus.is_empty() && self.slider.is_none();
         has_only_rows && self.rows.iter().all(|row| !row.usable)
     }
 
+    /// There is a slider, in a view that is not showing.
+    pub fn hides_slider(&self) -> bool {
+        self.slider.as_ref().is_some_and(|slider| !slider.usable)
+    }
+
     /// The row that satisfies `target` best.
-    pub(super) fn best(&self, rules: &PickerRules, target: &Target) -> Option<&Row> {
+    pub fn best(&self, rules: &PickerRules, target: &Target) -> Option<&Row> {
         let is_legacy =
             |row: &Row| row.badge.as_ref().is_some_and(|badge| rules.is_legacy(&format!("{badge} {}", row.label)));
-        let rows = self
-            .rows
-            .iter()
-            .filter(|row| target.axis.is_none_or(|axis| axis == row.axis) && !(target.by_alias && is_legacy(row)));
-        let ranked = rows.filter_map(|row| {
-            let closed = row.locked || row.capped;
-            Some((
-                (
-                    target.any && (closed || !row.selected),
-                    target.any && closed,
-                    target.rank(rules, &row.label)?,
-                    !row.selected,
-                ),
-                row,
-            ))
+        let is_eligible =
+            |row: &&Row| target.axis.is_none_or(|axis| axis == row.axis) && !(target.by_alias && is_legacy(row));
+        let ranked = self.rows.iter().filter(is_eligible).filter_map(|row| {
+            // Where any label will do, one that is open to the account and already selected comes first.
+            let preference = target.any.then_some((row.is_closed(), row.is_closed() || !row.selected));
+            Some(((preference, target.rank(rules, &row.label)?, !row.selected), row))
         });
         ranked.min_by_key(|(rank, _)| *rank).map(|(_, row)| row)
     }
 
     /// Two rows that are both selected prove neither.
-    pub(super) fn is_selected(&self, row: &Row) -> bool {
-        row.selected
-            && self
-                .rows
-                .iter()
-                .filter(|other| other.selected && (other.axis, other.menu) == (row.axis, row.menu))
-                .count()
-                == 1
+    pub fn is_selected(&self, row: &Row) -> bool {
+        let is_rival = |other: &&Row| other.selected && (other.axis, other.menu) == (row.axis, row.menu);
+        row.selected && self.rows.iter().filter(is_rival).count() == 1
     }
 
-    pub(super) fn current(&self, axis: Axis) -> Option<String> {
+    pub fn current(&self, axis: Axis) -> Option<String> {
         let row = self.rows.iter().find(|row| row.axis == axis && row.selected).map(|row| row.label.clone());
         row.or_else(|| match axis {
-            Axis::Model => self.doors.iter().find_map(|door| door.model.clone()),
+            Axis::Model => self.submenus.iter().find_map(|submenu| submenu.model.clone()),
             Axis::Effort => self.slider.as_ref().map(|slider| slider.label.clone()),
         })
     }
 
     /// The label that is selected on an axis, if this reading leaves no doubt of it.
-    pub(super) fn selected(&self, axis: Axis) -> Option<String> {
+    pub fn selected(&self, axis: Axis) -> Option<String> {
         if let Some(slider) = self.slider.as_ref().filter(|slider| axis == Axis::Effort && slider.settled) {
             return Some(slider.label.clone());
         }
         if self.rows.iter().any(|row| row.axis == axis && row.selected) {
             return self.rows.iter().find(|row| row.axis == axis && self.is_selected(row)).map(|row| row.label.clone());
         }
-        // A door that names both has a text that is no row's label.
-        self.doors.iter().find_map(|door| match (axis, &door.model, &door.effort) {
+        // A submenu that names both has a text that is no row's label.
+        self.submenus.iter().find_map(|submenu| match (axis, &submenu.model, &submenu.effort) {
             (Axis::Model, Some(label), None) | (Axis::Effort, None, Some(label)) => Some(label.clone()),
             _ => None,
         })
     }
 
-    /// Adds what this reading shows to `offer`. Of a slider it shows only the current stop.
-    pub fn add_to(&self, offer: &mut AvailableModels) {
+    /// Adds what this reading shows to `choices`. Of a slider it shows only the current stop.
+    pub fn add_to(&self, choices: &mut AvailableModels) {
         let stop = self.slider.iter().map(|slider| (Axis::Effort, &slider.label, true, !slider.is_locked(slider.at)));
-        for (axis, label, selected, available) in
-            stop.chain(self.rows.iter().map(|row| (row.axis, &row.label, row.selected, !row.locked && !row.capped)))
-        {
-            let list = if axis == Axis::Model { &mut offer.models } else { &mut offer.efforts };
+        let rows = self.rows.iter().map(|row| (row.axis, &row.label, row.selected, !row.is_closed()));
+        for (axis, label, selected, available) in stop.chain(rows) {
+            let list = if axis == Axis::Model { &mut choices.models } else { &mut choices.efforts };
             if !list.iter().any(|known| known.label == *label) {
                 list.push(Choice { label: label.clone(), selected, available });
             }

@@ -1,19 +1,11 @@
-//! The model picker: what a wish means, what the menu shows, and how to get from one to the other.
+//! The model picker: what its menu shows, and which labels a request means. `controls::picker` does the clicking.
 
-mod drive;
 mod menu;
-mod model_choice;
+mod plan;
 mod slider;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use drive::{choose, offer, selection};
-pub(crate) use menu::{Menu, button_text, parts};
-pub(crate) use model_choice::{Plan, no_picker};
-
-/// A picker has up to two things to choose.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Axis {
-    Model,
-    Effort,
-}
+pub(crate) use menu::{Menu, Row, TOOLTIP};
+pub(crate) use plan::{Axis, Plan, Target, no_picker};
+pub(crate) use slider::Slider;

@@ -1,15 +1,14 @@
 //! ChatGPT's slider. Its range varies by plan and by quota, so only its own words name a stop.
 
+use lastword_markdown::dom;
 use lastword_ports::browser::Handle;
 use scraper::ElementRef;
 
-use super::menu::{is_usable, marked};
-use crate::dom;
-use crate::read::handle;
+use crate::read::element::{first_match, handle, is_usable};
 use crate::rules::{PickerRules, SliderRules};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Slider {
+pub(crate) struct Slider {
     pub handle: Handle,
     /// The stop, from 0, and the last one.
     pub at: usize,
@@ -41,7 +40,7 @@ impl Slider {
             label: rules.split_effort(name).map_or(name, |(_, effort)| effort).trim().to_owned(),
             settled: place.is_none_or(|place| place == at + 1),
             usable: is_usable(control) && dom::attr(control, "aria-disabled") != Some("true"),
-            locked: shape.ticks.select(control).map(|tick| marked(tick, &rules.locked)).collect(),
+            locked: shape.ticks.select(control).map(|tick| first_match(tick, &rules.locked).is_some()).collect(),
             at,
         })
     }
@@ -50,7 +49,7 @@ impl Slider {
         self.locked.get(stop) == Some(&true)
     }
 
-    /// Whether there is a stop to move to. A locked one would open an offer to upgrade.
+    /// Whether there is a stop to move to. A locked one would open a dialog about upgrading.
     pub fn can_move(&self, up: bool) -> bool {
         if up { self.at < self.last && !self.is_locked(self.at + 1) } else { self.at > 0 }
     }

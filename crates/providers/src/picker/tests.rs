@@ -2,9 +2,9 @@ use lastword_core::model::ModelChoice;
 
 use super::*;
 use crate::read::{self, Page};
-use crate::rules::built_in;
+use crate::rules::load::built_in;
 
-/// The rows that a wish would have clicked in a menu of these, or the refusal that needs no browser.
+/// The rows that a request would have clicked in a menu of these, or the refusal that needs no browser.
 fn picked(vendor: &str, model: &str, effort: &str, labels: &str) -> String {
     let rules = built_in(vendor);
     let given = |word: &str| Some(word.to_owned()).filter(|word| !word.is_empty());
@@ -22,7 +22,7 @@ fn picked(vendor: &str, model: &str, effort: &str, labels: &str) -> String {
     let document =
         read::parse(&format!("<div role=menu>{}</div>", labels.split('|').map(row).collect::<String>())).unwrap();
     let menu = Menu::read(&Page::new(&document, &rules));
-    let rows = |targets: &Vec<model_choice::Target>| -> Option<Vec<&str>> {
+    let rows = |targets: &Vec<Target>| -> Option<Vec<&str>> {
         targets.iter().map(|target| menu.best(&rules.picker, target).map(|row| row.label.as_str())).collect()
     };
     plan.readings.iter().find_map(rows).unwrap_or_default().join(" + ")

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use ego_tree::NodeId;
+use lastword_markdown::dom::{self, Css};
+use lastword_markdown::{Converted, Role, convert_reply, field_text};
 use scraper::ElementRef;
 use url::Url;
 
-use super::is_hidden;
-use super::turns::outermost;
-use crate::dom::{self, Css};
-use crate::markdown::{self, Converted, Role};
+use super::element::{is_hidden, outermost};
 use crate::rules::Rules;
 
 pub(super) struct Parts<'r> {
@@ -25,13 +24,8 @@ impl<'r> Parts<'r> {
     /// `None` if the site's rules take the answer from the bodies alone.
     pub fn new(rules: &'r Rules, body: &'r Css, rows: &[ElementRef], bodies: &[ElementRef]) -> Option<Self> {
         let message = rules.turns.message.as_ref()?;
-        let mut parts = Self {
-            rules,
-            message,
-            body,
-            bodies: bodies.iter().map(|body| body.id()).collect(),
-            frames: HashSet::new(),
-        };
+        let ids = bodies.iter().map(|body| body.id()).collect();
+        let mut parts = Self { rules, message, body, bodies: ids, frames: HashSet::new() };
         let held = parts.messages(rows).chain(bodies.iter().copied());
         let above = held.flat_map(|held| held.ancestors()).map(|node| node.id());
         parts.frames = rows.iter().map(|row| row.id()).chain(above).collect();
@@ -39,7 +33,7 @@ impl<'r> Parts<'r> {
     }
 
     fn messages<'a>(&self, rows: &[ElementRef<'a>]) -> impl Iterator<Item = ElementRef<'a>> {
-        rows.iter().flat_map(|row| outermost(*row, self.message, |inner| self.is_never_answer(inner)))
+        rows.iter().flat_map(|row| outermost(*row, self.message, |inner| self.rules.turns.is_never_answer(inner)))
     }
 
     pub fn convert(&self, rows: &[ElementRef], base: Option<&Url>) -> Converted {
@@ -48,9 +42,9 @@ impl<'r> Parts<'r> {
                 return vec![*row];
             }
             // A saved piece has no row to say where the turn ends.
-            outermost(*row, &Css::any_of([self.message, self.body]), |inner| self.is_never_answer(inner))
+            outermost(*row, &Css::any_of([self.message, self.body]), |inner| self.rules.turns.is_never_answer(inner))
         });
-        markdown::convert_reply(&roots.collect::<Vec<_>>(), &|element| self.role(element), &self.rules.markup, base)
+        convert_reply(&roots.collect::<Vec<_>>(), &|element| self.role(element), &self.rules.markup, base)
     }
 
     /// Whether a message shows text. Text that stands only outside the messages may be the site's and not the model's.
@@ -71,17 +65,13 @@ impl<'r> Parts<'r> {
         }
     }
 
-    fn is_never_answer(&self, element: ElementRef) -> bool {
-        self.rules.turns.prompt.matches(element) || self.rules.turns.asides.matches(element)
-    }
-
     fn is_left_out(&self, element: ElementRef) -> bool {
         let stands_for_body = || self.bodies.is_empty() && dom::upwards(element).any(|it| self.message.matches(it));
         let is_label = (dom::is_button(element) && !stands_for_body())
-            || self.rules.turns.labels.values().any(|label| label.fits(element, &|_| false));
+            || self.rules.turns.labels.values().any(|label| label.matches(element));
         is_hidden(element)
             || dom::is_inert(element)
-            || self.is_never_answer(element)
+            || self.rules.turns.is_never_answer(element)
             || self.body.matches(element)
             || (is_label && !dom::is_in_sentence(element))
     }
@@ -90,7 +80,7 @@ impl<'r> Parts<'r> {
     fn shows_text(&self, element: ElementRef) -> bool {
         let omitted = |inner: ElementRef| self.rules.markup.omit.values().any(|css| css.matches(inner));
         let counts = |inner: ElementRef| !self.is_left_out(inner) && !omitted(inner);
-        let is_filled = |inner: ElementRef| counts(inner) && markdown::field_text(inner).is_some();
+        let is_filled = |inner: ElementRef| counts(inner) && field_text(inner).is_some();
         is_filled(element)
             || dom::descend(element, counts).any(|node| match ElementRef::wrap(node) {
                 Some(inner) => is_filled(inner),

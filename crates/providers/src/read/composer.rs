@@ -1,73 +1,36 @@
 //! Reads the composer: its editor, its text and its buttons.
 
 use lastword_core::page::{Chip, ChipState, Composer};
-use lastword_ports::browser::{HANDLE_ATTRIBUTE, Handle, Trigger};
+use lastword_markdown::dom::{self, Css};
+use lastword_ports::browser::Trigger;
 use scraper::{ElementRef, Node};
 
-use super::Page;
-use super::turns::outermost;
-use crate::dom::{self, Css};
-use crate::picker;
+use super::element::{button, click_target, handle, is_disabled, labels, visible_in};
+use super::page::Page;
 
 /// Set by the page script on a text field of one line.
 const TYPED: &str = "data-lw-value";
 
-pub(crate) fn handle(element: ElementRef) -> Handle {
-    Handle(dom::attr(element, HANDLE_ATTRIBUTE).unwrap_or_default().to_owned())
-}
-
 /// Two matches are as bad as none: acting on the wrong one would go unnoticed.
-pub(crate) fn only<T>(mut found: impl Iterator<Item = T>) -> Option<T> {
+fn only<T>(mut found: impl Iterator<Item = T>) -> Option<T> {
     found.next().filter(|_| found.next().is_none())
-}
-
-/// Some sites put the state on a host element around the button.
-pub(crate) fn is_disabled(element: ElementRef) -> bool {
-    std::iter::once(element).chain(element.parent().and_then(ElementRef::wrap)).any(|each| {
-        let set = |name| dom::attr(each, name).is_some_and(|value| value != "false");
-        ["disabled", "aria-disabled", "data-disabled", "data-trigger-disabled"].into_iter().any(set)
-    })
-}
-
-/// The button that a signal's element is, holds or sits in.
-pub(crate) fn button(element: ElementRef) -> ElementRef {
-    let mut nearby = element.descendent_elements().chain(element.ancestors().filter_map(ElementRef::wrap));
-    nearby.find(|each| each.value().name() == "button").unwrap_or(element)
-}
-
-/// What takes the click for an element: itself, a control in it, or the control that it is in.
-pub(crate) fn acting(element: ElementRef) -> Handle {
-    let mut nearby = element.descendent_elements().chain(element.ancestors().filter_map(ElementRef::wrap));
-    nearby.find(|each| dom::attr(*each, HANDLE_ATTRIBUTE).is_some()).map(handle).unwrap_or_default()
-}
-
-/// Each text and label under `root` and outside what is `closed`. Any of them may hold a file's name.
-pub(super) fn labels(root: ElementRef, closed: impl Fn(ElementRef) -> bool) -> Vec<String> {
-    let nodes = std::iter::once(*root).chain(dom::descend(root, |inner| !closed(inner)));
-    let words = nodes.flat_map(|node| {
-        let named =
-            ["aria-label", "title", "alt"].into_iter().filter_map(move |name| dom::attr(ElementRef::wrap(node)?, name));
-        node.value().as_text().map(|text| &**text).into_iter().chain(named)
-    });
-    words.map(dom::fold).filter(|label| !label.is_empty()).collect()
 }
 
 pub(super) fn read(page: &Page) -> Option<Composer> {
     let (rules, around) = (&page.rules.composer, &page.around);
     let editor = rules.editors.values().find_map(|css| only(around.visible(css)))?;
-    let stop = rules.stop.values().find_map(|signal| around.find(signal)).map(button);
+    let stop = around.first(&rules.stop).map(button);
     let usable = |control: &ElementRef| !is_disabled(*control) && Some(*control) != stop;
     let send = match (&rules.message, &rules.send) {
         (Some(message), _) => Some(Trigger::Message(message.clone())),
-        (None, Some(button)) => only(around.visible(button)).filter(usable).map(|it| Trigger::Button(acting(it))),
+        (None, Some(button)) => only(around.visible(button)).filter(usable).map(|it| Trigger::Button(click_target(it))),
         (None, None) => Some(editor).filter(usable).map(|editor| Trigger::Enter(handle(editor))),
     };
     let uploads = &page.rules.uploads;
     let chips: Vec<ElementRef> = around.visible(&uploads.chips).collect();
-    let is_outermost =
-        |chip: &&ElementRef| !chip.ancestors().filter_map(ElementRef::wrap).any(|above| chips.contains(&above));
+    let is_outermost = |chip: &&ElementRef| !dom::ancestors(**chip).any(|above| chips.contains(&above));
     let chip = |chip: &ElementRef| {
-        let shows = |css| !outermost(*chip, css, |_| false).is_empty();
+        let shows = |css| !visible_in(&[*chip], css).is_empty();
         let state = [(&uploads.failed, ChipState::Failed), (&uploads.uploading, ChipState::Uploading)]
             .into_iter()
             .find(|(css, _)| shows(css));
@@ -80,8 +43,8 @@ pub(super) fn read(page: &Page) -> Option<Composer> {
         send,
         stop: stop.map(handle),
         attachments: chips.iter().filter(is_outermost).map(chip).collect(),
-        upload_error: uploads.errors.values().find_map(|signal| around.find(signal)).map(dom::text),
-        model: picker::button_text(page),
+        upload_error: around.first(&uploads.errors).map(dom::text),
+        model: page.picker_text(),
         features: page.rules.tools.all().filter(|(_, tool)| page.shows(&tool.on)).map(|(feature, _)| feature).collect(),
     })
 }

@@ -1,12 +1,12 @@
-//! Finds the signs of a failure that need no knowledge of the site: a notice, or an offer to try again.
+//! Finds the signs of a failure that need no knowledge of the site: a notice, or a button to try again.
 
 use lastword_base::{Code, Problem};
+use lastword_markdown::dom::{self, Css, Signal, short_text};
 use scraper::ElementRef;
 
-use super::is_hidden;
+use super::element::is_hidden;
 use super::scope::quoting;
-use crate::dom::{self, Css};
-use crate::rules::{Signal, TurnRules, short_text};
+use crate::rules::TurnRules;
 
 const SAYS: &str = "the turn ended in an error";
 
@@ -48,7 +48,7 @@ impl<'r> Notices<'r, '_> {
 
     fn notice(&self, element: ElementRef, in_body: bool) -> Option<(Problem, &'r str)> {
         let quoted = |inner: ElementRef| self.is_quoted(inner);
-        let fits = |signal: &Signal| (signal.in_body || !in_body) && signal.fits(element, &quoted);
+        let fits = |signal: &Signal| (signal.in_body || !in_body) && signal.matches_outside(element, &quoted);
         let (name, _) = self.turns.notices.iter().find(|(_, signal)| fits(signal))?;
         Some((quoting(Code::TurnError, SAYS, short_text(element, &quoted)), name))
     }
@@ -56,7 +56,7 @@ impl<'r> Notices<'r, '_> {
     /// A control to try again tells of a failure unless it is part of the action bar, so its surroundings are read
     /// outwards until they show which it is.
     fn retry(&self, control: ElementRef, rows: &[ElementRef]) -> Option<(Problem, &'r str)> {
-        let (name, _) = self.turns.retry.iter().find(|(_, signal)| signal.fits(control, &|_| false))?;
+        let (name, _) = self.turns.retry.iter().find(|(_, signal)| signal.matches(control))?;
         let failed = |words| Some((quoting(Code::TurnError, SAYS, words), name.as_str()));
         let label = dom::text(control);
         let marks = || self.turns.done.values().chain(self.turns.copy.values());
@@ -65,7 +65,7 @@ impl<'r> Notices<'r, '_> {
             if holds(&|inner| self.body.matches(inner)) || rows.contains(&around) {
                 break;
             }
-            if holds(&|inner| marks().any(|mark| mark.fits(inner, &|_| false))) {
+            if holds(&|inner| marks().any(|mark| mark.matches(inner))) {
                 return None;
             }
             let beside = short_text(around, &dom::is_button).filter(|_| around != control);
@@ -79,6 +79,6 @@ impl<'r> Notices<'r, '_> {
             }
         }
         // A site's rules can take this very control for their done mark.
-        if marks().any(|mark| mark.fits(control, &|_| false)) { None } else { failed(Some(label)) }
+        if marks().any(|mark| mark.matches(control)) { None } else { failed(Some(label)) }
     }
 }

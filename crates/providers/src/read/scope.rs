@@ -1,16 +1,18 @@
 //! A part of a page in which signals are looked for.
 
 use lastword_base::{Code, Problem};
+use lastword_markdown::dom::{self, Css, Signal, Words, short_text};
+use lastword_ports::rules::Named;
 use scraper::ElementRef;
 
-use crate::dom::{self, Css};
-use crate::rules::{Named, Signal, Trouble, Words, short_text};
+use super::element::is_hidden;
+use crate::rules::Trouble;
 
 /// The longest quotation from a page in a message.
 const LONGEST_QUOTE: usize = 300;
 
 /// Whether an element holds the chat's own words, which can quote any label.
-pub(crate) type Quoted<'a> = Box<dyn Fn(ElementRef) -> bool + 'a>;
+type Quoted<'a> = Box<dyn Fn(ElementRef) -> bool + 'a>;
 
 struct Member<'a> {
     element: ElementRef<'a>,
@@ -24,12 +26,6 @@ pub(crate) struct Scope<'a> {
     /// What is inside the quoted elements. It is most of a page, and few signals look there.
     inner: Vec<Member<'a>>,
     quoted: Quoted<'a>,
-}
-
-/// Besides what hides an element outright, pages fold notices away by clipping them to no height.
-pub(crate) fn is_hidden(element: ElementRef) -> bool {
-    dom::hides(element)
-        || (dom::style(element, "height") == Some("0px") && dom::style(element, "overflow") == Some("hidden"))
 }
 
 /// A problem whose message ends with the site's own words, if there are any.
@@ -77,11 +73,8 @@ impl<'a> Scope<'a> {
 
     /// The same, hidden or not.
     pub fn present(&self, css: &Css) -> impl Iterator<Item = ElementRef<'a>> {
-        self.members
-            .iter()
-            .filter(|member| !member.quoted)
-            .map(|member| member.element)
-            .filter(move |element| css.matches(*element))
+        let unquoted = self.members.iter().filter(|member| !member.quoted);
+        unquoted.map(|member| member.element).filter(move |element| css.matches(*element))
     }
 
     fn skipped_by(&self, signal: &Signal) -> impl Fn(ElementRef) -> bool {
@@ -98,9 +91,14 @@ impl<'a> Scope<'a> {
             |member: &&Member| (signal.even_hidden || !member.hidden) && (signal.in_body || !member.quoted || !reads);
         let candidates = self.members.iter().chain(if signal.in_body { &self.inner[..] } else { &[] });
         let mut matches = (candidates.filter(eligible).map(|member| member.element))
-            .filter(|element| signal.fits(*element, &skipped) && !(reads && is_editor(*element)));
+            .filter(|element| signal.matches_outside(*element, &skipped) && !(reads && is_editor(*element)));
         let first = matches.next()?;
         (1 + matches.take(signal.at_least).count() >= signal.at_least).then_some(first)
+    }
+
+    /// What the first of these signals finds that finds anything.
+    pub fn first(&self, signals: &Named<Signal>) -> Option<ElementRef<'a>> {
+        signals.values().find_map(|signal| self.find(signal))
     }
 
     /// The names of the signals that show.

@@ -1,4 +1,4 @@
-use crate::Catalogue;
+use crate::catalogue::Catalogue;
 use crate::inspect::State::{Empty, Error, Finished, Generating, Unknown};
 
 const TEA: &str = "<p>Two minutes.</p>";

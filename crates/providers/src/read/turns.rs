@@ -2,20 +2,21 @@
 
 use lastword_base::{Code, Problem};
 use lastword_core::page::{Answer, Exchange, Reply, Research};
+use lastword_markdown::convert;
+use lastword_markdown::dom::{self, Css, Words};
 use lastword_ports::browser::{NODE_ATTRIBUTE, PLACE_ATTRIBUTE};
 use scraper::ElementRef;
 use url::Url;
 
 use super::answer::Parts;
-use super::composer::{button, handle, labels};
+use super::element::{button, first_match, handle, labels, outermost, visible_in};
 use super::notices::Notices;
-use super::{Page, Scope, artifacts, is_hidden};
-use crate::dom::{self, Css};
+use super::page::Page;
+use super::scope::Scope;
+use super::{artifacts, research};
 use crate::rules::{IdRule, Rules, TurnRules};
-use crate::{markdown, research};
 
 /// The rows of one exchange.
-#[derive(Default)]
 pub(crate) struct Group<'a> {
     /// The row that has the prompt, or the spacer for it.
     pub head: Option<ElementRef<'a>>,
@@ -24,49 +25,25 @@ pub(crate) struct Group<'a> {
     gap: bool,
 }
 
-/// The outermost visible matches in `root` or at it, looked for everywhere but in what is `closed`.
-pub(crate) fn outermost<'a>(
-    root: ElementRef<'a>,
-    css: &Css,
-    closed: impl Fn(ElementRef) -> bool,
-) -> Vec<ElementRef<'a>> {
-    let (mut found, mut waiting) = (Vec::new(), vec![root]);
-    while let Some(element) = waiting.pop() {
-        if is_hidden(element) || closed(element) {
-            continue;
-        }
-        if css.matches(element) {
-            found.push(element);
-        } else {
-            waiting.extend(element.children().rev().filter_map(ElementRef::wrap));
-        }
-    }
-    found
-}
-
-fn first<'a>(root: ElementRef<'a>, css: &Css) -> Option<ElementRef<'a>> {
-    root.descendent_elements().find(|element| css.matches(*element))
-}
-
 pub(crate) fn group<'a>(rows: &[ElementRef<'a>], rules: &TurnRules) -> Vec<Group<'a>> {
     let mut groups: Vec<Group> = Vec::new();
     for &row in rows {
-        let head = Group { head: Some(row), ..Group::default() };
+        let head = Group::new(Some(row), Vec::new());
         if rules.whole.as_ref().is_some_and(|whole| whole.matches(row)) {
             let mounted = row.child_elements().next().is_some();
             groups.push(Group { replies: vec![row], gap: !mounted, ..head });
-        } else if first(row, &rules.prompt).is_some() {
+        } else if first_match(row, &rules.prompt).is_some() {
             groups.push(head);
-        } else if first(row, &rules.reply).is_some() {
+        } else if first_match(row, &rules.reply).is_some() {
             match groups.last_mut() {
                 Some(last) => last.replies.push(row),
-                None => groups.push(Group { replies: vec![row], ..Group::default() }),
+                None => groups.push(Group::new(None, vec![row])),
             }
         } else {
             let awaits_reply = |last: &&mut Group| {
                 last.replies.is_empty()
                     && !last.gap
-                    && last.head.is_some_and(|head| first(head, &rules.prompt).is_some())
+                    && last.head.is_some_and(|head| first_match(head, &rules.prompt).is_some())
             };
             match groups.last_mut().filter(awaits_reply) {
                 Some(last) => last.gap = true,
@@ -77,50 +54,39 @@ pub(crate) fn group<'a>(rows: &[ElementRef<'a>], rules: &TurnRules) -> Vec<Group
     groups
 }
 
-impl<'a> Group<'a> {
-    pub fn of_replies(replies: Vec<ElementRef<'a>>) -> Self {
-        Self::answering(None, replies)
+/// Hidden text counts here, since a collapsed prompt is still the prompt.
+fn prompt_text(prompt: ElementRef, turns: &TurnRules) -> String {
+    let bubbles = Some(visible_in(&[prompt], &turns.bubble)).filter(|found| !found.is_empty()).unwrap_or(vec![prompt]);
+    if let Some(typed) = turns.bubble_attribute.as_ref().and_then(|name| dom::attr(*bubbles.first()?, name)) {
+        return typed.to_owned();
     }
+    let nodes = bubbles.into_iter().flat_map(|bubble| dom::descend(bubble, |inner| !turns.asides.matches(inner)));
+    let pieces = nodes.filter_map(|node| match ElementRef::wrap(node) {
+        Some(element) => (dom::is_block(element) || element.value().name() == "br").then_some("\n"),
+        None => node.value().as_text().map(|text| &**text),
+    });
+    pieces.collect()
+}
 
-    pub fn answering(head: Option<ElementRef<'a>>, replies: Vec<ElementRef<'a>>) -> Self {
+impl<'a> Group<'a> {
+    pub fn new(head: Option<ElementRef<'a>>, replies: Vec<ElementRef<'a>>) -> Self {
         Self { head, replies, gap: false }
     }
 
     pub fn exchange(&self, page: &Page, base: Option<&Url>) -> Exchange {
         let (rules, turns) = (page.rules, &page.rules.turns);
         let id = self.head.and_then(|head| {
-            let named = |id: &IdRule| dom::attr(first(head, &id.css)?, &id.attribute).filter(|id| !id.is_empty());
+            let named = |id: &IdRule| dom::attr(first_match(head, &id.css)?, &id.attribute).filter(|id| !id.is_empty());
             turns.ids.values().find_map(named).or_else(|| dom::attr(head, NODE_ATTRIBUTE))
         });
-        let unit = self.head.and_then(|head| first(head, &turns.prompt));
-        let prompt = unit.map(|unit| {
-            let bubbles = outermost(unit, &turns.bubble, |_| false);
-            let shown = if bubbles.is_empty() { vec![unit] } else { bubbles };
-            if let Some(typed) = turns.bubble_attribute.as_ref().and_then(|name| dom::attr(*shown.first()?, name)) {
-                return typed.to_owned();
-            }
-            let pieces =
-                shown.into_iter().flat_map(|bubble| dom::descend(bubble, |inner| !turns.asides.matches(inner)));
-            // Hidden text counts here, since a collapsed prompt is still the prompt.
-            pieces
-                .map(|node| {
-                    node.value().as_text().map_or(
-                        if ElementRef::wrap(node).is_some_and(|e| dom::is_block(e) || e.value().name() == "br") {
-                            "\n"
-                        } else {
-                            ""
-                        },
-                        |text| text,
-                    )
-                })
-                .collect()
-        });
+        let unit = self.head.and_then(|head| first_match(head, &turns.prompt));
+        let prompt = unit.map(|unit| prompt_text(unit, turns));
+        let pictures = unit.iter().flat_map(|unit| unit.descendent_elements()).filter(|it| it.value().name() == "img");
         let mut reply = self.reply(page, &turns.body, base).0;
         research::read_panel(&self.replies, page.panel(), rules, base, &mut reply);
         Exchange {
             beside_prompt: unit.map(|unit| labels(unit, |inner| turns.bubble.matches(inner))).unwrap_or_default(),
-            pictures: unit
-                .map_or(0, |unit| unit.descendent_elements().filter(|inner| inner.value().name() == "img").count()),
+            pictures: pictures.count(),
             id: id.map(str::to_owned),
             place: self.head.and_then(|head| dom::attr(head, PLACE_ATTRIBUTE)?.parse().ok()),
             unmounted: self.gap || (prompt.is_none() && self.replies.is_empty()),
@@ -130,8 +96,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn bodies(&self, turns: &TurnRules, body: &Css) -> Vec<ElementRef<'a>> {
-        let closed = |element: ElementRef| turns.prompt.matches(element) || turns.asides.matches(element);
-        self.replies.iter().flat_map(|row| outermost(*row, body, closed)).collect()
+        self.replies.iter().flat_map(|row| outermost(*row, body, |inner| turns.is_never_answer(inner))).collect()
     }
 
     /// Whether the model has said anything in these rows.
@@ -153,23 +118,20 @@ impl<'a> Group<'a> {
             self.replies.last().filter(|_| self.replies.len() > 1).map(|last| scope(&[*last], &turns.prompt));
         let controls = last_row.as_ref().unwrap_or(&all);
         // An error can also be drawn under the prompt.
-        let prompt = self.head.and_then(|head| first(head, &turns.prompt));
+        let prompt = self.head.and_then(|head| first_match(head, &turns.prompt));
         let under_prompt = scope(prompt.as_slice(), &turns.bubble);
         let found = turns.problems.iter().filter_map(|(name, trouble)| {
-            let is_notice = trouble.when.of != crate::rules::Words::Leftover;
+            let is_notice = trouble.when.of != Words::Leftover;
             let problem = all.problem(trouble).or_else(|| under_prompt.problem(trouble).filter(|_| is_notice))?;
             Some((problem, name.as_str()))
         });
         // A limit is often drawn as any other error is.
         let found = found.min_by_key(|(problem, _)| problem.code == Code::TurnError);
-        let alternatives = turns
-            .one_reply
-            .as_ref()
-            .map_or(0, |css| self.replies.iter().map(|row| outermost(*row, css, |_| false).len()).sum());
+        let alternatives = turns.one_reply.as_ref().map_or(0, |css| visible_in(&self.replies, css).len());
         let two_answers = || (Problem::new(Code::Comparison, "the site shows two answers to one prompt"), "one-reply");
         let found = found.or_else(|| (alternatives > 1).then(two_answers));
 
-        let is_status = |body: &ElementRef| turns.placeholders.values().any(|signal| signal.fits(*body, &|_| false));
+        let is_status = |body: &ElementRef| turns.placeholders.values().any(|signal| signal.matches(*body));
         let (statuses, others): (Vec<_>, Vec<_>) = self.bodies(turns, body).into_iter().partition(is_status);
         let placeholder = others.is_empty() && !statuses.is_empty();
         let bodies = if placeholder { statuses } else { others };
@@ -188,16 +150,15 @@ impl<'a> Group<'a> {
         let parts = parts.filter(|_| at_rest && problem.is_none() && !placeholder);
         let converted = match &parts {
             Some(parts) => parts.convert(&self.replies, base),
-            None => markdown::convert(&bodies, &rules.markup, base),
+            None => convert(&bodies, &rules.markup, base),
         };
         let artifacts = artifacts::read(&self.replies, rules, base);
         let frame = rules.research.as_ref().and_then(|research| research.frame.as_ref());
-        let frame =
-            frame.and_then(|frame| self.replies.iter().flat_map(|row| outermost(*row, &frame.css, |_| false)).last());
+        let frame = frame.and_then(|frame| visible_in(&self.replies, &frame.css).pop());
         let stage =
             || rules.research.as_ref().map(|research| research.stage_of(&converted.markdown)).unwrap_or_default();
         let only_images = converted.markdown.lines().all(|line| line.is_empty() || line.starts_with("!["));
-        // With no body and no message, the text may be a notice that no rule knows, so no mark vouches for it.
+        // With no body and no message, the text may be a notice that no rule knows, so no done mark counts for it.
         let is_doubtful = bodies.is_empty()
             && !converted.markdown.is_empty()
             && parts.is_some_and(|parts| !parts.has_message(&self.replies));
@@ -206,7 +167,7 @@ impl<'a> Group<'a> {
         let reply = Reply {
             may_be_stopped: saved.is_some_and(|saved| !done_marks.iter().any(|mark| saved.not_with.contains(mark))),
             done_marks,
-            copy: turns.copy.values().find_map(|signal| controls.find(signal)).map(|found| handle(button(found))),
+            copy: controls.first(&turns.copy).map(|found| handle(button(found))),
             out_of_touch: !out_of_touch.is_empty(),
             in_flight,
             problem,
@@ -218,10 +179,7 @@ impl<'a> Group<'a> {
             step: None,
             frame: frame.map(handle),
             panel: None,
-            answer: Answer {
-                files: artifacts.iter().map(|artifact| artifact.offered.clone()).collect(),
-                ..converted.into()
-            },
+            answer: Answer { files: artifacts.iter().map(|it| it.offered.clone()).collect(), ..converted.into() },
             artifacts,
         };
         (reply, rule)

@@ -1,10 +1,10 @@
 //! The rules for a site's controls: its model picker, tools, uploads and archive.
 
+use lastword_core::site::Feature;
+use lastword_markdown::dom::{Css, Signal};
+use lastword_ports::rules::{Named, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::{Named, Pattern, Signal};
-use crate::dom::Css;
 
 /// Labels are compared whole, in any case and punctuation, and without a leading brand.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -60,22 +60,17 @@ pub(crate) struct SliderRules {
     pub ticks: Css,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
 pub(crate) struct ModelRule {
-    #[serde(default)]
     pub aliases: Vec<String>,
     /// The model rows that it means, best first. A version before the name does not count.
-    #[serde(default)]
     pub labels: Vec<String>,
     /// The efforts that it means. Any of them will do, and the first is the default.
-    #[serde(default)]
     pub efforts: Vec<String>,
     /// Words for an effort that are accepted with it and change nothing.
-    #[serde(default)]
     pub ignores: Vec<String>,
     /// It can work for over an hour.
-    #[serde(default)]
     pub slow: bool,
 }
 
@@ -100,6 +95,22 @@ pub(crate) struct Tools {
     pub temporary: Option<Tool>,
     pub web_search: Option<Tool>,
     pub research: Option<Tool>,
+}
+
+impl Tools {
+    pub fn get(&self, feature: Feature) -> Option<&Tool> {
+        match feature {
+            Feature::Temporary => self.temporary.as_ref(),
+            Feature::WebSearch => self.web_search.as_ref(),
+            Feature::Research => self.research.as_ref(),
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Feature, &Tool)> {
+        [Feature::Temporary, Feature::WebSearch, Feature::Research]
+            .into_iter()
+            .filter_map(|feature| Some((feature, self.get(feature)?)))
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

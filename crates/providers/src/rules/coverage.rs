@@ -6,12 +6,13 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use lastword_markdown::dom::{self, Signal};
 use scraper::{ElementRef, Html};
 use serde_json::{Value, json};
 
-use super::Signal;
 use super::each::each_rule;
-use crate::{Catalogue, dom};
+use super::load::BUILT_IN;
+use crate::catalogue::Catalogue;
 
 /// Rules that no page backs, as a vendor, the start of a path and why it stays. Each must still be unbacked.
 const UNBACKED: &[(&str, &str, &str)] = &[
@@ -29,7 +30,7 @@ struct Claim {
 
 impl Claim {
     fn holds_in(&self, page: &Html) -> bool {
-        let fits = |element: &ElementRef| self.signal.fits(*element, &|_| false);
+        let fits = |element: &ElementRef| self.signal.matches(*element);
         page.root_element().descendent_elements().filter(fits).nth(self.signal.at_least.max(1) - 1).is_some()
     }
 }
@@ -102,7 +103,7 @@ fn parsed<'a>(pages: impl IntoIterator<Item = &'a String>) -> Vec<Html> {
 
 /// The sites that cannot be run here. The rules of the others are tried on the apps themselves.
 fn vendors() -> impl Iterator<Item = &'static str> {
-    super::BUILT_IN.iter().filter(|site| site.in_all).map(|site| site.name)
+    BUILT_IN.iter().filter(|site| site.in_all).map(|site| site.name)
 }
 
 fn shared() -> Option<PathBuf> {

@@ -26,11 +26,15 @@ pub(crate) const BUILT_IN: [BuiltIn; 6] = [
     BuiltIn { name: "gradio", text: include_str!("../../sites/gradio/rules.json"), in_all: false },
 ];
 
-pub(crate) struct Loaded {
+/// One site with its rules in force.
+pub(crate) struct LoadedSite {
+    pub vendor: String,
     pub rules: Rules,
     /// Such as `chatgpt@1a2b3c4d`, with `+user@…` after it if a patch is in force.
     pub name: String,
     pub source: Source,
+    /// The addresses whose traffic the browser records.
+    pub taps: Vec<String>,
 }
 
 /// The JSON that the rules were read from.
@@ -63,7 +67,7 @@ fn invalid(origin: impl std::fmt::Display, why: impl std::fmt::Display) -> Probl
 
 fn read(path: &Path) -> Result<Value, Problem> {
     let file = decode::read_file(path, "the rules file", 1 << 20);
-    let text = file.map_err(|problem| Problem { code: Code::InvalidRules, ..problem })?.text;
+    let text = file.map_err(|problem| Problem { code: Code::InvalidRules, ..problem })?;
     serde_json::from_str(&text).map_err(|error| invalid(path.display(), error))
 }
 
@@ -84,7 +88,7 @@ impl Folders {
         }
     }
 
-    pub fn load(&self, site: &str) -> Result<Loaded, Problem> {
+    pub fn load(&self, site: &str) -> Result<LoadedSite, Problem> {
         if !self.names().iter().any(|name| name == site) {
             let known = self.names().join(", ");
             return Err(Problem::input(format!("there is no vendor {site:?}; the vendors are {known}")));
@@ -111,7 +115,8 @@ impl Folders {
             .map_err(|error| invalid(&origin, format!("at {}: {}", error.path(), error.inner())))?;
         rules.infer();
         validate::coherence(&rules).map_err(|why| invalid(&origin, why))?;
-        Ok(Loaded { rules, name, source })
+        tracing::debug!(rules = name, from = origin, "loaded a site's rules");
+        Ok(LoadedSite { vendor: site.to_owned(), taps: rules.stream.all_taps(), rules, name, source })
     }
 
     /// `within` holds the sites that are being extended. A file with a built-in site's name extends that site.
@@ -152,6 +157,8 @@ impl Source {
     }
 }
 
+/// A JSON merge patch that keeps the order of the rules, which is the order in which they are tried. `json_patch::merge`
+/// would move the last rule of a list into the place of one that is removed.
 fn merge(target: &mut Value, patch: Value) {
     let Value::Object(changes) = patch else {
         *target = patch;
@@ -182,7 +189,7 @@ mod tests {
     }
 
     /// Loads the first of these site files, under a patch of Gemini.
-    fn load_with(files: &[(&str, &str)], patch: &str) -> Result<Loaded, Problem> {
+    fn load_with(files: &[(&str, &str)], patch: &str) -> Result<LoadedSite, Problem> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("gemini.json"), patch).unwrap();
         let save = |(name, text): &(&str, &str)| {
@@ -194,7 +201,7 @@ mod tests {
         folders.load(files.first().map_or("gemini", |(name, _)| name))
     }
 
-    fn refused(loaded: Result<Loaded, Problem>, named: [&str; 2]) {
+    fn refused(loaded: Result<LoadedSite, Problem>, named: [&str; 2]) {
         let problem = loaded.err().unwrap_or_else(|| panic!("{named:?} passes"));
         assert_eq!(problem.code, Code::InvalidRules);
         assert!(named.iter().all(|part| problem.message.contains(part)), "{problem}");
@@ -207,6 +214,14 @@ mod tests {
         assert_eq!(loaded.rules.timing.settle_ms.0, 7);
         assert_eq!(loaded.rules.turns.done.keys().collect::<Vec<_>>(), ["action-bar", "mine"]);
         assert!(loaded.name.contains("+user@"));
+    }
+
+    #[test]
+    fn removing_a_rule_leaves_the_others_in_their_order() {
+        let efforts = |patch: &str| load_with(&[], patch).unwrap().rules.picker.efforts.into_keys().collect::<Vec<_>>();
+        let all = efforts("{}");
+        assert!(all.len() > 2);
+        assert_eq!(efforts(&format!(r#"{{"picker": {{"efforts": {{"{}": null}}}}}}"#, all[0])), all[1..]);
     }
 
     #[test]

@@ -6,35 +6,26 @@
 mod controls;
 #[cfg(test)]
 mod coverage;
-mod each;
-mod load;
+pub(crate) mod each;
+pub(crate) mod load;
 mod research;
-mod signal;
-mod stream;
 mod validate;
 
-use indexmap::IndexMap;
 use lastword_base::Code;
 use lastword_core::pacing::Pacing;
 use lastword_core::page::Reach;
 use lastword_core::site::{Millis, Timing, Traits};
+use lastword_markdown::Markup;
+use lastword_markdown::dom::{Css, Signal};
 use lastword_ports::browser::Entry;
+use lastword_ports::rules::{Named, Pattern};
+use lastword_streams::StreamRules;
 use schemars::JsonSchema;
+use scraper::ElementRef;
 use serde::Deserialize;
 
-use crate::dom::Css;
-use crate::markdown::Markup;
-pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tool, Tools, UploadRules};
-pub(crate) use each::each_rule;
-#[cfg(test)]
-pub(crate) use load::built_in;
-pub(crate) use load::{BUILT_IN, Folders, Loaded, Source};
+pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tools, UploadRules};
 pub(crate) use research::{FrameRules, GeneratedRules, ResearchRules};
-pub(crate) use signal::{Pattern, Signal, Words, normalise, short_text};
-pub(crate) use stream::{EventRule, Format, Framing, Meaning, StreamRules};
-
-/// Rules by name, in the order in which they are tried.
-pub(crate) type Named<T> = IndexMap<String, T>;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -273,6 +264,11 @@ pub(crate) struct IdRule {
 }
 
 impl Rules {
+    /// The side panel that holds a report, on a site that has one.
+    pub fn panel(&self) -> Option<&Css> {
+        Some(&self.research.as_ref()?.panel.as_ref()?.css)
+    }
+
     /// Works out what a file leaves to be inferred from its other rules.
     fn infer(&mut self) {
         let turns = &mut self.turns;
@@ -298,5 +294,12 @@ impl Rules {
             trims_prompts: self.composer.trims,
             has_families: self.picker.families,
         }
+    }
+}
+
+impl TurnRules {
+    /// Whether the element is a prompt or an aside, in which no answer is looked for.
+    pub fn is_never_answer(&self, element: ElementRef) -> bool {
+        self.prompt.matches(element) || self.asides.matches(element)
     }
 }

@@ -1,10 +1,9 @@
 //! The rules for answers that are not plain replies: research reports, documents and generated files.
 
+use lastword_markdown::dom::{Css, Signal};
+use lastword_ports::rules::{Named, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::{Named, Pattern, Signal};
-use crate::dom::Css;
 
 /// Patterns see text in lower case, with whitespace folded and plain apostrophes.
 #[derive(Deserialize, JsonSchema)]

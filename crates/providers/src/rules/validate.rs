@@ -1,9 +1,10 @@
 //! Finds the mistakes in a site's rules, and says where each is.
 
 use lastword_ports::browser::Trigger;
+use lastword_streams::{Meaning, StreamRules};
 use serde_json::Value;
 
-use super::{Meaning, Rules, StreamRules};
+use super::Rules;
 
 const MOST_MISTAKES: usize = 5;
 
@@ -31,7 +32,7 @@ pub(super) fn coherence(rules: &Rules) -> Result<(), String> {
         need(is_origin, "urls.origins", &format!("{origin:?} is not an origin such as \"https://example.com\""))?;
     }
     need(urls.start.starts_with('/'), "urls.start", "a path begins with /")?;
-    let has_id = urls.conversation.iter().all(|chat| chat.0.capture_names().flatten().any(|name| name == "id"));
+    let has_id = urls.conversation.iter().all(|chat| chat.capture_names().flatten().any(|name| name == "id"));
     need(has_id, "urls.conversation", "it needs a group for the chat's id, such as (?<id>[0-9a-f-]+)")?;
     let carries_prompt = composer.message.iter().all(|message| message.values().any(|value| value == Trigger::PROMPT));
     need(carries_prompt, "composer.message", "one of its values must be \"$prompt\"")?;
@@ -45,7 +46,7 @@ pub(super) fn coherence(rules: &Rules) -> Result<(), String> {
 
 fn stream_coherence(stream: &StreamRules) -> Result<(), String> {
     for tap in &stream.taps {
-        let has_flags = tap.0.as_str().split("(?").skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
+        let has_flags = tap.as_str().split("(?").skip(1).any(|rest| rest.starts_with(char::is_alphabetic));
         need(!has_flags, "stream.taps", "the browser matches these too, and takes no flags such as (?i)")?;
     }
     let described = !stream.events.is_empty();
