@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
 use crate::setup;
-use crate::shell::{self, cargo, root};
+use crate::shell::{self, cargo, target};
 
 const RUNS: usize = 5;
 
@@ -25,9 +25,8 @@ pub fn run() -> Result<()> {
         return Ok(());
     }
     setup::install(&setup::BROWSER)?;
-    let mut tests =
-        cargo(&["test", "--quiet", "--locked", "--workspace", "--test=e2e", "--", "--ignored", "--nocapture"]);
-    shell::run(tests.args(["--test-threads=1", "bench::", "stream_at_once"]).env("LASTWORD_BIN", binary))
+    let cases = ["--quiet", "--nocapture", "--test-threads=1", "bench::", "stream_at_once"];
+    shell::run(shell::ignored_tests().args(cases).env("LASTWORD_BIN", binary))
 }
 
 /// The one that `LASTWORD_BIN` names, or else a fresh build.
@@ -36,8 +35,7 @@ pub fn release_binary() -> Result<PathBuf> {
         return Ok(std::path::absolute(named)?);
     }
     shell::run(&mut cargo(&["build", "--locked", "--release", "--package", "lastword"]))?;
-    let target = root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
-    Ok(target.join("release").join(format!("lastword{}", std::env::consts::EXE_SUFFIX)))
+    Ok(target().join("release").join(format!("lastword{}", std::env::consts::EXE_SUFFIX)))
 }
 
 fn without_a_browser(binary: &Path, folder: &Path) -> Result<()> {
@@ -90,9 +88,8 @@ fn measure(binary: &Path, name: &str, folder: &Path, args: &[&str], code: i32) -
     seconds.sort_by(f64::total_cmp);
     let mut timed = Command::new("time");
     timed.args(["-f", "%M"]).arg(binary);
-    let kilobytes = prepared(timed)
-        .ok()
-        .and_then(|output| String::from_utf8_lossy(&output.stderr).lines().last()?.parse::<f64>().ok());
+    let last_line = |output: Output| String::from_utf8_lossy(&output.stderr).lines().last()?.parse::<f64>().ok();
+    let kilobytes = prepared(timed).ok().and_then(last_line);
     let memory = kilobytes.map_or("not measured".to_owned(), |kilobytes| format!("{:.0} MB", kilobytes / 1024.0));
     println!("| {name} | {:.3} s | {memory} |", seconds[RUNS / 2]);
     Ok(())

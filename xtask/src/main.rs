@@ -6,29 +6,30 @@ mod install;
 mod real_apps;
 mod setup;
 mod shell;
-mod soak;
+mod test;
+
+use std::process::Command;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
 use gates::Gate;
-use shell::{cargo, npm, run};
+use shell::{cargo, run};
+
+/// What a task passes on to the program that it runs.
+#[derive(clap::Args)]
+struct Rest {
+    #[arg(allow_hyphen_values = true)]
+    args: Vec<String>,
+}
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Install a browser if there is none, build lastword, and run its offline demo
-    Demo {
-        /// Passed on to `lastword demo`
-        #[arg(allow_hyphen_values = true)]
-        args: Vec<String>,
-    },
-    /// Install what the tests need, and run them
-    Test {
-        /// Passed on to the test binaries, such as a part of a test's name
-        #[arg(allow_hyphen_values = true)]
-        args: Vec<String>,
-    },
+    /// Install a browser if there is none, build lastword, and run `lastword demo` with ARGS
+    Demo(Rest),
+    /// Install what the tests need, and run them. ARGS go to the test binaries, such as a part of a name
+    Test(Rest),
     /// Check formatting, clippy, rustdoc, and the JavaScript's lint and types
     Lint,
     /// Run some of the release gates
@@ -44,10 +45,7 @@ enum Task {
     },
     /// Follow a long answer on the replica or a real site, and write the evidence
     #[command(disable_help_flag = true)]
-    Smoke {
-        #[arg(allow_hyphen_values = true)]
-        args: Vec<String>,
-    },
+    Smoke(Rest),
     /// Test `--webdriver` on a real Selenium Grid with two nodes on loopback; needs Java
     Grid {
         /// The Selenium server, as selenium-server-VERSION.jar
@@ -61,28 +59,40 @@ enum Task {
     Bench,
     /// Check lastword's promises under random timelines and faults
     #[command(disable_help_flag = true)]
-    Soak {
-        #[arg(allow_hyphen_values = true)]
-        args: Vec<String>,
+    Soak(Rest),
+    /// Run the send and the wait through seeded schedules of faults, with no browser
+    Simulate {
+        /// The first seed. A failing one replays exactly
+        #[arg(long, value_name = "N", default_value = "1")]
+        seed: u64,
+        /// How many schedules to run
+        #[arg(long, value_name = "N", default_value = "1000000", value_parser = clap::value_parser!(u64).range(1..))]
+        schedules: u64,
     },
 }
 
 fn main() -> Result<()> {
-    match Task::parse() {
-        Task::Demo { args } => {
+    let task = Task::parse();
+    shell::find_root(&std::env::current_dir()?)?;
+    match task {
+        Task::Demo(Rest { args }) => {
             setup::install(&setup::BROWSER)?;
             run(cargo(&["run", "--locked", "--package", "lastword", "--", "demo"]).args(args))
         }
-        Task::Test { args } => test(&args),
+        Task::Test(Rest { args }) => test::all(&args),
         Task::Lint => gates::run_all(&gates::LINTS, &[]),
         Task::Gate { gates } => gates::run_all(&gates, &[]),
         Task::GateAll { skip } => gates::run_all(Gate::value_variants(), &skip),
-        Task::Smoke { args } => smoke(&args),
+        Task::Smoke(Rest { args }) => smoke(&args),
         Task::Grid { jar } => grid(&jar),
         Task::RealApps(apps) => apps.run(),
         Task::InstallCheck => install::check(),
         Task::Bench => bench::run(),
-        Task::Soak { args } => soak::run(&args),
+        Task::Soak(Rest { args }) => soak(&args),
+        Task::Simulate { seed, schedules } => {
+            let mut run_example = cargo(&["run", "--release", "-p", "lastword-core", "--features", "fixtures"]);
+            run(run_example.args(["--example", "simulate", "--", &seed.to_string(), &schedules.to_string()]))
+        }
     }
 }
 
@@ -90,34 +100,26 @@ fn grid(jar: &std::path::Path) -> Result<()> {
     anyhow::ensure!(jar.is_file(), "{} is not a file; Selenium's releases have the server's jar", jar.display());
     anyhow::ensure!(cfg!(target_os = "linux") && which::which("java").is_ok(), "this needs Linux and Java");
     setup::install(&setup::BROWSER)?;
-    // The second target is there to have the binary built.
-    let mut command =
-        cargo(&["test", "--locked", "--workspace", "--test=e2e", "--test=library", "--", "--ignored", "grid::"]);
-    run(command.env("SELENIUM_JAR", std::path::absolute(jar)?))
+    run(shell::ignored_tests().arg("grid::").env("SELENIUM_JAR", std::path::absolute(jar)?))
 }
 
-fn test(args: &[String]) -> Result<()> {
-    setup::install(&setup::BROWSER)?;
-    if cfg!(target_os = "linux") {
-        setup::install(&setup::TESTS)?;
-        setup::packages("tests/editors")?;
-        setup::packages("tests/mcp-client")?;
-        run(&mut npm("tests/editors", &["run", "--silent", "build"]))?;
-    }
-    // Each end-to-end test runs a browser and mostly waits for it, so a few more than the cores keep them busy.
-    let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().min(6)) + 2;
-    let mut command = cargo(&["test", "--locked", "--workspace", "--no-fail-fast", "--"]);
-    if std::env::var_os("RUST_TEST_THREADS").is_none() {
-        command.env("RUST_TEST_THREADS", threads.to_string());
-    }
-    run(command.args(args))
+/// Builds and returns a program of another package, which the other tasks need not build first.
+fn built(name: &str, also: &[&str]) -> Result<Command> {
+    // `--examples` selects the features that the tests are built with, so that the two share their dependencies.
+    run(cargo(&["build", "--locked", "--workspace", "--examples", "--bin", name]).args(also))?;
+    Ok(Command::new(std::env::current_exe()?.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX))))
 }
 
-/// The smoke test is a package of its own, so that the other tasks need not build the replica first.
 fn smoke(args: &[String]) -> Result<()> {
     setup::install(&setup::BROWSER)?;
-    // `--examples` selects the features that the tests are built with, so that the two share their dependencies.
-    run(&mut cargo(&["build", "--locked", "--workspace", "--bin=lastword", "--bin=smoke", "--examples"]))?;
-    let program = std::env::current_exe()?.with_file_name(format!("smoke{}", std::env::consts::EXE_SUFFIX));
-    run(std::process::Command::new(program).args(args))
+    run(built("smoke", &["--bin=lastword"])?.args(args))
+}
+
+fn soak(args: &[String]) -> Result<()> {
+    let mut soak = built("soak", &[])?;
+    if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
+        setup::install(&setup::BROWSER)?;
+        soak.env("LASTWORD_BIN", bench::release_binary()?);
+    }
+    run(soak.args(args))
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::setup;
-use crate::shell::{cargo, root, run};
+use crate::shell::{ignored_tests, root, run};
 
 /// From conda-forge. The Python packages are pinned in `tests/apps/*.txt`.
 const PROGRAMS: [&str; 3] = ["llama.cpp=9222", "python=3.11", "uv"];
@@ -39,8 +39,7 @@ impl RealApps {
             return run(server.args(["--offline", "--log-disable", "--model"]).arg(folder.0.join("small.gguf")));
         }
         let apps = if self.apps.is_empty() { App::value_variants() } else { &self.apps };
-        // The second target is there to have the binary built.
-        let mut tests = cargo(&["test", "--locked", "--workspace", "--test=e2e", "--test=library", "--", "--ignored"]);
+        let mut tests = ignored_tests();
         for &app in apps {
             folder.install(app)?;
             tests.arg(match app {

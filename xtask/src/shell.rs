@@ -2,11 +2,37 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 
-pub fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+static ROOT: OnceLock<PathBuf> = OnceLock::new();
+
+/// Finds the workspace that holds `folder`. A path that was compiled in would be wrong in a copied checkout.
+pub fn find_root(folder: &Path) -> Result<&'static Path> {
+    let found = folder.ancestors().find(|folder| folder.join("xtask/Cargo.toml").is_file());
+    let found = found.context("run this in a checkout of lastword")?;
+    Ok(ROOT.get_or_init(|| found.to_owned()))
+}
+
+pub fn root() -> &'static Path {
+    ROOT.get().expect("`main` finds the root first")
+}
+
+pub fn target() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+/// The tests of the whole workspace: other packages would mean other features, and a second build of everything.
+pub fn tests(options: &[&str]) -> Command {
+    cargo(&[&["test", "--locked", "--workspace"], options, &["--"]].concat())
+}
+
+/// The end-to-end tests that run only when asked. The second target is there to have the binary built.
+pub fn ignored_tests() -> Command {
+    let mut command = tests(&["--test=e2e", "--test=library"]);
+    command.arg("--ignored");
+    command
 }
 
 pub fn cargo(args: &[&str]) -> Command {
@@ -40,6 +66,21 @@ pub fn output(command: &mut Command) -> Result<String> {
     eprintln!("$ {line}");
     let ended = command.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output();
     let ended = ended.with_context(|| format!("`{line}` did not start"))?;
-    ensure!(ended.status.success(), "`{line}` failed ({})", ended.status);
-    Ok(String::from_utf8_lossy(&ended.stdout).into_owned())
+    let printed = String::from_utf8_lossy(&ended.stdout).into_owned();
+    ensure!(ended.status.success(), "{}", format!("`{line}` failed ({})\n{printed}", ended.status).trim_end());
+    Ok(printed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_workspace_is_the_one_that_the_task_runs_in() {
+        let copy = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(copy.path().join("xtask/smoke")).unwrap();
+        assert!(find_root(copy.path()).is_err());
+        std::fs::write(copy.path().join("xtask/Cargo.toml"), "").unwrap();
+        assert_eq!(find_root(&copy.path().join("xtask/smoke")).unwrap(), copy.path());
+    }
 }

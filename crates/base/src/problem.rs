@@ -20,7 +20,7 @@ pub enum Class {
 }
 
 macro_rules! codes {
-    ($($name:ident $code:literal $class:ident $hint:literal)*) => {
+    ($($name:ident $code:literal $class:ident $meaning:literal $hint:literal)*) => {
         /// The `errorCode` of a result.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         pub enum Code { $(#[serde(rename = $code)] $name,)* }
@@ -36,6 +36,11 @@ macro_rules! codes {
                 match self { $(Code::$name => Class::$class,)* }
             }
 
+            /// A few words for the manual.
+            pub fn meaning(self) -> &'static str {
+                match self { $(Code::$name => $meaning,)* }
+            }
+
             fn hint_template(self) -> &'static str {
                 match self { $(Code::$name => $hint,)* }
             }
@@ -45,87 +50,87 @@ macro_rules! codes {
 
 // `{again}` becomes "poll" once the prompt may have gone, so that no hint invites a second send.
 codes! {
-    InvalidInput "input.invalid" Input "correct it and run the command again; `--help` lists what is accepted"
-    TooLong "input.too-long" Input "shorten the prompt, or send the bulk of it as a file"
-    Unsupported "capability.unsupported" Input "leave it out, or use a vendor or a browser that has it"
-    KeyConflict "input.key-conflict" Input "use a new idempotency key for a new question"
-    PathDenied "input.path-denied" Input "use a path inside the allowed folders"
-    ContextOverBudget "context.over-budget" Input "select fewer files, leave the largest out with `!` patterns, or raise `--max-tokens`"
-    ContextSecret "context.secret" Input "take the secret out, or leave out the file that holds it"
-    InvalidRules "rules.invalid" Input "correct the rules file, or remove it to use the built-in rules"
-    SessionNotFound "session.not-found" Input "`lastword sessions list` shows the sessions; each --profile has its own"
-    SessionAmbiguous "session.ambiguous" Input "name one session by its id"
-    SessionBusy "session.busy" Input "collect the running turn with `lastword poll {id}`, or end it with `lastword stop {id}`"
-    StaleRef "snapshot.stale-ref" Input "take a new snapshot, and use one of its refs"
-    ClickRefused "snapshot.click-refused" Input "choose a control that is marked clickable, or have a person click this one"
+    InvalidInput "input.invalid" Input "A flag, value, file or setting is wrong" "correct it and run the command again; `--help` lists what is accepted"
+    TooLong "input.too-long" Input "The prompt is too long" "shorten the prompt, or send the bulk of it as a file"
+    Unsupported "capability.unsupported" Input "The site or browser lacks this feature" "leave it out, or use a vendor or a browser that has it"
+    KeyConflict "input.key-conflict" Input "The idempotency key belongs to another request" "use a new idempotency key for a new question"
+    PathDenied "input.path-denied" Input "A file is outside the allowed folders" "use a path inside the allowed folders"
+    ContextOverBudget "context.over-budget" Input "The context is too large" "select fewer files, leave the largest out with `!` patterns, or raise `--max-tokens`"
+    ContextSecret "context.secret" Input "The prompt or a file seems to hold a secret" "take the secret out, or leave out the file that holds it"
+    InvalidRules "rules.invalid" Input "A site's file or patch has a mistake" "correct the rules file, or remove it to use the built-in rules"
+    SessionNotFound "session.not-found" Input "No such session, or none is active" "`lastword sessions list` shows the sessions; each --profile has its own"
+    SessionAmbiguous "session.ambiguous" Input "Several sessions match" "name one session by its id"
+    SessionBusy "session.busy" Input "A turn is still running" "collect the running turn with `lastword poll {id}`, or end it with `lastword stop {id}`"
+    StaleRef "snapshot.stale-ref" Input "The snapshot is used up or out of date" "take a new snapshot, and use one of its refs"
+    ClickRefused "snapshot.click-refused" Input "The control may not be safe to click" "choose a control that is marked clickable, or have a person click this one"
 
-    OriginDenied "policy.origin-denied" Input "use a site that the policy allows"
-    OriginNotAllowed "policy.origin-not-allowed" Input "use a site that the policy allows"
-    FileAccessDenied "policy.file-access-denied" Input "ask without files"
-    UploadDenied "policy.upload-denied" Input "ask without files"
-    UploadNotExplicit "policy.upload-explicit-required" Input "name each file by its own path"
-    CopyDenied "policy.clipboard-write-intercept-denied" Input "collect the answer without the Copy button"
+    OriginDenied "policy.origin-denied" Input "A policy denies the site" "use a site that the policy allows"
+    OriginNotAllowed "policy.origin-not-allowed" Input "A policy allows only other sites" "use a site that the policy allows"
+    FileAccessDenied "policy.file-access-denied" Input "A policy forbids reading files" "ask without files"
+    UploadDenied "policy.upload-denied" Input "A policy forbids sending files" "ask without files"
+    UploadNotExplicit "policy.upload-explicit-required" Input "A policy forbids folders and globs" "name each file by its own path"
+    CopyDenied "policy.clipboard-write-intercept-denied" Input "A policy forbids the Copy button" "collect the answer without the Copy button"
 
-    SignedOut "provider.signed-out" Blocked "run `lastword login {vendor}` and sign in, then {again}"
-    HumanCheck "provider.human-check" Blocked "finish the check by hand in the browser window, then {again}; if it keeps coming back, use your own browser with `--attach`, or set `open-port = true` in config.toml and run `lastword browser stop`, either of which lets other users of this machine control that browser"
-    AccountBlocked "provider.account-blocked" Blocked "secure the account by hand on the site, then {again}"
-    AccountChooser "provider.account-chooser" Blocked "choose the account by hand in the browser window, then {again}"
-    Consent "provider.consent" Blocked "answer it by hand in the browser window, then {again}"
-    Dialog "provider.dialog" Blocked "deal with the dialog by hand in the browser window, then {again}"
-    WorkMode "provider.work-mode" Blocked "switch the composer to Chat by hand in the browser window, then {again}"
-    RateLimited "provider.rate-limited" Blocked "wait some minutes, then {retry}"
-    Quota "provider.quota" Blocked "wait for the limit to reset, then {retry}"
-    Overloaded "provider.overloaded" Blocked "wait until the site is less busy, then {retry}"
-    Approval "provider.approval" Blocked "allow or deny it by hand in the browser window, then {again}"
-    Comparison "provider.comparison" Blocked "choose one answer by hand in the browser window, then {again}"
+    SignedOut "provider.signed-out" Blocked "You are not signed in" "run `lastword login {vendor}` and sign in, then {again}"
+    HumanCheck "provider.human-check" Blocked "The site asks for a human check" "finish the check by hand in the browser window, then {again}; if it keeps coming back, use your own browser with `--attach`, or set `open-port = true` in config.toml and run `lastword browser stop`, either of which lets other users of this machine control that browser"
+    AccountBlocked "provider.account-blocked" Blocked "The site has blocked the account" "secure the account by hand on the site, then {again}"
+    AccountChooser "provider.account-chooser" Blocked "The site asks which account to use" "choose the account by hand in the browser window, then {again}"
+    Consent "provider.consent" Blocked "The site asks for consent or your age" "answer it by hand in the browser window, then {again}"
+    Dialog "provider.dialog" Blocked "A dialog covers the page" "deal with the dialog by hand in the browser window, then {again}"
+    WorkMode "provider.work-mode" Blocked "ChatGPT is in Work mode" "switch the composer to Chat by hand in the browser window, then {again}"
+    RateLimited "provider.rate-limited" Blocked "Too many requests" "wait some minutes, then {retry}"
+    Quota "provider.quota" Blocked "You have reached a usage limit" "wait for the limit to reset, then {retry}"
+    Overloaded "provider.overloaded" Blocked "The site is too busy" "wait until the site is less busy, then {retry}"
+    Approval "provider.approval" Blocked "The site waits for your approval" "allow or deny it by hand in the browser window, then {again}"
+    Comparison "provider.comparison" Blocked "The site asks you to choose between two answers" "choose one answer by hand in the browser window, then {again}"
 
-    NeedsInput "research.needs-input" Blocked "answer it with `lastword ask --session {id} \"…\"`"
+    NeedsInput "research.needs-input" Blocked "The site asks a question before its research" "answer it with `lastword ask --session {id} \"…\"`"
 
-    ModelMismatch "provider.model-mismatch" Fatal "choose one of those on offer; `lastword models --vendor {vendor}` lists them"
-    ModeUnavailable "provider.mode-unavailable" Fatal "ask without it, or check in the browser that the account has it"
-    UploadFailed "provider.upload-failed" Fatal "check that the site takes this file, then {again}"
-    ProjectMissing "provider.project-missing" Fatal "check the URL, and that the signed-in account can open it"
-    ResearchNotStarted "research.not-started" Fatal "the reply is in `partialText`; check the account's research quota before asking again"
-    ThreadFull "provider.thread-full" Fatal "ask in a new session"
-    Subscription "provider.subscription" Retry "check the account's plan on the site, then {again}"
-    LoadFailed "provider.load-failed" Retry "check the network and that the chat still exists, then {again}"
-    TurnError "provider.turn-error" Fatal "the site gave no answer; ask again if you want to spend another message"
-    RequestFailed "provider.request-failed" Retry "{retry}"
-    ThinkingFailed "provider.thinking-failed" Fatal "the site gave no answer; ask again if you want to spend another message"
-    ConnectionLost "provider.connection-lost" Retry "the site may still finish, so {again}"
-    Truncated "provider.truncated" Retry "press Continue by hand in the browser window, then {again}"
-    AnswerElsewhere "provider.answer-elsewhere" Retry "read it in the browser; the chat's own text is in `partialText`"
-    EmptyAnswer "provider.empty-answer" Retry "look at the chat in the browser, or {again}"
-    UnknownLayout "provider.unknown-layout" Retry "the site may have changed: `lastword doctor {vendor}` names the rule to patch; then {again}"
-    NoComposer "provider.composer-not-visible" Retry "the site may have changed: `lastword doctor {vendor}` names the rule to patch"
-    PromptAltered "provider.prompt-altered" Fatal "remove what the site's editor cannot hold, or send it as a file"
-    CommitNotVerified "provider.commit-not-verified" Retry "it may have been sent, so do not send it again; {again}"
-    StopUnconfirmed "provider.stop-unconfirmed" Retry "run `lastword stop {id}` again, or press Stop by hand"
+    ModelMismatch "provider.model-mismatch" Fatal "The model or effort cannot be selected" "choose one of those on offer; `lastword models --vendor {vendor}` lists them"
+    ModeUnavailable "provider.mode-unavailable" Fatal "A tool or mode cannot be turned on" "ask without it, or check in the browser that the account has it"
+    UploadFailed "provider.upload-failed" Fatal "A file did not upload" "check that the site takes this file, then {again}"
+    ProjectMissing "provider.project-missing" Fatal "The project or custom assistant does not open" "check the URL, and that the signed-in account can open it"
+    ResearchNotStarted "research.not-started" Fatal "An ordinary reply came instead of research" "the reply is in `partialText`; check the account's research quota before asking again"
+    ThreadFull "provider.thread-full" Fatal "The chat has reached its maximum length" "ask in a new session"
+    Subscription "provider.subscription" Retry "The site could not load your subscription" "check the account's plan on the site, then {again}"
+    LoadFailed "provider.load-failed" Retry "The page or chat did not load" "check the network and that the chat still exists, then {again}"
+    TurnError "provider.turn-error" Fatal "The answer ended in an error" "the site gave no answer; ask again if you want to spend another message"
+    RequestFailed "provider.request-failed" Retry "The site refused the request" "{retry}"
+    ThinkingFailed "provider.thinking-failed" Fatal "The model failed while thinking" "the site gave no answer; ask again if you want to spend another message"
+    ConnectionLost "provider.connection-lost" Retry "The page lost its connection" "the site may still finish, so {again}"
+    Truncated "provider.truncated" Retry "The answer hit the length limit" "press Continue by hand in the browser window, then {again}"
+    AnswerElsewhere "provider.answer-elsewhere" Retry "The answer is in a panel that cannot be read" "read it in the browser; the chat's own text is in `partialText`"
+    EmptyAnswer "provider.empty-answer" Retry "The reply is empty" "look at the chat in the browser, or {again}"
+    UnknownLayout "provider.unknown-layout" Retry "lastword does not recognise the page" "the site may have changed: `lastword doctor {vendor}` names the rule to patch; then {again}"
+    NoComposer "provider.composer-not-visible" Retry "There is no prompt box or Send button" "the site may have changed: `lastword doctor {vendor}` names the rule to patch"
+    PromptAltered "provider.prompt-altered" Fatal "The site's editor would change the prompt" "remove what the site's editor cannot hold, or send it as a file"
+    CommitNotVerified "provider.commit-not-verified" Retry "Send was clicked, but the prompt has not appeared" "it may have been sent, so do not send it again; {again}"
+    StopUnconfirmed "provider.stop-unconfirmed" Retry "Stop was missing or had no effect" "run `lastword stop {id}` again, or press Stop by hand"
 
-    QueueTimeout "turn.queue-timeout" Blocked "ask again with a longer timeout; `lastword limits` shows what is running"
-    NotSent "turn.not-sent" Fatal "it is safe to ask again"
-    Stopped "turn.stopped" Stopped "continue with `lastword ask --session {id}`, or ask in a new session"
-    Unproven "turn.unproven" Unproven "look at the chat in the browser, or {again}; if the site has changed, `lastword doctor --session {id}` names the rule to patch"
-    TabMoved "tab.moved" Retry "run `lastword poll {id} --navigate` to steer the tab back"
-    TabLost "tab.lost" Fatal "look for the chat in the site's history before asking again"
-    PageTooLarge "page.too-large" Retry "read this answer in the browser"
+    QueueTimeout "turn.queue-timeout" Blocked "Time ran out in the queue, before the send" "ask again with a longer timeout; `lastword limits` shows what is running"
+    NotSent "turn.not-sent" Fatal "The command ended before it sent the prompt" "it is safe to ask again"
+    Stopped "turn.stopped" Stopped "The answer was stopped" "continue with `lastword ask --session {id}`, or ask in a new session"
+    Unproven "turn.unproven" Unproven "Nothing proves that the answer is finished" "look at the chat in the browser, or {again}; if the site has changed, `lastword doctor --session {id}` names the rule to patch"
+    TabMoved "tab.moved" Retry "The session's tab is on another page" "run `lastword poll {id} --navigate` to steer the tab back"
+    TabLost "tab.lost" Fatal "The tab is gone and its chat was not found" "look for the chat in the site's history before asking again"
+    PageTooLarge "page.too-large" Retry "The page is too large to read" "read this answer in the browser"
 
-    BrowserNotFound "browser.not-found" Retry "install Chrome, Chromium or Edge, or set LASTWORD_BROWSER to its path"
-    DriverNotFound "browser.driver-not-found" Retry "install the chromedriver of the browser's major version (Debian: `apt install chromium-driver`), or set LASTWORD_CHROMEDRIVER to its path"
-    BrowserUnreachable "browser.unreachable" Retry "check `lastword browser status`, then {again}"
-    TabStuck "browser.tab-stuck" Blocked "close that tab or its alert by hand, then {again}"
-    BrowserFull "browser.full" Blocked "collect or stop the turns that hold the remote browsers, or wait for them, then {again}"
-    BrowserBusy "browser.busy" Retry "let that finish, then run the command again"
+    BrowserNotFound "browser.not-found" Retry "No browser is installed" "install Chrome, Chromium or Edge, or set LASTWORD_BROWSER to its path"
+    DriverNotFound "browser.driver-not-found" Retry "No chromedriver matches the browser" "install the chromedriver of the browser's major version (Debian: `apt install chromium-driver`), or set LASTWORD_CHROMEDRIVER to its path"
+    BrowserUnreachable "browser.unreachable" Retry "The browser did not start or does not respond" "check `lastword browser status`, then {again}"
+    TabStuck "browser.tab-stuck" Blocked "An unresponsive tab blocks chromedriver" "close that tab or its alert by hand, then {again}"
+    BrowserFull "browser.full" Blocked "No remote browser became free in time" "collect or stop the turns that hold the remote browsers, or wait for them, then {again}"
+    BrowserBusy "browser.busy" Retry "Another command is using the browser" "let that finish, then run the command again"
 
-    BatchBusy "batch.busy" Input "let it finish, or use another output folder"
-    BatchChanged "batch.changed" Input "restore those rows, files and flags; to ask anew, give the rows new ids or use another output folder"
-    BatchHalted "batch.halted" Blocked "see why its rows failed, then run the command again"
-    BatchSessionLost "batch.session-lost" Retry "look for the chat in the site's history; `--retry-failed` sends the row again"
-    BatchDamaged "batch.damaged" Retry "the record was left as it is: restore it, or delete it and have its row sent again"
+    BatchBusy "batch.busy" Input "Another batch is using the output folder" "let it finish, or use another output folder"
+    BatchChanged "batch.changed" Input "A row has changed since it was sent" "restore those rows, files and flags; to ask anew, give the rows new ids or use another output folder"
+    BatchHalted "batch.halted" Blocked "Ten prompts in a row got no answer" "see why its rows failed, then run the command again"
+    BatchSessionLost "batch.session-lost" Retry "A row may have been sent, and its session is gone" "look for the chat in the site's history; `--retry-failed` sends the row again"
+    BatchDamaged "batch.damaged" Retry "A record in the output folder is damaged" "the record was left as it is: restore it, or delete it and have its row sent again"
 
-    StoreDamaged "store.damaged" Retry "the file was left as it is: restore it, or delete that session's folder"
-    StoreNewer "store.newer-version" Retry "update lastword; the record was left as it is"
-    StoreIo "store.io" Retry "check the disk's free space and the folder's permissions, then {again}"
+    StoreDamaged "store.damaged" Retry "A stored file is damaged" "the file was left as it is: restore it, or delete that session's folder"
+    StoreNewer "store.newer-version" Retry "A newer lastword wrote the record" "update lastword; the record was left as it is"
+    StoreIo "store.io" Retry "A file cannot be read or written" "check the disk's free space and the folder's permissions, then {again}"
 }
 
 impl Code {

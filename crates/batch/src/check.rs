@@ -8,11 +8,20 @@ use std::path::{Path, PathBuf};
 use lastword_base::{Code, Problem, sha256};
 use lastword_context as context;
 use lastword_core::model::ModelChoice;
-use lastword_engine::{Engine, Request, Vendors};
+use lastword_engine::{Engine, Request};
 
-use super::read::{Cells, MOST_ROWS, Sheet, too_many_rows};
-use crate::panel::{Seat, seats};
-use crate::{Batch, Format, Mistake, Refusal, Row};
+use crate::panel::{Member, members};
+use crate::read::Format;
+use crate::read::sheet::{Cells, MOST_ROWS, Sheet, too_many_rows};
+use crate::refusal::{Mistake, Refusal};
+use crate::row::Row;
+
+/// Rows that have passed every check.
+#[derive(Debug)]
+pub struct Batch {
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
+}
 
 /// What the command line says for all rows.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +38,7 @@ pub struct Common {
 struct Checker<'a> {
     engine: &'a Engine,
     common: &'a Common,
-    vendors: Vendors,
-    usual: Vec<Seat>,
+    usual: Vec<Member>,
     /// By settings, the columns that are wrong and why.
     verdicts: HashMap<String, Vec<(&'static str, String)>>,
     mistakes: Vec<Mistake>,
@@ -41,11 +49,10 @@ struct Checker<'a> {
 impl Batch {
     /// Finds every mistake in the file, not only the first. It needs no browser and writes nothing.
     pub async fn check(engine: &Engine, text: &str, format: Format, common: &Common) -> Result<Self, Refusal> {
-        let vendors = engine.vendors();
-        let usual = seats(&common.vendor.clone().map_or_else(|| engine.vendor(None), Ok)?, &vendors)?;
-        let Sheet { rows: cells, mistakes, warnings, .. } = Sheet::read(text, format)?;
+        let usual = members(engine, &common.vendor.clone().map_or_else(|| engine.vendor(None), Ok)?)?;
+        let Sheet { rows: cells, mistakes, warnings, .. } = format.read(text)?;
         let mut checker =
-            Checker { engine, common, vendors, usual, verdicts: HashMap::new(), mistakes, has_secret: false, warnings };
+            Checker { engine, common, usual, verdicts: HashMap::new(), mistakes, has_secret: false, warnings };
         let mut rows = Vec::with_capacity(cells.len());
         for cells in cells {
             for mut row in checker.rows(cells) {
@@ -60,6 +67,16 @@ impl Batch {
         Refusal::of(if checker.has_secret { Code::ContextSecret } else { Code::InvalidInput }, checker.mistakes)?;
         Ok(Self { rows, warnings: checker.warnings })
     }
+
+    /// Whether any row gets its model from the settings or the site.
+    pub fn has_row_without_model(&self) -> bool {
+        self.rows.iter().any(|row| row.model_choice.model.is_none())
+    }
+
+    /// The files that its rows upload.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.rows.iter().flat_map(|row| &row.paths)
+    }
 }
 
 impl Checker<'_> {
@@ -71,7 +88,7 @@ impl Checker<'_> {
             wrong("research", format!("{research:?} is not yes, no or deep"));
             false
         });
-        let listed = if vendor.is_empty() { Ok(self.usual.clone()) } else { seats(&vendor, &self.vendors) };
+        let listed = if vendor.is_empty() { Ok(self.usual.clone()) } else { members(self.engine, &vendor) };
         let listed = listed.unwrap_or_else(|problem| {
             wrong("vendor", problem.message);
             if prompt.trim().is_empty() {
@@ -80,21 +97,19 @@ impl Checker<'_> {
             Vec::new()
         });
         let [model, effort] = [model, effort].map(|cell| Some(cell).filter(|cell| !cell.is_empty()));
-        for (column, cell, in_list) in
-            listed.iter().filter(|_| !vendor.is_empty()).flat_map(|Seat { model_choice, .. }| {
-                [("model", &model, &model_choice.model), ("effort", &effort, &model_choice.effort)]
-            })
-        {
-            if cell.is_some() && in_list.is_some() && cell != in_list {
-                wrong(column, format!("the vendor's cell names another {column}"));
+        for Member { model_choice: own, .. } in listed.iter().filter(|_| !vendor.is_empty()) {
+            for (column, cell, in_list) in [("model", &model, &own.model), ("effort", &effort, &own.effort)] {
+                if cell.is_some() && in_list.is_some() && cell != in_list {
+                    wrong(column, format!("the vendor's cell names another {column}"));
+                }
             }
         }
         let files: Vec<String> = files.iter().flat_map(|cell| self.files_in(cell)).collect();
-        let row = |seat: &Seat| Row {
+        let row = |member: &Member| Row {
             number,
-            id: if listed.len() > 1 && !id.is_empty() { format!("{id}-{}", slug(&seat.label())) } else { id.clone() },
-            vendor: seat.vendor.clone(),
-            model_choice: self.model_choice(seat, ModelChoice { model: model.clone(), effort: effort.clone() }),
+            id: if listed.len() > 1 && !id.is_empty() { format!("{id}-{}", slug(&member.label())) } else { id.clone() },
+            vendor: member.vendor.clone(),
+            model_choice: self.model_choice(member, ModelChoice { model: model.clone(), effort: effort.clone() }),
             files: files.clone(),
             research,
             prompt: prompt.clone(),
@@ -107,13 +122,13 @@ impl Checker<'_> {
     }
 
     /// As in the settings, a model stays with the vendor that it was given for, and brings no effort from elsewhere.
-    fn model_choice(&self, seat: &Seat, own: ModelChoice) -> ModelChoice {
-        let mut usual = self.usual.iter().filter(|usual| usual.vendor == seat.vendor).peekable();
+    fn model_choice(&self, member: &Member, own: ModelChoice) -> ModelChoice {
+        let mut usual = self.usual.iter().filter(|usual| usual.vendor == member.vendor).peekable();
         let flags = usual.peek().map(|_| &self.common.model_choice);
         let sole = usual.next().filter(|_| usual.next().is_none()).map(|usual| &usual.model_choice);
         let lower = |part: &Option<String>| part.as_deref().map(|part| part.trim().to_lowercase());
         let mut model_choice = own;
-        for next in [Some(&seat.model_choice), sole, flags].into_iter().flatten() {
+        for next in [Some(&member.model_choice), sole, flags].into_iter().flatten() {
             let model = lower(&next.model);
             if model_choice.model.is_none() || model_choice.model == model {
                 model_choice = ModelChoice { model, effort: model_choice.effort.or(lower(&next.effort)) };
@@ -141,8 +156,7 @@ impl Checker<'_> {
             let verdict = self.verdict(row).await?;
             self.verdicts.insert(settings.clone(), verdict);
         }
-        self.mistakes
-            .extend(self.verdicts[&settings].iter().map(|(column, why)| Mistake::new(row.number, column, why)));
+        self.mistakes.extend(self.verdicts[&settings].iter().map(|(at, why)| Mistake::new(row.number, at, why)));
         match self.engine.check_prompt(&row.vendor, &row.prompt) {
             Ok(prompt) => row.prompt = prompt,
             Err(problem) => self.mistakes.push(Mistake::new(row.number, "prompt", problem.message)),
@@ -157,21 +171,13 @@ impl Checker<'_> {
     /// Tries each column by itself, so that the blame falls on the right one.
     async fn verdict(&mut self, row: &Row) -> Result<Vec<(&'static str, String)>, Problem> {
         let asked = Request { prompt: "?".to_owned(), ..row.request(None) };
-        let bare =
-            Request { model_choice: ModelChoice::default(), research: false, files: Vec::new(), ..asked.clone() };
+        let bare = Request { model_choice: Default::default(), research: false, files: Vec::new(), ..asked.clone() };
+        let choosing = |model_choice| Request { model_choice, ..bare.clone() };
         let trials = [
-            (
-                "model",
-                true,
-                Request { model_choice: ModelChoice { effort: None, ..asked.model_choice.clone() }, ..bare.clone() },
-            ),
-            (
-                "effort",
-                asked.model_choice.effort.is_some(),
-                Request { model_choice: asked.model_choice, ..bare.clone() },
-            ),
+            ("model", true, choosing(ModelChoice { effort: None, ..asked.model_choice.clone() })),
+            ("effort", asked.model_choice.effort.is_some(), choosing(asked.model_choice)),
             ("research", asked.research, Request { research: true, ..bare.clone() }),
-            ("file", !asked.files.is_empty(), Request { files: asked.files, ..bare }),
+            ("file", !asked.files.is_empty(), Request { files: asked.files, ..bare.clone() }),
         ];
         let mut wrong: Vec<(&str, String)> = Vec::new();
         for (column, _, request) in trials.into_iter().filter(|(_, given, _)| *given) {
@@ -211,7 +217,7 @@ fn hashed(text: &str, hash: &str) -> String {
     format!("{}-{}", slug(text), &hash[..10]).trim_start_matches('-').to_owned()
 }
 
-/// Whether it can be a file's name as it stands, on every system.
+/// Whether it can be a file's name unchanged, on every system.
 fn is_plain(id: &str) -> bool {
     let first = id.split('.').next().unwrap_or_default().trim_end_matches(char::is_numeric).to_lowercase();
     id.len() <= 100
@@ -221,7 +227,7 @@ fn is_plain(id: &str) -> bool {
         && !["con", "prn", "aux", "nul", "com", "lpt"].contains(&first.as_str())
 }
 
-/// Gives each row an id and a file name that do not depend on where it stands.
+/// Gives each row an id and a file name that do not depend on its position.
 pub(super) fn name(rows: &mut [Row]) -> Vec<Mistake> {
     let (mut repeats, mut taken, mut mistakes) = (HashMap::new(), HashMap::new(), Vec::new());
     for row in rows {

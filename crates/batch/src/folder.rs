@@ -12,7 +12,7 @@ use lastword_core::report::Report;
 use lastword_engine::{Times, UsualModel};
 use serde::{Deserialize, Serialize};
 
-use crate::Row;
+use crate::row::Row;
 
 const VERSION: u32 = 1;
 
@@ -20,7 +20,7 @@ const VERSION: u32 = 1;
 pub(super) const CSV: &str = "results.csv";
 pub(super) const JSON_LINES: &str = "results.jsonl";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Record {
     pub version: u32,
@@ -32,7 +32,7 @@ pub(super) struct Record {
     pub question: String,
     pub prompt_sha256: String,
     pub settings: String,
-    /// Stored before the click. With one, a key that the store has forgotten may stand for a prompt that went.
+    /// Stored before the click. With one, a key that the store has forgotten may belong to a prompt that went.
     pub session: Option<String>,
     pub result: Option<Report>,
     pub times: Times,
@@ -51,17 +51,11 @@ impl Record {
         Self {
             version: VERSION,
             name: name.to_owned(),
-            retries: 0,
             id: row.id.clone(),
             question: row.question(),
             prompt_sha256: sha256(&row.prompt),
             settings: row.settings(),
-            session: None,
-            result: None,
-            times: Times::default(),
-            file: None,
-            usual_model: None,
-            uploaded: Vec::new(),
+            ..Self::default()
         }
     }
 

@@ -2,92 +2,93 @@
 
 use std::sync::OnceLock;
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
+use futures_util::future::join_all;
 use lastword_base::Problem;
 use lastword_core::model::ModelChoice;
 use lastword_core::report::{Report, Sent, Status};
 use lastword_engine::answers::{Answer, for_seat};
-use lastword_engine::{Engine, Event, Request, Vendors, Wait};
+use lastword_engine::{Engine, Event, Events, Request, Wait};
 
-/// The most seats that a panel can have.
-pub const MOST_SEATS: usize = 12;
+pub const MOST_MEMBERS: usize = 12;
 
-/// One member of a panel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seat {
+pub struct Member {
     pub(crate) vendor: String,
     pub(crate) model_choice: ModelChoice,
 }
 
-/// Whether a `--vendor` value is more than a vendor's name.
-pub fn is_list(text: &str) -> bool {
-    text.contains([',', ':']) || text.trim().eq_ignore_ascii_case("all")
+/// The label and request of each member, if the request's vendor is a list. A list of one, such as `chatgpt:pro`, is
+/// no panel and only fills the request in.
+pub fn split(engine: &Engine, request: &mut Request) -> Result<Option<Vec<(String, Request)>>, Problem> {
+    let is_list = |text: &&str| text.contains([',', ':']) || text.trim().eq_ignore_ascii_case("all");
+    let Some(list) = request.vendor.as_deref().filter(is_list) else { return Ok(None) };
+    let members = members(engine, list)?;
+    let [only] = &members[..] else { return requests(&members, request).map(Some) };
+    *request = only.fill(request);
+    Ok(None)
 }
 
 /// Reads `all`, or a list such as `chatgpt:pro,gemini`. An item is `VENDOR[:MODEL[:EFFORT]]`.
-pub fn seats(list: &str, vendors: &Vendors) -> Result<Vec<Seat>, Problem> {
-    let (list, mut seats) = (list.to_lowercase(), Vec::new());
+pub fn members(engine: &Engine, list: &str) -> Result<Vec<Member>, Problem> {
+    parse(list, |name| match name {
+        "all" => Ok(engine.vendors().all),
+        _ => Ok(vec![engine.vendor(Some(name)).map_err(|unknown| Problem::input(format!("{unknown}, or all")))?]),
+    })
+}
+
+/// `vendors` gives those that a name stands for.
+fn parse(list: &str, vendors: impl Fn(&str) -> Result<Vec<String>, Problem>) -> Result<Vec<Member>, Problem> {
+    let (list, mut members) = (list.to_lowercase(), Vec::new());
     for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
         let mut parts = item.split(':').map(|part| Some(part.trim().to_owned()).filter(|part| !part.is_empty()));
         let [vendor, model, effort] = [(); 3].map(|()| parts.next().flatten());
         let (Some(vendor), None, false) = (vendor, parts.next(), item.ends_with(':')) else {
             return Err(Problem::input(format!("{item:?} is not VENDOR, VENDOR:MODEL or VENDOR:MODEL:EFFORT")));
         };
-        if vendor != "all" && !vendors.known.contains(&vendor) {
-            let known = vendors.known.join(", ");
-            return Err(Problem::input(format!("there is no vendor {vendor:?}; the vendors are {known}, or all")));
-        }
-        for vendor in if vendor == "all" { &vendors.all[..] } else { std::slice::from_ref(&vendor) } {
-            let seat = Seat {
-                vendor: vendor.clone(),
-                model_choice: ModelChoice { model: model.clone(), effort: effort.clone() },
-            };
-            if seats.contains(&seat) {
-                return Err(Problem::input(format!("the list of vendors has {} twice", seat.label())));
+        for vendor in vendors(&vendor)? {
+            let member = Member { vendor, model_choice: ModelChoice { model: model.clone(), effort: effort.clone() } };
+            if members.contains(&member) {
+                return Err(Problem::input(format!("the list of vendors has {} twice", member.label())));
             }
-            if seats.len() == MOST_SEATS {
-                return Err(Problem::input(format!("the list of vendors has more than {MOST_SEATS} items")));
+            if members.len() == MOST_MEMBERS {
+                return Err(Problem::input(format!("the list of vendors has more than {MOST_MEMBERS} items")));
             }
-            seats.push(seat);
+            members.push(member);
         }
     }
-    if seats.is_empty() { Err(Problem::input("the list of vendors is empty")) } else { Ok(seats) }
+    if members.is_empty() { Err(Problem::input("the list of vendors is empty")) } else { Ok(members) }
 }
 
-impl Seat {
-    /// The seat as it is written in a list.
-    pub fn label(&self) -> String {
-        let [model, effort] =
-            [&self.model_choice.model, &self.model_choice.effort].map(|part| part.as_deref().unwrap_or_default());
+impl Member {
+    /// The member as it is written in a list.
+    pub(crate) fn label(&self) -> String {
+        let ModelChoice { model, effort } = self.model_choice.clone();
+        let (model, effort) = (model.unwrap_or_default(), effort.unwrap_or_default());
         format!("{}:{model}:{effort}", self.vendor).trim_end_matches(':').to_owned()
     }
 
-    /// `common` as it goes to this seat, whose own model and effort come first.
-    pub fn fill(&self, common: &Request) -> Request {
-        let ModelChoice { model, effort } = self.model_choice.clone();
-        let model_choice = ModelChoice {
-            model: model.or(common.model_choice.model.clone()),
-            effort: effort.or(common.model_choice.effort.clone()),
-        };
+    /// `common` as it goes to this member, whose own model and effort come first.
+    fn fill(&self, common: &Request) -> Request {
+        let (own, usual) = (self.model_choice.clone(), common.model_choice.clone());
+        let model_choice = ModelChoice { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) };
         Request { vendor: Some(self.vendor.clone()), model_choice, ..common.clone() }
     }
 }
 
-/// Each seat's label and request. Under an idempotency key, each seat has a key of its own.
-pub fn requests(seats: &[Seat], common: &Request) -> Result<Vec<(String, Request)>, Problem> {
+/// Each member's label and request. Under an idempotency key, each member has a key of its own.
+pub fn requests(members: &[Member], common: &Request) -> Result<Vec<(String, Request)>, Problem> {
     if common.session.is_some() || common.url.is_some() {
         return Err(Problem::input("a panel begins a new chat with each vendor, so it takes no session and no URL"));
     }
-    let request = |seat: &Seat| {
-        let (label, mut request) = (seat.label(), seat.fill(common));
+    let request = |member: &Member| {
+        let (label, mut request) = (member.label(), member.fill(common));
         // A blank key stays blank, for the engine to refuse.
         if let Some(key) = request.idempotency_key.as_mut().filter(|key| !key.trim().is_empty()) {
             *key = format!("{key}\npanel {label}");
         }
         (label, request)
     };
-    Ok(seats.iter().map(request).collect())
+    Ok(members.iter().map(request).collect())
 }
 
 /// The status of several turns taken together. What another try could still mend comes first.
@@ -105,11 +106,20 @@ pub fn exit_code(answers: &[Answer]) -> u8 {
     Report::new(overall(answers.iter().map(|answer| answer.report.status)), Sent::Unknown).exit_code()
 }
 
-/// How far each seat is followed.
+/// How far a prompt is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Until {
     Sent,
     Answered,
+}
+
+impl Until {
+    pub async fn run(self, engine: &Engine, request: &Request, wait: Wait, events: Events<'_>) -> Report {
+        match self {
+            Self::Sent => engine.send(request, wait, events).await,
+            Self::Answered => engine.ask(request, wait, events).await,
+        }
+    }
 }
 
 /// Runs the requests at once, until all have ended or `stop` resolves. Events come with their request's index.
@@ -122,30 +132,20 @@ pub async fn ask(
 ) -> Vec<Answer> {
     let sessions = vec![OnceLock::new(); requests.len()];
     let mut reports = vec![None; requests.len()];
-    let one = |at: usize| {
-        let (request, session, wait) = (&requests[at].1, &sessions[at], wait.clone());
-        async move {
-            let events = |event| {
-                if let Event::Turn { session_id, turn, .. } = &event {
-                    session.get_or_init(|| (session_id.clone(), *turn));
-                }
-                events(at, event);
-            };
-            match until {
-                Until::Sent => (at, engine.send(request, wait, &events).await),
-                Until::Answered => (at, engine.ask(request, wait, &events).await),
+    let all = requests.iter().zip(&mut reports).enumerate().map(async |(at, ((_, request), report))| {
+        let events = |event| {
+            if let Event::Turn { session_id, turn, .. } = &event {
+                sessions[at].get_or_init(|| (session_id.clone(), *turn));
             }
-        }
-    };
-    let all = (0..requests.len()).map(one).collect::<FuturesUnordered<_>>().for_each(|(at, report)| {
-        reports[at] = Some(report);
-        std::future::ready(())
+            events(at, event);
+        };
+        *report = Some(until.run(engine, request, wait.clone(), &events).await);
     });
-    tokio::select! { biased; () = stop => {}, () = all => {} }
+    tokio::select! { biased; () = stop => {}, _ = join_all(all) => {} }
 
-    let answers = requests.iter().zip(reports).zip(&sessions).map(|(((label, request), report), session)| {
-        let report =
-            report.unwrap_or_else(|| engine.interrupted(session.get().cloned(), request.idempotency_key.as_deref()));
+    let answers = requests.iter().zip(reports).zip(sessions).map(|(((label, request), report), session)| {
+        let key = request.idempotency_key.as_deref();
+        let report = report.unwrap_or_else(|| engine.interrupted(session.into_inner(), key));
         let report = for_seat(label, Report { vendor: request.vendor.clone(), ..report });
         Answer { label: label.clone(), times: engine.times(&report), report }
     });
@@ -159,9 +159,11 @@ mod tests {
 
     use super::*;
 
-    fn read(list: &str) -> Result<Vec<Seat>, Problem> {
-        let known = ["chatgpt", "gemini", "grok", "mine"].map(String::from).to_vec();
-        seats(list, &Vendors { all: known[..3].to_vec(), known })
+    fn read(list: &str) -> Result<Vec<Member>, Problem> {
+        parse(list, |name| match name {
+            "all" => Ok(["chatgpt", "gemini", "grok"].map(String::from).to_vec()),
+            _ => Ok(vec![name.to_owned()]),
+        })
     }
 
     #[test]
@@ -174,11 +176,10 @@ mod tests {
             ("all,grok:heavy", "chatgpt gemini grok grok:heavy"),
         ];
         for (list, labels) in cases {
-            assert_eq!(read(list).unwrap().iter().map(Seat::label).collect::<Vec<_>>().join(" "), labels);
+            assert_eq!(read(list).unwrap().iter().map(Member::label).collect::<Vec<_>>().join(" "), labels);
         }
         let crowd = (0..13).map(|n| format!("grok:{n},")).collect::<String>();
         let mistakes = [
-            ("chatgpt,bard", "\"bard\""),
             ("all,gemini", "gemini twice"),
             (",", "empty"),
             (":pro", "VENDOR:MODEL"),
@@ -192,17 +193,17 @@ mod tests {
     }
 
     #[test]
-    fn each_seat_keeps_its_own_model_and_key() {
+    fn each_member_keeps_its_own_model_and_key() {
         let model_choice = ModelChoice { model: Some("fast".into()), effort: None };
         let common = Request { model_choice, idempotency_key: Some("k".into()), ..Request::default() };
-        let seats = read("chatgpt:pro,chatgpt").unwrap();
-        let [(_, pro), (_, plain)] = &requests(&seats, &common).unwrap()[..] else { panic!("two requests") };
+        let members = read("chatgpt:pro,chatgpt").unwrap();
+        let [(_, pro), (_, plain)] = &requests(&members, &common).unwrap()[..] else { panic!("two requests") };
         assert_eq!(
             (pro.model_choice.model.as_deref(), plain.model_choice.model.as_deref()),
             (Some("pro"), Some("fast"))
         );
         assert_ne!(pro.idempotency_key, plain.idempotency_key);
-        assert!(requests(&seats, &Request { session: Some("01K".into()), ..common }).is_err());
+        assert!(requests(&members, &Request { session: Some("01K".into()), ..common }).is_err());
     }
 
     #[test]

@@ -1,23 +1,24 @@
 //! Matches a file's rows with what the folder remembers, and puts the answers' files in order.
 //!
-//! A row is known by what it asks. Its place in the file counts for nothing, and its id only tells twins apart.
+//! A row is known by what it asks. Its position does not matter, and its id only tells identical rows apart.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs;
 use std::path::PathBuf;
 
-use lastword_base::{Code, Problem, file_sha256, sha256};
+use lastword_base::{Code, file_sha256, sha256};
 use lastword_core::report::{Report, Sent, Status};
 use lastword_engine::UsualModel;
 
-use super::folder::{Folder, Record};
-use super::run::BatchBackend;
+use crate::backend::BatchBackend;
+use crate::folder::{Folder, Record};
+use crate::refusal::{Mistake, Refusal};
+use crate::row::Row;
 use crate::vendor_schedule::may_send_again;
-use crate::{Mistake, Refusal, Row};
 
-/// Where a row stands when a run begins.
+/// A row's state when a run begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
+pub(super) enum RowState {
     Done,
     /// It may have been sent, and no ending is known.
     Open,
@@ -27,7 +28,7 @@ pub(super) enum Standing {
     Failed,
 }
 
-impl Standing {
+impl RowState {
     fn of(record: &Record) -> Self {
         let Some(Report { status, sent, error, warnings, .. }) = &record.result else {
             return if record.session.is_some() { Self::Open } else { Self::Unsent };
@@ -46,14 +47,14 @@ impl Standing {
 /// A record without its result, of which there may be too many to hold.
 struct Known {
     record: Record,
-    standing: Standing,
+    state: RowState,
     answer_sha256: Option<String>,
     taken: bool,
 }
 
 pub(super) struct Resumed {
-    /// For each row, its record's name and its standing.
-    pub rows: Vec<(String, Standing)>,
+    /// For each row, its record's name and its state.
+    pub rows: Vec<(String, RowState)>,
     /// How many rows that were sent are no longer in the file.
     pub left_out: usize,
     /// By vendor, the model that the rows which were sent began with.
@@ -69,14 +70,14 @@ pub(super) fn resume(
     let mut known = Vec::new();
     for name in folder.names()? {
         let Some(record) = folder.load(&name)? else { continue };
-        let (standing, answer_sha256) = (Standing::of(&record), record.answer().map(sha256));
-        known.push(Known { record: Record { result: None, ..record }, standing, answer_sha256, taken: false });
+        let (state, answer_sha256) = (RowState::of(&record), record.answer().map(sha256));
+        known.push(Known { record: Record { result: None, ..record }, state, answer_sha256, taken: false });
     }
-    // Of twins, those that have got furthest are kept.
-    known.sort_by_key(|known| (known.standing == Standing::Unsent, known.standing));
+    // Of identical rows, those that have got furthest are kept.
+    known.sort_by_key(|known| (known.state == RowState::Unsent, known.state));
     let matches = pair(rows, &mut known);
 
-    let (mut strays, mut never_sent) = (Vec::new(), Vec::new());
+    let (mut removed, mut never_sent) = (Vec::new(), Vec::new());
     for Known { record, .. } in known.iter().filter(|known| !known.taken) {
         let result = match folder.load(&record.name)?.and_then(|record| record.result) {
             Some(answer) if answer.status == Status::Complete => Some(answer),
@@ -86,26 +87,27 @@ pub(super) fn resume(
         if !went {
             never_sent.push(record);
         } else if !(retry_failed && result.as_ref().is_some_and(may_send_again)) {
-            strays.push(record);
+            removed.push(record);
         }
     }
+    tracing::debug!(rows = rows.len(), records = known.len(), removed = removed.len(), "matched rows with records");
     let new = rows.iter().zip(&matches).filter(|(_, found)| found.is_none()).map(|(row, _)| row);
     let pairs = rows.iter().zip(&matches).filter_map(|(row, found)| Some((row, &known[(*found)?])));
-    let sent: Vec<_> = pairs.filter(|(_, known)| known.standing != Standing::Unsent).collect();
-    let is_settled = |known: &Known| !(retry_failed && known.standing == Standing::Failed);
+    let sent: Vec<_> = pairs.filter(|(_, known)| known.state != RowState::Unsent).collect();
+    let is_settled = |known: &Known| !(retry_failed && known.state == RowState::Failed);
     let settled = sent.iter().filter(|(_, known)| is_settled(known)).map(|(row, known)| (*row, &known.record));
-    Refusal::of(Code::BatchChanged, [changed(new, &strays), changed_files(settled)].concat())?;
+    Refusal::of(Code::BatchChanged, [changed(new, &removed), changed_files(settled)].concat())?;
     let usual_models =
         sent.iter().filter_map(|(row, known)| Some((row.vendor.clone(), known.record.usual_model.clone()?))).collect();
     arrange_files(folder, rows, &matches, &known)?;
     // Such a record would let a corrected row come back in its first form as a known one, past the check above.
     never_sent.into_iter().try_for_each(|record| folder.forget(record))?;
 
-    let place = |found: &Option<usize>| match found {
-        Some(at) => (known[*at].record.name.clone(), known[*at].standing),
-        None => (ulid::Ulid::new().to_string(), Standing::Unsent),
+    let named = |found: &Option<usize>| match found {
+        Some(at) => (known[*at].record.name.clone(), known[*at].state),
+        None => (ulid::Ulid::new().to_string(), RowState::Unsent),
     };
-    Ok(Resumed { rows: matches.iter().map(place).collect(), left_out: strays.len(), usual_models })
+    Ok(Resumed { rows: matches.iter().map(named).collect(), left_out: removed.len(), usual_models })
 }
 
 /// Finds each row's record: first one that went under the same id, and then any with the same question.
@@ -114,7 +116,7 @@ fn pair(rows: &[Row], known: &mut [Known]) -> Vec<Option<usize>> {
     for by_id in [true, false] {
         let key = |question: &str, id: &str| format!("{question}{}", if by_id { id } else { "" });
         let mut free: HashMap<String, VecDeque<usize>> = HashMap::new();
-        let is_free = |known: &Known| !known.taken && (!by_id || known.standing != Standing::Unsent);
+        let is_free = |known: &Known| !known.taken && (!by_id || known.state != RowState::Unsent);
         for (at, Known { record, .. }) in known.iter().enumerate().filter(|(_, known)| is_free(known)) {
             free.entry(key(&record.question, &record.id)).or_default().push_back(at);
         }
@@ -129,18 +131,15 @@ fn pair(rows: &[Row], known: &mut [Known]) -> Vec<Option<usize>> {
 }
 
 /// The new rows that are a sent row in another form. A forgotten `--vendor` must not send a whole batch again.
-fn changed<'a>(new: impl Iterator<Item = &'a Row>, strays: &[&Record]) -> Vec<Mistake> {
-    let by_id: HashMap<_, _> = strays.iter().map(|record| (&record.id, record)).collect();
-    let by_prompt: HashMap<_, _> = strays.iter().map(|record| (&record.prompt_sha256, record)).collect();
+fn changed<'a>(new: impl Iterator<Item = &'a Row>, removed: &[&Record]) -> Vec<Mistake> {
+    let by_id: HashMap<_, _> = removed.iter().map(|record| (&record.id, record)).collect();
+    let by_prompt: HashMap<_, _> = removed.iter().map(|record| (&record.prompt_sha256, record)).collect();
     let mistake = |row: &Row| {
         let prompt = sha256(&row.prompt);
         let earlier = if row.has_own_id { by_id.get(&row.id) } else { by_prompt.get(&prompt) }?;
         Some(if earlier.prompt_sha256 == prompt {
-            Mistake::new(
-                row.number,
-                "",
-                format!("it was sent as ({}), and is now ({})", earlier.settings, row.settings()),
-            )
+            let why = format!("it was sent as ({}), and is now ({})", earlier.settings, row.settings());
+            Mistake::new(row.number, "", why)
         } else {
             Mistake::new(row.number, "prompt", format!("the id {:?} was sent with another prompt", row.id))
         })
@@ -162,7 +161,7 @@ fn changed_files<'a>(sent: impl Iterator<Item = (&'a Row, &'a Record)>) -> Vec<M
     mistakes
 }
 
-/// Leaves each answer under its row's present name, and none under another row's. It removes only what a record can
+/// Puts each answer under its row's present name, and none under another row's. It removes only what a record can
 /// bring back, and keeps a person's changes to an answer.
 fn arrange_files(folder: &Folder, rows: &[Row], matches: &[Option<usize>], known: &[Known]) -> Result<(), Refusal> {
     let answers: HashSet<&String> = known.iter().filter_map(|known| known.answer_sha256.as_ref()).collect();
@@ -194,14 +193,14 @@ fn arrange_files(folder: &Folder, rows: &[Row], matches: &[Option<usize>], known
     for path in misplaced.iter().map(|name| folder.path(name)).filter(|path| path.exists()) {
         fs::remove_file(&path).map_err(|error| lastword_base::io_problem("remove", &path, &error))?;
     }
-    let mut own = rows.iter().zip(matches).filter_map(|(row, found)| Some((row, &known[(*found)?])));
-    Ok(own.try_for_each(|(row, Known { record, answer_sha256, .. })| -> Result<(), Problem> {
+    for (row, found) in rows.iter().zip(matches) {
+        let Some(Known { record, answer_sha256, .. }) = found.map(|at| &known[at]) else { continue };
         let missing = answer_sha256.is_some() && !folder.path(&row.answer_file()).exists();
         if (missing || record.id != row.id)
             && let Some(record) = folder.load(&record.name)?
         {
             folder.save_with_answer(&mut Record { id: row.id.clone(), ..record }, row)?;
         }
-        Ok(())
-    })?)
+    }
+    Ok(())
 }

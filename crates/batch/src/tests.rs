@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
+use lastword_base::{Code, Problem};
 use lastword_core::report::{Phase, Report, Sent, Status};
-use lastword_engine::{Event, Events, Times, Wait};
+use lastword_engine::{Event, Events, Request, Times, Wait};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::run::BatchBackend;
+use super::backend::BatchBackend;
 use super::*;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -27,8 +28,8 @@ struct State {
     sent: Vec<String>,
     /// The vendor of each try at a send.
     tries: Vec<String>,
-    /// By vendor: what stands in the way of a send, and until when.
-    walls: HashMap<&'static str, (Problem, Instant)>,
+    /// By vendor: what blocks a send, and until when.
+    blocks: HashMap<&'static str, (Problem, Instant)>,
     /// By prompt: what a look at its turn finds in place of the answer.
     endings: HashMap<String, Code>,
 }
@@ -38,8 +39,8 @@ impl Site {
         self.0.lock().unwrap()
     }
 
-    fn wall(&self, vendor: &'static str, code: Code, lasts: Duration) {
-        self.state().walls.insert(vendor, (Problem::new(code, "no"), Instant::now() + lasts));
+    fn block(&self, vendor: &'static str, code: Code, lasts: Duration) {
+        self.state().blocks.insert(vendor, (Problem::new(code, "no"), Instant::now() + lasts));
     }
 
     fn sent(&self) -> String {
@@ -82,7 +83,7 @@ impl BatchBackend for Site {
         self.state().tries.push(vendor.clone());
         events(Event::Turn { session_id: key.clone(), turn: 1, vendor: vendor.clone() });
         sleep(Duration::from_secs(1)).await;
-        if let Some((problem, _)) = self.state().walls.get(&*vendor).filter(|(_, until)| Instant::now() < *until) {
+        if let Some((problem, _)) = self.state().blocks.get(&*vendor).filter(|(_, until)| Instant::now() < *until) {
             return Report::on(&vendor, problem.clone());
         }
         self.state().turns.insert(key.clone(), (request.prompt.clone(), true));
@@ -147,14 +148,16 @@ impl World {
 
     async fn run_with(&self, words: &str, options: Options) -> Result<Summary, Refusal> {
         let (rows, told) = (rows(words), Mutex::new(0));
-        let tell = |news: News<'_>| match news {
-            News::Paused { error, until, .. } => self.pauses.lock().unwrap().push((error.error_code, until.is_some())),
-            News::Row { .. } => *told.lock().unwrap() += 1,
+        let notify = |event: BatchEvent<'_>| match event {
+            BatchEvent::Paused { error, until, .. } => {
+                self.pauses.lock().unwrap().push((error.error_code, until.is_some()))
+            }
+            BatchEvent::Row { .. } => *told.lock().unwrap() += 1,
             _ => {}
         };
         let mut run = Run::at(&self.site, &rows, self.path(), options)?;
-        run.work(&tell).await?;
-        let summary = run.finish(&tell)?;
+        run.work(&notify).await?;
+        let summary = run.finish(&notify)?;
         assert_eq!(told.into_inner().unwrap(), rows.len(), "each row is told once");
         for result in run.results().map(Result::unwrap).filter(|result| result.report.status == Status::Complete) {
             let file = self.read(&result.answer_file.unwrap());
@@ -205,7 +208,7 @@ async fn answers_follow_their_rows_when_ids_change_and_outlive_their_sessions() 
 #[tokio::test(start_paused = true)]
 async fn a_sent_row_that_has_changed_is_refused() {
     let world = World::new();
-    world.site.wall("two", Code::ModelMismatch, HOUR);
+    world.site.block("two", Code::ModelMismatch, HOUR);
     world.run("x=a b y=c@two", false).await;
     let cases = [("x=z b", "row 1, column prompt"), ("x=a b@two", "row 2: it was sent as (one), and is now (two)")];
     for (words, named) in cases {
@@ -221,19 +224,19 @@ async fn a_sent_row_that_has_changed_is_refused() {
 async fn a_row_that_was_corrected_and_sent_is_not_sent_again_in_its_first_form() {
     for (first, corrected) in [("a@two", "a"), ("x=a@two", "x=a")] {
         let world = World::new();
-        world.site.wall("two", Code::SignedOut, HOUR);
+        world.site.block("two", Code::SignedOut, HOUR);
         world.run(first, false).await;
         world.run(corrected, false).await;
-        world.site.state().walls.clear();
+        world.site.state().blocks.clear();
         assert_eq!((world.refused(first).await.code, &*world.site.sent()), (Code::BatchChanged, "a"), "{first}");
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_twin_that_stays_in_the_file_gets_the_answer() {
+async fn the_identical_row_that_stays_in_the_file_gets_the_answer() {
     let world = World::new();
-    // The first twin meets the wall, which is gone when the second starts.
-    world.site.wall("one", Code::ModelMismatch, Duration::from_millis(1500));
+    // The first of the two is blocked, and that has ended when the second starts.
+    world.site.block("one", Code::ModelMismatch, Duration::from_millis(1500));
     assert_eq!((world.run("1=a b 2=a", false).await.tally.done, &*world.site.sent()), (1, "a"));
     assert_eq!((world.run("1=a", false).await.tally.done, &*world.site.sent()), (1, "a"));
 }
@@ -274,8 +277,8 @@ async fn a_running_row_whose_session_is_gone_is_not_sent_again_unasked() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_time_lifts_is_waited_out_and_nothing_else() {
-    // What stands in the way and for how long; then the ending, the most tries, and whether the batch stayed.
+async fn only_what_passes_with_time_is_waited_out() {
+    // What blocks the send and for how long; then the ending, the most tries, and whether the batch stayed.
     let cases = [
         (Code::RateLimited, 100, Status::Complete, 11, true),
         (Code::LoadFailed, 3, Status::Complete, 5, true),
@@ -285,13 +288,13 @@ async fn what_time_lifts_is_waited_out_and_nothing_else() {
     ];
     for (code, seconds, status, most_tries, stayed) in cases {
         let (world, words) = (World::new(), "a b c d@two");
-        world.site.wall("one", code, Duration::from_secs(seconds));
+        world.site.block("one", code, Duration::from_secs(seconds));
         let summary = world.run(words, false).await;
         assert_eq!((summary.status, summary.tally.failed), (status, 0), "{code:?} for {seconds} s");
         assert!(world.site.tries("one") <= most_tries, "{code:?}: {} tries", world.site.tries("one"));
         assert_eq!(world.site.state().sent[0], "d");
         assert_eq!(world.pauses.lock().unwrap().last(), Some(&(code, stayed)));
-        world.site.state().walls.clear();
+        world.site.state().blocks.clear();
         assert_eq!((world.run(words, false).await.status, &*world.site.sent()), (Status::Complete, "a b c d"));
     }
 }
@@ -301,7 +304,7 @@ async fn a_reset_past_the_timeout_or_days_away_is_not_waited_for() {
     for (hours, timeout) in [(72, None), (5, Some(HOUR))] {
         let (world, began) = (World::new(), Instant::now());
         let problem = Problem { reset_at: Some(Timestamp::now() + HOUR * hours), ..Problem::new(Code::Quota, "no") };
-        world.site.state().walls.insert("one", (problem, began + HOUR * hours));
+        world.site.state().blocks.insert("one", (problem, began + HOUR * hours));
         let options = Options { wait: Wait { timeout, ..Wait::default() }, ..Options::default() };
         assert_eq!(world.run_with("a b c", options).await.unwrap().exit_code(), 4);
         assert!(
@@ -329,7 +332,7 @@ async fn a_site_that_fails_every_row_is_not_given_them_all() {
     assert!(summary.status == Status::Blocked && (10..=11).contains(&summary.spent), "{summary:?}");
 
     let world = World::new();
-    world.site.wall("one", Code::ModelMismatch, HOUR);
+    world.site.block("one", Code::ModelMismatch, HOUR);
     assert_eq!((world.run(&words, false).await.tally.failed, world.site.tries("one")), (30, 4));
 }
 

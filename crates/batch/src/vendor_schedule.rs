@@ -1,4 +1,4 @@
-//! One vendor's line of rows: what each ending means for it, and when its next row may start.
+//! One vendor's queue of rows: what each ending means for it, and when its next row may start.
 //!
 //! It reads no clock. The engine paces the sends themselves; this decides what is worth asking it for.
 
@@ -22,17 +22,17 @@ const MOST_FAILURES: u32 = 10;
 /// How many pauses an outage gets: 6 s in all at a site that has never worked, and 34 minutes at one that has.
 const MOST_PAUSES: [u32; 2] = [2, 10];
 
-/// Why a row has no ending of its own yet.
+/// Why a row must be tried again later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Setback {
-    /// Time lifts it, and nothing was sent.
+pub(super) enum PauseReason {
+    /// It passes with time, and nothing was sent.
     Limit,
     Person,
     /// The network, the site or the browser failed, and may come back.
     Outage,
 }
 
-impl Setback {
+impl PauseReason {
     pub fn of(report: &Report) -> Option<Self> {
         use Code::*;
         let unsent = report.sent == Sent::No;
@@ -52,85 +52,87 @@ pub(super) fn may_send_again(report: &Report) -> bool {
         matches!(code, Code::UnknownLayout | Code::TabMoved | Code::LoadFailed | Code::PageTooLarge)
             || ["browser.", "store.", "rules."].iter().any(|family| code.as_str().starts_with(family))
     };
-    report.error.as_ref().is_some_and(|error| !unseen(error.error_code)) && Setback::of(report) != Some(Setback::Person)
+    report.error.as_ref().is_some_and(|error| !unseen(error.error_code))
+        && PauseReason::of(report) != Some(PauseReason::Person)
 }
 
 /// Why no row of a vendor starts.
 #[derive(Clone, Debug)]
-pub(super) struct Hold {
+pub(super) struct Pause {
     pub problem: Problem,
     /// When one row tries again, if any does.
     pub until: Option<Instant>,
     /// When a try is expected to get through.
-    pub lifts: Option<Instant>,
+    pub ends: Option<Instant>,
     /// The batch stays for it, even with nothing else to do.
     pub awaited: bool,
 }
 
 #[derive(Default)]
 pub(super) struct VendorSchedule {
-    pub line: VecDeque<usize>,
-    pub flying: usize,
-    /// Those in flight that the site has not taken yet.
+    pub queue: VecDeque<usize>,
+    pub active: usize,
+    /// Those active rows that the site has not taken yet.
     pub starting: usize,
     /// It stays after its time is up, until a row gets through.
-    pub hold: Option<Hold>,
-    /// The kind of setback, since when, and how many pauses it has cost.
-    trouble: Option<(Setback, Instant, u32)>,
+    pub pause: Option<Pause>,
+    /// The reason for the latest pauses, since when, and how many there have been.
+    streak: Option<(PauseReason, Instant, u32)>,
     has_worked: bool,
     failures: u32,
 }
 
 impl VendorSchedule {
-    fn is_held(&self, now: Instant) -> bool {
-        self.hold.as_ref().is_some_and(|hold| hold.until.is_none_or(|until| now < until))
+    fn is_paused(&self, now: Instant) -> bool {
+        self.pause.as_ref().is_some_and(|pause| pause.until.is_none_or(|until| now < until))
     }
 
-    /// After a pause, one row goes ahead to find out.
-    pub fn has_room(&self, most: usize, now: Instant) -> bool {
-        !self.is_held(now) && self.flying < most.max(1) && (self.hold.is_none() || self.starting == 0)
+    /// After a pause, only one row starts until the site accepts it.
+    pub fn may_start(&self, most: usize, now: Instant) -> bool {
+        !self.is_paused(now) && self.active < most.max(1) && (self.pause.is_none() || self.starting == 0)
     }
 
-    /// The site has taken a prompt.
-    pub fn took_a_prompt(&mut self, now: Instant) {
+    pub fn note_accepted(&mut self, now: Instant) {
         self.has_worked = true;
-        if !self.is_held(now) {
-            (self.hold, self.trouble) = (None, None);
+        if !self.is_paused(now) {
+            (self.pause, self.streak) = (None, None);
         }
     }
 
-    /// Pauses the lane. Returns whether that is news: rows that were in flight together meet the same wall.
-    pub fn set_back(&mut self, setback: Setback, problem: Problem, now: Instant, wall_clock: Timestamp) -> bool {
-        let outranks = setback == Setback::Person && self.hold.as_ref().is_some_and(|hold| hold.awaited);
-        if self.is_held(now) && !outranks {
+    /// Returns whether the pause is a new one. Rows that were active together all fail for the same reason.
+    pub fn pause_for(&mut self, reason: PauseReason, problem: Problem, now: Instant, real_time: Timestamp) -> bool {
+        let outranks = reason == PauseReason::Person && self.pause.as_ref().is_some_and(|pause| pause.awaited);
+        if self.is_paused(now) && !outranks {
             return false;
         }
-        let same = self.trouble.filter(|(kind, ..)| *kind == setback);
+        let same = self.streak.filter(|(kind, ..)| *kind == reason);
         let (since, pauses) = same.map_or((now, 0), |(_, since, pauses)| (since, pauses));
         let doubled = |first: Duration, most: u64| (first * 2u32.pow(pauses.min(16))).min(Duration::from_secs(most));
-        let reset = problem.reset_at.and_then(|at| Duration::try_from(at.duration_since(wall_clock)).ok());
+        let reset = problem.reset_at.and_then(|at| Duration::try_from(at.duration_since(real_time)).ok());
         let reset = reset.unwrap_or_default();
-        let (pause, awaited) = match setback {
-            Setback::Person => (doubled(FIRST_RECHECK, 3600), false),
-            Setback::Outage if pauses >= MOST_PAUSES[usize::from(self.has_worked)] => (FIRST_RECHECK, false),
-            Setback::Outage => (doubled(Duration::from_secs(2), 3600), true),
+        let (length, awaited) = match reason {
+            PauseReason::Person => (doubled(FIRST_RECHECK, 3600), false),
+            PauseReason::Outage if pauses >= MOST_PAUSES[usize::from(self.has_worked)] => (FIRST_RECHECK, false),
+            PauseReason::Outage => (doubled(Duration::from_secs(2), 3600), true),
             // The engine turns a try away until the reset, with no page opened, and a person can end that early.
-            Setback::Limit => (doubled(Duration::from_secs(1), 60), now - since + reset <= LONGEST_LIMIT),
+            PauseReason::Limit => (doubled(Duration::from_secs(1), 60), now - since + reset <= LONGEST_LIMIT),
         };
-        self.trouble = Some((setback, since, pauses + 1));
-        let is_repeat = |last: &Hold| last.awaited == awaited && last.problem == problem;
-        let is_news = setback == Setback::Outage || !self.hold.as_ref().is_some_and(is_repeat);
-        self.hold = Some(Hold { problem, until: Some(now + pause), lifts: now.checked_add(pause.max(reset)), awaited });
-        is_news
+        self.streak = Some((reason, since, pauses + 1));
+        let is_repeat = |last: &Pause| last.awaited == awaited && last.problem == problem;
+        let is_new = reason == PauseReason::Outage || !self.pause.as_ref().is_some_and(is_repeat);
+        tracing::info!(?reason, code = problem.code.as_str(), ?length, awaited, "the vendor is paused");
+        let ends = now.checked_add(length.max(reset));
+        self.pause = Some(Pause { problem, until: Some(now + length), ends, awaited });
+        is_new
     }
 
-    /// Counts the ending of a row that this run sent. Returns whether that halts the lane.
+    /// Counts the ending of a row that this run sent. Returns whether that stops the vendor.
     pub fn spent(&mut self, report: &Report) -> bool {
         self.failures = if report.error.is_some() { self.failures + 1 } else { 0 };
         let Some(last) = report.error.as_ref().filter(|_| self.failures == MOST_FAILURES) else { return false };
         let message = format!("{MOST_FAILURES} prompts in a row brought no answer; the last: {}", last.message);
-        self.hold =
-            Some(Hold { problem: Problem::new(Code::BatchHalted, message), until: None, lifts: None, awaited: false });
+        let problem = Problem::new(Code::BatchHalted, message);
+        self.pause = Some(Pause { problem, until: None, ends: None, awaited: false });
         true
     }
 }
@@ -142,22 +144,21 @@ mod tests {
     #[test]
     fn a_batch_stays_only_so_long_for_trouble_that_never_ends() {
         let cases = [
-            (Setback::Limit, false, 24 * 60),
-            (Setback::Outage, true, 34),
-            (Setback::Outage, false, 0),
-            (Setback::Person, true, 0),
+            (PauseReason::Limit, false, 24 * 60),
+            (PauseReason::Outage, true, 34),
+            (PauseReason::Outage, false, 0),
+            (PauseReason::Person, true, 0),
         ];
-        for (setback, has_worked, minutes) in cases {
-            let (mut vendor_schedule, began) =
-                (VendorSchedule { has_worked, ..VendorSchedule::default() }, Instant::now());
+        for (reason, has_worked, minutes) in cases {
+            let (mut vendor, began) = (VendorSchedule { has_worked, ..VendorSchedule::default() }, Instant::now());
             let mut now = began;
             for _ in 0..10_000 {
-                vendor_schedule.set_back(setback, Problem::input("no"), now, Timestamp::now());
-                assert!(!vendor_schedule.has_room(3, now));
-                let Some(Hold { until: Some(until), awaited: true, .. }) = vendor_schedule.hold else { break };
+                vendor.pause_for(reason, Problem::input("no"), now, Timestamp::now());
+                assert!(!vendor.may_start(3, now));
+                let Some(Pause { until: Some(until), awaited: true, .. }) = vendor.pause else { break };
                 now = until;
             }
-            assert_eq!((now - began).as_secs() / 60, minutes, "{setback:?}");
+            assert_eq!((now - began).as_secs() / 60, minutes, "{reason:?}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `config.toml` in the home folder. Flags beat the environment, which beats the file.
+//! `config.toml` in the home folder. Flags take precedence over the environment, and that over the file.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,18 +8,22 @@ use lastword_base::{Problem, decode};
 use lastword_core::model::ModelChoice;
 use lastword_core::pacing::PacingSettings;
 use lastword_engine::Defaults;
+use lastword_terminal::values::seconds;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::args::values::seconds;
 use crate::profile::Profile;
 
+pub const VENDOR: &str = "LASTWORD_VENDOR";
 const BROWSER_IDLE: Duration = Duration::from_secs(30 * 60);
+
+/// Gives a variable's value, unless that is blank.
+type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Settings {
-    vendor: Option<String>,
+    pub vendor: Option<String>,
     /// These two are for the default vendor.
     model: Option<String>,
     effort: Option<String>,
@@ -41,11 +45,9 @@ pub struct Settings {
     pub chromedriver: Option<PathBuf>,
     open_port: bool,
     browser_idle: Option<Value>,
+    /// Every site that there is, with its section. The first is the default.
     #[serde(skip)]
-    by_vendor: HashMap<String, ForVendor>,
-    /// The sites that there are. The first is the default.
-    #[serde(skip)]
-    vendors: Vec<String>,
+    by_vendor: Vec<(String, ForVendor)>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -72,11 +74,9 @@ fn profiles(sections: Value) -> Result<HashMap<Profile, ForProfile>, String> {
     let Value::Table(sections) = sections else { return Err("write a profile as [profiles.NAME]".into()) };
     let mut profiles = HashMap::new();
     for (name, section) in sections {
-        let Value::Table(section) = section else {
-            return Err(format!("write a profile as [profiles.NAME], not `{name}`"));
-        };
-        let section =
-            tidy(section)?.try_into().map_err(|error| format!("in [profiles.{name}]: {}", error.message()))?;
+        let misplaced = |_| format!("write a profile as [profiles.NAME], not `{name}`");
+        let section = tidy(section.try_into().map_err(misplaced)?)?.try_into();
+        let section = section.map_err(|error| format!("in [profiles.{name}]: {}", error.message()))?;
         if profiles.insert(Profile::try_from(name.clone()).map_err(|problem| problem.message)?, section).is_some() {
             return Err(format!("the profile `{name}` is given twice"));
         }
@@ -101,11 +101,7 @@ fn tidy(table: Table) -> Result<Table, String> {
 }
 
 /// The value of a key that counts, and where it is from.
-fn given(
-    key: &str,
-    in_file: Option<&Value>,
-    environment: &impl Fn(&str) -> Option<String>,
-) -> Option<(String, String)> {
+fn given(key: &str, in_file: Option<&Value>, environment: Environment) -> Option<(String, String)> {
     let variable = format!("LASTWORD_{}", key.to_uppercase().replace('-', "_"));
     let in_file = in_file.map(|value| match value {
         Value::String(text) => text.clone(),
@@ -116,116 +112,84 @@ fn given(
     environment(&variable).map(|text| (text, variable)).or(in_file.map(|text| (text, key.to_owned())))
 }
 
+fn syntax_error(text: &str, error: &toml::de::Error) -> String {
+    let line = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default().split('\n').count();
+    let has_path = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
+    format!("line {line}: {}{}", error.message(), if has_path { "; put a Windows path in 'single quotes'" } else { "" })
+}
+
 impl Settings {
     pub fn read(path: &Path, vendors: Vec<String>) -> Result<Self, Problem> {
-        if path.symlink_metadata().is_err() {
-            return Ok(Self { vendors, ..Self::default() });
-        }
-        let text = decode::read_file(path, "the config file", 1 << 20)?;
+        let exists = path.symlink_metadata().is_ok();
+        let text = if exists { decode::read_file(path, "the config file", 1 << 20)? } else { String::new() };
         Self::parse(&text, vendors).map_err(|why| Problem::input(format!("{}: {why}", path.display())))
     }
 
     fn parse(text: &str, vendors: Vec<String>) -> Result<Self, String> {
-        let mut table = tidy(text.parse().map_err(|error: toml::de::Error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            let line = before.split('\n').count();
-            let has_path = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
-            format!(
-                "line {line}: {}{}",
-                error.message(),
-                if has_path { "; put a Windows path in 'single quotes'" } else { "" }
-            )
-        })?)?;
+        let mut table = tidy(text.parse().map_err(|error| syntax_error(text, &error))?)?;
         let say = |error: toml::de::Error| error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-        let mut by_vendor = HashMap::new();
-        for vendor in &vendors {
-            if let Some(section) = table.remove(vendor) {
-                by_vendor.insert(
-                    vendor.clone(),
-                    section.try_into().map_err(|error| format!("in [{vendor}]: {}", say(error)))?,
-                );
-            }
+        let mut by_vendor = Vec::new();
+        for vendor in vendors {
+            let section = table.remove(&vendor).map(Value::try_into).transpose();
+            let section = section.map_err(|error| format!("in [{vendor}]: {}", say(error)))?;
+            by_vendor.push((vendor, section.unwrap_or_default()));
         }
         let profiles = table.remove("profiles").map(profiles).transpose()?.unwrap_or_default();
-        let settings = Self { by_vendor, vendors, profiles, ..table.try_into().map_err(say)? };
-        settings.defaults(|_| None).map_err(|problem| problem.message)?;
-        settings.kept_for(|_| None).map_err(|problem| problem.message)?;
+        let settings = Self { by_vendor, profiles, ..table.try_into().map_err(say)? };
+        settings.defaults(&|_| None).and(settings.kept_for(&|_| None)).map_err(|problem| problem.message)?;
         Ok(settings)
     }
 
     /// How long a keeper holds an unused browser. `None` if the browser is to have an open port, and no keeper.
-    pub fn kept_for(&self, environment: impl Fn(&str) -> Option<String>) -> Result<Option<Duration>, Problem> {
-        let set = |name: &str| environment(name).filter(|value| !value.trim().is_empty());
-        let open_port = match set("LASTWORD_OPEN_PORT").map(|text| text.trim().to_lowercase()).as_deref() {
+    pub fn kept_for(&self, environment: Environment) -> Result<Option<Duration>, Problem> {
+        let open_port = match environment("LASTWORD_OPEN_PORT").map(|text| text.trim().to_lowercase()).as_deref() {
             None => self.open_port,
             Some("1" | "true" | "yes" | "on") => true,
             Some("0" | "false" | "no" | "off") => false,
             Some(other) => return Err(Problem::input(format!("LASTWORD_OPEN_PORT must be 1 or 0, not {other:?}"))),
         };
-        let idle = given("browser-idle", self.browser_idle.as_ref(), &set).map(|(text, source)| {
-            let long_enough =
-                |time: Duration| if time.as_secs() > 0 { Ok(time) } else { Err("give 1 s or more".into()) };
+        let idle = given("browser-idle", self.browser_idle.as_ref(), environment).map(|(text, source)| {
+            let long_enough = |time: Duration| (time.as_secs() > 0).then_some(time).ok_or("give 1 s or more".into());
             seconds(&text).and_then(long_enough).map_err(|why| Problem::input(format!("{source}: {why}")))
         });
         Ok(Some(idle.transpose()?.unwrap_or(BROWSER_IDLE)).filter(|_| !open_port))
     }
 
     /// A model is only ever a default for the vendor that it was given with.
-    pub fn defaults(&self, environment: impl Fn(&str) -> Option<String>) -> Result<Defaults, Problem> {
-        let set = |name: &str| environment(name).filter(|value| !value.trim().is_empty());
-        let named = |source: &'static str| move |why: String| Problem::input(format!("{source}{why}"));
-        let known = |vendor: &str| {
-            let unknown = || format!("there is no vendor {vendor:?}; the vendors are {}", self.vendors.join(", "));
-            Some(vendor.trim().to_lowercase()).filter(|name| self.vendors.contains(name)).ok_or_else(unknown)
+    pub fn defaults(&self, environment: Environment) -> Result<Defaults, Problem> {
+        let name = |vendor: &String| vendor.trim().to_lowercase();
+        let in_file = self.vendor.as_ref().or(self.by_vendor.first().map(|(first, _)| first)).map(name);
+        let vendor = environment(VENDOR).as_ref().map(name).or(in_file.clone());
+        let archive = match environment("LASTWORD_ARCHIVE") {
+            Some(mode) => mode.parse().map_err(|why| Problem::input(format!("LASTWORD_ARCHIVE: {why}")))?,
+            None => self.archive.as_deref().map(str::parse).transpose().map_err(Problem::input)?.unwrap_or_default(),
         };
-        let in_file =
-            self.vendor.as_deref().map(known).transpose().map_err(named(""))?.or(self.vendors.first().cloned());
-        let vendor = set("LASTWORD_VENDOR")
-            .as_deref()
-            .map(known)
-            .transpose()
-            .map_err(named("LASTWORD_VENDOR: "))?
-            .or(in_file.clone());
-        let archive = match set("LASTWORD_ARCHIVE") {
-            Some(mode) => mode.parse().map_err(named("LASTWORD_ARCHIVE: "))?,
-            None => self.archive.as_deref().map(str::parse).transpose().map_err(named(""))?.unwrap_or_default(),
+        let (mut model_choices, mut pacing) = (HashMap::<String, ModelChoice>::new(), HashMap::new());
+        let mut choose = |vendor: Option<String>, model: Option<String>, effort: Option<String>| {
+            let choice = model_choices.entry(vendor.unwrap_or_default()).or_default();
+            let earlier = if model.is_some() { ModelChoice::default() } else { choice.clone() };
+            *choice = ModelChoice { model: model.or(earlier.model), effort: effort.or(earlier.effort) };
         };
-        let mut model_choices: HashMap<String, ModelChoice> = HashMap::new();
-        let sections = self
-            .by_vendor
-            .iter()
-            .map(|(vendor, section)| (Some(vendor.clone()), section.model.clone(), section.effort.clone()));
-        let layers = std::iter::once((in_file, self.model.clone(), self.effort.clone())).chain(sections);
-        for (vendor, model, effort) in layers.chain([(vendor.clone(), set("LASTWORD_MODEL"), set("LASTWORD_EFFORT"))]) {
-            let model_choice = model_choices.entry(vendor.unwrap_or_default()).or_default();
-            *model_choice = if model.is_some() {
-                ModelChoice { model, effort }
-            } else {
-                ModelChoice { model: model_choice.model.take(), effort: effort.or(model_choice.effort.take()) }
-            };
+        choose(in_file, self.model.clone(), self.effort.clone());
+        for (vendor, section) in &self.by_vendor {
+            choose(Some(vendor.clone()), section.model.clone(), section.effort.clone());
+            pacing.insert(vendor.clone(), self.pacing(section, environment).map_err(Problem::input)?);
         }
-        let pacing = self.vendors.iter().map(|vendor| Ok((vendor.clone(), self.pacing(vendor, &set)?)));
-        let pacing = pacing.collect::<Result<_, String>>().map_err(Problem::input)?;
+        choose(vendor.clone(), environment("LASTWORD_MODEL"), environment("LASTWORD_EFFORT"));
         Ok(Defaults { vendor, archive, max_tokens: self.max_tokens, model_choices, pacing })
     }
 
-    fn pacing(&self, vendor: &str, environment: &impl Fn(&str) -> Option<String>) -> Result<PacingSettings, String> {
-        let none = ForVendor::default();
-        let own = self.by_vendor.get(vendor).unwrap_or(&none);
+    fn pacing(&self, own: &ForVendor, environment: Environment) -> Result<PacingSettings, String> {
         let given = |key, in_file: [&Option<Value>; 2]| given(key, in_file.into_iter().flatten().next(), environment);
-        let time = |key, in_file| {
-            given(key, in_file)
-                .map(|(text, source)| seconds(&text).map_err(|why| format!("{source}: {why}")))
-                .transpose()
-        };
-        let chats = given("chats-at-once", [&own.chats_at_once, &self.chats_at_once]).map(|(text, source)| {
+        let time = |(text, source): (String, String)| seconds(&text).map_err(|why| format!("{source}: {why}"));
+        let count = |(text, source): (String, String)| {
             let count = text.trim().parse().ok().filter(|count| *count > 0);
             count.ok_or_else(|| format!("{source}: expected a whole number from 1, not {text:?}"))
-        });
+        };
         Ok(PacingSettings {
-            chats_at_once: chats.transpose()?,
-            send_gap: time("send-gap", [&own.send_gap, &self.send_gap])?,
-            limit_pause: time("limit-pause", [&own.limit_pause, &self.limit_pause])?,
+            chats_at_once: given("chats-at-once", [&own.chats_at_once, &self.chats_at_once]).map(count).transpose()?,
+            send_gap: given("send-gap", [&own.send_gap, &self.send_gap]).map(time).transpose()?,
+            limit_pause: given("limit-pause", [&own.limit_pause, &self.limit_pause]).map(time).transpose()?,
         })
     }
 }
@@ -241,12 +205,12 @@ mod tests {
     }
 
     #[test]
-    fn the_environment_beats_the_file_and_a_model_stays_with_its_vendor() {
+    fn the_environment_overrides_the_file_and_a_model_stays_with_its_vendor() {
         let settings = parse("Vendor = 'Gemini'\nmodel = 'pro'\neffort = 'high'\nMAX_TOKENS = 9\narchive = 'auto'\n[grok]\nmodel = 'heavy'").unwrap();
         let model_choice = |defaults: &Defaults, vendor: &str| {
             defaults.model_choices.get(vendor).and_then(ModelChoice::describe).unwrap_or_default()
         };
-        let plain = settings.defaults(|_| None).unwrap();
+        let plain = settings.defaults(&|_| None).unwrap();
         assert_eq!(
             (plain.vendor.as_deref(), plain.archive, plain.max_tokens),
             (Some("gemini"), ArchiveMode::Auto, Some(9))
@@ -255,7 +219,7 @@ mod tests {
 
         let variables =
             HashMap::from([("LASTWORD_VENDOR", "grok"), ("LASTWORD_MODEL", "fast"), ("LASTWORD_ARCHIVE", "never")]);
-        let set = settings.defaults(|name| variables.get(name).map(|value| (*value).to_owned())).unwrap();
+        let set = settings.defaults(&|name| variables.get(name).map(|value| (*value).to_owned())).unwrap();
         assert_eq!((set.vendor.as_deref(), set.archive), (Some("grok"), ArchiveMode::Never));
         assert_eq!(["gemini", "grok"].map(|vendor| model_choice(&set, vendor)), ["pro high", "fast"]);
     }
@@ -263,7 +227,7 @@ mod tests {
     #[test]
     fn pacing_comes_from_the_environment_then_the_vendors_section_then_the_top() {
         let settings = parse("chats-at-once = 2\nsend-gap = 0.5\n[grok]\nchats_at_once = 1\nsend-gap = '1m'");
-        let set = settings.unwrap().defaults(|name| (name == "LASTWORD_SEND_GAP").then(|| "7".into())).unwrap();
+        let set = settings.unwrap().defaults(&|name| (name == "LASTWORD_SEND_GAP").then(|| "7".into())).unwrap();
         let read = |vendor| (set.pacing[vendor].chats_at_once.unwrap(), set.pacing[vendor].send_gap.unwrap().as_secs());
         assert_eq!(["gemini", "grok"].map(read), [(2, 7), (1, 7)]);
     }
@@ -279,7 +243,8 @@ mod tests {
             ("", "never", Err(())),
         ];
         for (file, variable, expected) in cases {
-            let kept = parse(file).unwrap().kept_for(|name| (name == "LASTWORD_OPEN_PORT").then(|| variable.into()));
+            let set = |name: &str| (name == "LASTWORD_OPEN_PORT" && !variable.is_empty()).then(|| variable.into());
+            let kept = parse(file).unwrap().kept_for(&set);
             assert_eq!(kept.map(|idle| idle.map(|idle| idle.as_secs())).map_err(drop), expected, "{file} {variable}");
         }
     }
@@ -289,7 +254,6 @@ mod tests {
         let cases = [
             ("modle = 'pro'", "modle"),
             ("[gemini]\nefort = 'x'", "efort"),
-            ("vendor = 'bard'", "bard"),
             ("profile = '../work'", "../work"),
             ("[profiles.work]\nmodel = 'pro'", "model"),
             ("[profiles.work]\n[profiles.Work]", "twice"),

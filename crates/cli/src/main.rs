@@ -3,60 +3,54 @@
 mod args;
 mod commands;
 mod config;
+mod files;
 mod keeper;
-mod output;
+mod logging;
 mod profile;
 mod progress;
 mod prompt;
+mod report;
 mod setup;
-mod signal;
-mod web_ai;
 
 use std::process::ExitCode;
 
+use clap::Subcommand;
 use clap::error::ErrorKind;
 use lastword_base::Problem;
+use lastword_terminal::{Output, cause_of};
 use tokio::runtime::Builder;
 
-use args::Command;
-use output::Output;
+use args::{Cli, Command, Sessions, WebAi};
 
 fn main() -> anyhow::Result<ExitCode> {
-    if let Some(account) = keeper::Account::from_args() {
+    if let Some(account) = profile::Account::from_args() {
         return keeper::run(&account);
     }
     let parsed = args::parse();
-    if let Some(code) = web_ai::refuse_usage(parsed.as_ref()) {
+    let is_agbrowses = |cli: &Cli| matches!(cli.command, Command::WebAi(_) | Command::Sessions(Sessions::Import(_)));
+    if let Some(code) = lastword_agbrowse::refuse_usage(parsed.as_ref().map(is_agbrowses), Command::has_subcommand) {
         return Ok(code.into());
     }
     let cli = match parsed {
         Ok(cli) => cli,
-        Err(error) => return Ok(refuse(&error)),
+        Err(error) => return Ok(refuse(&error).into()),
     };
     // A server's stdout carries only the protocol, and one call's blocking I/O must not hold up the others.
-    let serves = matches!(cli.command, Command::Mcp(_)) || matches!(&cli.command, Command::WebAi(it) if it.serves());
+    let serves = matches!(cli.command, Command::Mcp(_) | Command::WebAi(WebAi::McpServer(_)));
     let output = Output { json: cli.global.json && !serves };
-    let runtime =
-        if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() }.enable_all().build()?;
-    let code =
-        runtime.block_on(commands::run(cli, output)).unwrap_or_else(|problem| output.report(&problem.into()).code);
+    let mut runtime = if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let runtime = runtime.enable_all().build()?;
+    let code = runtime.block_on(commands::run(cli, output));
     // A thread may still be waiting on stdin.
     runtime.shutdown_background();
-    Ok(code.into())
+    Ok(code.unwrap_or_else(|problem| report::print(&problem.into(), output).code).into())
 }
 
 /// A script that asked for JSON gets it for bad usage too.
-fn refuse(error: &clap::Error) -> ExitCode {
+fn refuse(error: &clap::Error) -> u8 {
     let json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
     if !json || matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         error.exit();
     }
-    Output { json }.report(&Problem::input(cause_of(error)).into()).code.into()
-}
-
-/// What clap has to say, on one line and without the usage.
-fn cause_of(error: &clap::Error) -> String {
-    let text = error.render().to_string();
-    let cause = text.split("\nUsage:").next().and_then(|text| text.split("\nFor more").next()).unwrap_or_default();
-    cause.trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ")
+    report::print(&Problem::input(cause_of(error)).into(), Output { json }).code
 }

@@ -1,16 +1,12 @@
 //! `--profile NAME`: one account, with a browser and a store of its own.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::time::Duration;
 
 use lastword_base::Problem;
-use serde::Serialize;
-use serde_json::{Value, json};
+use lastword_driver::KeeperCommand;
 
 const DEFAULT: &str = "default";
-
-/// The profile that this process was told to use, if the commands that it suggests have to name one.
-static NAMED: OnceLock<String> = OnceLock::new();
 
 /// A name that is safe as a folder on every platform, and as a word in a shell.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
@@ -38,10 +34,8 @@ impl TryFrom<String> for Profile {
             )));
         }
         let stem = name.split('.').next().unwrap_or_default();
-        if matches!(
-            stem.as_bytes(),
-            b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
-        ) {
+        let is_port = matches!(stem.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']);
+        if is_port || ["con", "prn", "aux", "nul"].contains(&stem) {
             return Err(Problem::input(format!("the profile name {name:?} is a device on Windows; choose another")));
         }
         Ok(Self(name))
@@ -61,32 +55,29 @@ impl Profile {
     pub fn folder(&self, home: &Path) -> PathBuf {
         if self.is_default() { home.to_owned() } else { home.join("profiles").join(&self.0) }
     }
+}
 
-    /// Has [`advice`] name this profile from now on.
-    pub fn name_in_advice(&self) {
-        NAMED.get_or_init(|| self.0.clone());
+/// A profile as its keeper is told it.
+#[derive(Clone)]
+pub struct Account {
+    pub home: PathBuf,
+    pub profile: Profile,
+}
+
+impl Account {
+    pub fn keeper_command(self, idle: Duration) -> KeeperCommand {
+        let home = std::path::absolute(&self.home).unwrap_or(self.home);
+        let args = vec!["keeper".into(), "--home".into(), home.into(), "--profile".into(), self.profile.0.into()];
+        KeeperCommand { program: std::env::current_exe().unwrap_or_else(|_| "lastword".into()), args, idle }
     }
-}
 
-/// The command line that runs `words` in this process's profile.
-pub fn command(words: &str) -> String {
-    NAMED.get().map_or_else(|| format!("lastword {words}"), |name| format!("lastword --profile {name} {words}"))
-}
-
-/// Makes the commands that `text` suggests, in backticks, run in this process's profile.
-pub fn advice(text: &str) -> String {
-    text.replace("`lastword ", &format!("`{}", command("")))
-}
-
-/// A result's JSON, with [`advice`] applied to its error and never to an answer.
-pub fn advised(result: &impl Serialize) -> Value {
-    let mut result = json!(result);
-    for pointer in ["/error/message", "/error/retryHint"] {
-        if let Some(Value::String(text)) = result.pointer_mut(pointer) {
-            *text = advice(text);
-        }
+    /// Reads the command line that `keeper_command` makes.
+    pub fn from_args() -> Option<Self> {
+        let args = Vec::from_iter(std::env::args_os());
+        let [_, keeper, home_flag, home, profile_flag, profile] = args.try_into().ok()?;
+        let account = Self { home: home.into(), profile: profile.into_string().ok()?.try_into().ok()? };
+        ([keeper, home_flag, profile_flag] == ["keeper", "--home", "--profile"]).then_some(account)
     }
-    result
 }
 
 #[cfg(test)]
@@ -105,9 +96,9 @@ mod tests {
         }
         assert_eq!(folder("DEFAULT"), Ok("home".into()));
         let long = "a".repeat(65);
-        let hostile =
+        let unsafe_names =
             ["", ".", "..", "../a", "a/../b", "/etc", "a\\b", "c:a", "a.", "-a", "a b", "a\0b", "é", "NUL", "com1.a"];
-        for name in hostile.into_iter().chain([long.as_str()]) {
+        for name in unsafe_names.into_iter().chain([long.as_str()]) {
             assert!(folder(name).is_err(), "{name:?}");
         }
     }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use lastword_base::{Code, Problem, decode};
 use lastword_context as context;
 use lastword_engine::MAX_PROMPT_CHARS;
+use lastword_terminal::note;
 
 use crate::args::Question;
-use crate::output::note;
 
 /// The longest prompt, in the widest encoding and with CRLF line ends.
 const MOST_BYTES: u64 = MAX_PROMPT_CHARS as u64 * 8;
@@ -58,23 +58,21 @@ fn stdin_is_pipe_or_file() -> bool {
 }
 
 async fn piped() -> Result<String, Problem> {
-    let (spoke, heard) = tokio::sync::oneshot::channel();
+    let (first_byte, begun) = tokio::sync::oneshot::channel();
     let reading = tokio::task::spawn_blocking(move || {
         let (mut bytes, mut stdin) = (Vec::new(), std::io::stdin().lock());
         (&mut stdin).take(1).read_to_end(&mut bytes)?;
-        let _ = spoke.send(());
+        let _ = first_byte.send(());
         stdin.take(MOST_BYTES).read_to_end(&mut bytes).map(|_| bytes)
     });
-    if tokio::time::timeout(Duration::from_secs(2), heard).await.is_err() {
+    if tokio::time::timeout(Duration::from_secs(2), begun).await.is_err() {
         note("waiting for stdin, which is open but silent; use --prompt, or close it with </dev/null");
     }
     let read = reading.await.unwrap_or_else(|error| Err(error.into()));
     let bytes = read.map_err(|error| Problem::input(format!("stdin cannot be read: {error}")))?;
     if bytes.len() as u64 > MOST_BYTES {
-        return Err(Problem::new(
-            Code::TooLong,
-            format!("stdin holds more than the {MAX_PROMPT_CHARS} characters that lastword enters"),
-        ));
+        let message = format!("stdin holds more than the {MAX_PROMPT_CHARS} characters that lastword enters");
+        return Err(Problem::new(Code::TooLong, message));
     }
     decode::text(&bytes).map_err(|why| Problem::input(format!("stdin {why}")))
 }

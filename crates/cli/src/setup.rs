@@ -8,16 +8,13 @@ use lastword_driver::{Browsers, Config, Endpoint};
 use lastword_engine::{Defaults, Engine};
 use lastword_ports::site::Sites;
 use lastword_providers::Catalogue;
+use lastword_terminal::values::path_from;
 
 use crate::args::Global;
-use crate::config::{ForProfile, Settings};
-use crate::profile::Profile;
+use crate::config::{ForProfile, Settings, VENDOR};
+use crate::profile::{Account, Profile};
 
-pub fn path_from(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-pub fn home() -> Option<PathBuf> {
+pub fn usual_home() -> Option<PathBuf> {
     path_from("LASTWORD_HOME").or_else(|| Some(dirs::data_local_dir()?.join("lastword")))
 }
 
@@ -31,28 +28,22 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn new(global: &Global) -> Result<Self, Problem> {
-        Self::in_home(
-            home().ok_or_else(|| Problem::input("there is no data folder for this user; set LASTWORD_HOME"))?,
-            global,
-        )
-    }
-
-    pub fn in_home(home: PathBuf, global: &Global) -> Result<Self, Problem> {
-        let settings = Settings::read(&home.join("config.toml"), Catalogue::new(Some(&home)).vendors())?;
+    /// With no `home` given, it is the usual one.
+    pub fn new(home: Option<PathBuf>, global: &Global) -> Result<Self, Problem> {
+        let none = || Problem::input("there is no data folder for this user; set LASTWORD_HOME");
+        let home = home.or_else(usual_home).ok_or_else(none)?;
+        let file = home.join("config.toml");
+        let settings = Settings::read(&file, Catalogue::new(Some(&home)).vendors())?;
         let profile = profile(global, &settings)?;
         let ForProfile { attach, webdriver, browser_args } = browser_of(&profile, global, &settings);
-        let browser_args = match std::env::var("LASTWORD_BROWSER_ARGS").ok().filter(|args| !args.trim().is_empty()) {
-            Some(args) => serde_json::from_str(&args).map_err(|_| {
-                Problem::input(r#"LASTWORD_BROWSER_ARGS must be a JSON array of strings, such as ["--lang=en"]"#)
-            })?,
-            None => browser_args.unwrap_or_default(),
-        };
+        let environment = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let not_a_list = r#"LASTWORD_BROWSER_ARGS must be a JSON array of strings, such as ["--lang=en"]"#;
+        let listed = environment("LASTWORD_BROWSER_ARGS").map(|args| serde_json::from_str(&args)).transpose();
+        let browser_args = listed.map_err(|_| Problem::input(not_a_list))?.or(browser_args).unwrap_or_default();
         let account = profile.folder(&home);
-        let environment = |name: &str| std::env::var(name).ok();
         // On Windows the browser takes its pipe as two handles, which only unsafe code can pass.
-        let idle = settings.kept_for(environment)?.filter(|_| cfg!(unix));
-        let keeper = idle.map(|idle| crate::keeper::command(&home, &profile, idle));
+        let idle = settings.kept_for(&environment)?.filter(|_| cfg!(unix));
+        let keeper = idle.map(|idle| Account { home: home.clone(), profile: profile.clone() }.keeper_command(idle));
         let browser = Config {
             folder: account.join("browser"),
             attach: attach.as_deref().filter(|text| !text.is_empty()).map(address).transpose()?,
@@ -65,7 +56,12 @@ impl Setup {
             never_start: false,
             keeper,
         };
-        Ok(Self { home, account, browser, defaults: settings.defaults(environment)? })
+        let setup = Self { home, account, browser, defaults: settings.defaults(&environment)? };
+        for (source, vendor) in [(file.display().to_string(), settings.vendor), (VENDOR.into(), environment(VENDOR))] {
+            let known = vendor.map(|vendor| setup.engine().vendor(Some(&vendor.trim().to_lowercase()))).transpose();
+            known.map_err(|problem| Problem::input(format!("{source}: {problem}")))?;
+        }
+        Ok(setup)
     }
 
     pub fn catalogue(&self) -> Catalogue {
@@ -73,12 +69,8 @@ impl Setup {
     }
 
     pub fn engine(&self) -> Engine {
-        Engine::new(
-            self.account.clone(),
-            Arc::new(Browsers::new(self.browser.clone())),
-            Arc::new(self.catalogue()),
-            self.defaults.clone(),
-        )
+        let browser = Arc::new(Browsers::new(self.browser.clone()));
+        Engine::new(self.account.clone(), browser, Arc::new(self.catalogue()), self.defaults.clone())
     }
 }
 
@@ -88,7 +80,7 @@ fn profile(global: &Global, settings: &Settings) -> Result<Profile, Problem> {
     let unset = std::env::var_os("LASTWORD_PROFILE").is_some_and(|name| name.is_empty());
     let Some(name) = global.profile.clone().filter(|name| !(name.is_empty() && unset)) else { return Ok(usual) };
     let named = Profile::try_from(name)?;
-    named.name_in_advice();
+    lastword_terminal::name_profile_in_advice(named.name());
     Ok(named)
 }
 
@@ -133,6 +125,17 @@ mod tests {
 
     const CONFIG: &str = "attach = 'home:1'\nbrowser-args = ['--lang=en', '--user-data-dir=/home']\n\
                           [profiles.Far_Away]\nWebDriver = 'http://far'\nattach = 'node:2'\nbrowser_args = []\n";
+
+    #[test]
+    fn a_default_vendor_that_does_not_exist_is_refused_with_its_file() {
+        let home = tempfile::tempdir().unwrap();
+        let refusal = |config: &str| {
+            std::fs::write(home.path().join("config.toml"), config).unwrap();
+            Setup::new(Some(home.path().into()), &Global::default()).err().map(|problem| problem.message)
+        };
+        assert!(refusal("vendor = 'bard'").unwrap().contains("config.toml: there is no vendor \"bard\""));
+        assert_eq!(refusal("vendor = ' Gemini'"), None);
+    }
 
     #[test]
     fn no_profile_inherits_the_browser_of_another() {

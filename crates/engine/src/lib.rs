@@ -40,7 +40,7 @@ pub use details::Details;
 pub use doctor::Diagnosis;
 pub use engine::Engine;
 pub use idempotency::Times;
-pub use import::Import;
+pub use import::{ForeignSession, Import};
 pub use lookup::Vendors;
 pub use manage::{Listing, Pruned, Summary, Transcript};
 pub use outputs::OutputFile;

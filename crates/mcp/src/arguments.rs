@@ -40,7 +40,7 @@ impl Checker {
     }
 }
 
-/// Stands apart from the schemas, so that no change to one can let a client lift its own limits.
+/// It is separate from the schemas, so that no change to one can let a client widen its own limits.
 fn guard(arguments: &JsonObject) -> Result<(), Problem> {
     let policy = arguments.get("policy").filter(|policy| !policy.is_null());
     if arguments.contains_key("unsafeAllow") || policy.is_some_and(|policy| policy.get("unsafeAllow").is_some()) {

@@ -14,8 +14,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
 
-use crate::Server;
-use crate::handler::Handler;
+use crate::server::Server;
 
 const PATH: &str = "/mcp";
 const SHORTEST_TOKEN: usize = 16;
@@ -68,23 +67,22 @@ impl Server {
             .with_legacy_session_mode(false)
             .with_allowed_origins(origins)
             .with_allowed_hosts(hosts)
-            .with_cancellation_token(self.0.closing.clone());
-        let handler = Handler(self.0.clone());
-        let service =
-            StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
-        let router =
-            Router::new().route_service(PATH, service).layer(middleware::from_fn_with_state(token_hash, authorise));
+            .with_cancellation_token(self.shared.closing.clone());
+        let (server, sessions) = (self.clone(), Arc::new(NeverSessionManager::default()));
+        let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
+        let guard = middleware::from_fn_with_state(token_hash, authorise);
+        let router = Router::new().route_service(PATH, service).layer(guard);
         axum::serve(listener, router).await.map_err(|error| Problem::input(format!("the server stopped: {error}")))
     }
 }
 
 async fn authorise(State(token_hash): State<Arc<str>>, request: Request, next: Next) -> Response {
     let offered = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    if offered
-        .is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && sha256(token.trim()) == *token_hash)
-    {
+    let token = offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+    if token.is_some_and(|token| sha256(token) == *token_hash) {
         return next.run(request).await;
     }
+    tracing::info!(has_token = token.is_some(), "a request without the right token was refused");
     let why = "send the server's token as `Authorization: Bearer TOKEN`\n";
     (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], why).into_response()
 }

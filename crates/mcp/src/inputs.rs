@@ -1,59 +1,39 @@
 //! The tools' arguments. The schemas are made from these types, so their comments are what an agent reads.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use lastword_base::Problem;
-use lastword_batch::panel::MOST_SEATS;
+use lastword_batch::panel::MOST_MEMBERS;
 use lastword_core::archive::ArchiveMode;
 use lastword_engine::Policy;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// The catalogue fills in the names, which only the engine knows.
-#[derive(Clone, PartialEq, Deserialize)]
-pub struct Vendor(String);
-
-impl JsonSchema for Vendor {
-    fn schema_name() -> Cow<'static, str> {
-        "Vendor".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "enum": []})
-    }
+/// The fields that every tool takes. The catalogue adds them to each schema, with the names of the sites.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub struct Common {
+    pub policy: Option<Policy>,
+    /// The site. A session or a URL brings its own.
+    pub provider: Option<String>,
+    /// The same as `provider`.
+    pub vendor: Option<String>,
 }
 
 /// A value with two names. Letting one win would ignore the other.
-pub fn either<T: Clone + PartialEq>(
-    names: [&str; 2],
-    one: &Option<T>,
-    other: &Option<T>,
-) -> Result<Option<T>, Problem> {
+pub fn either(names: [&str; 2], one: &Option<String>, other: &Option<String>) -> Result<Option<String>, Problem> {
     if one.is_some() && other.is_some() && one != other {
         return Err(Problem::input(format!("`{}` and `{}` are the same field, and they disagree", names[0], names[1])));
     }
     Ok(one.clone().or_else(|| other.clone()))
 }
 
-/// Gives each input the two names for a vendor. `flatten` would not go with `deny_unknown_fields`.
+/// The schema refuses an unknown field before serde sees it, and serde must pass over the common ones.
 macro_rules! inputs {
-    ($(struct $name:ident { $($fields:tt)* })*) => {$(
+    ($(struct $name:ident $fields:tt)*) => {$(
         #[derive(Deserialize, JsonSchema)]
-        #[serde(rename_all = "camelCase", deny_unknown_fields)]
-        pub struct $name {
-            $($fields)*
-            /// The site. A session or a URL brings its own.
-            provider: Option<Vendor>,
-            /// The same as `provider`.
-            vendor: Option<Vendor>,
-        }
-
-        impl $name {
-            pub fn vendor(&self) -> Result<Option<String>, Problem> {
-                Ok(either(["provider", "vendor"], &self.provider, &self.vendor)?.map(|vendor| vendor.0))
-            }
-        }
+        #[serde(rename_all = "camelCase")]
+        #[schemars(deny_unknown_fields)]
+        pub struct $name $fields
     )*};
 }
 
@@ -78,7 +58,7 @@ inputs! {
         pub session_id: Option<String>,
         /// Ask several side by side: `["all"]`, or items such as `chatgpt:pro` and `gemini`. Each gets a session of its
         /// own, and web_ai_wait_panel collects them.
-        #[schemars(length(min = 1, max = MOST_SEATS))]
+        #[schemars(length(min = 1, max = MOST_MEMBERS))]
         pub panel: Option<Vec<String>>,
         /// Any unique text. A repeat with the same key returns the first session and sends nothing.
         pub idempotency_key: Option<String>,
@@ -133,7 +113,6 @@ inputs! {
         /// Seconds to wait for the prompt to reach the page; the send goes on after that. Default 5, and 40 at most.
         #[schemars(range(min = 0))]
         pub timeout: Option<f64>,
-        pub policy: Option<Policy>,
     }
 
     struct Await {
@@ -145,17 +124,15 @@ inputs! {
         /// Steer the session's tab back if it has moved elsewhere.
         #[serde(default)]
         pub navigate: bool,
-        pub policy: Option<Policy>,
     }
 
     struct AwaitPanel {
         /// From `web_ai_submit_prompt` with `panel`, or any other sessions.
-        #[schemars(length(min = 1, max = MOST_SEATS))]
+        #[schemars(length(min = 1, max = MOST_MEMBERS))]
         pub session_ids: Vec<String>,
         /// Seconds. The default of 30 suits clients that give up after a minute, and 0 looks once.
         #[schemars(range(min = 0, max = 86_400))]
         pub timeout: Option<f64>,
-        pub policy: Option<Policy>,
     }
 
     struct CopyMarkdown {
@@ -166,7 +143,6 @@ inputs! {
         /// Seconds. Default 30.
         #[schemars(range(min = 0, max = 86_400))]
         pub timeout: Option<f64>,
-        pub policy: Option<Policy>,
     }
 
     struct Read {
@@ -177,7 +153,6 @@ inputs! {
         /// Counted from 1. Default 1.
         #[schemars(range(min = 1))]
         pub page: Option<usize>,
-        pub policy: Option<Policy>,
     }
 
     struct Stop {
@@ -185,7 +160,6 @@ inputs! {
         /// Steer the session's tab back if it has moved elsewhere.
         #[serde(default)]
         pub navigate: bool,
-        pub policy: Option<Policy>,
     }
 
     struct List {
@@ -194,7 +168,6 @@ inputs! {
         pub limit: Option<usize>,
         /// How many of the newest to skip.
         pub offset: Option<usize>,
-        pub policy: Option<Policy>,
     }
 
     struct Doctor {
@@ -205,7 +178,6 @@ inputs! {
         /// Also list the checks that were skipped.
         #[serde(default)]
         pub full: bool,
-        pub policy: Option<Policy>,
     }
 
     struct Snapshot {
@@ -223,7 +195,6 @@ inputs! {
         /// List only what is inside this CSS selector's matches.
         #[schemars(length(max = 300))]
         pub root_selector: Option<String>,
-        pub policy: Option<Policy>,
     }
 
     struct ClickRef {
@@ -235,6 +206,5 @@ inputs! {
         pub reference: String,
         /// Refuse unless the snapshot is of this address.
         pub url: Option<String>,
-        pub policy: Option<Policy>,
     }
 }

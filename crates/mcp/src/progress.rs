@@ -8,7 +8,7 @@ use lastword_engine::{Engine, Event};
 use rmcp::model::ProgressNotificationParam;
 use tokio::sync::watch;
 
-use crate::handler::Context;
+use crate::call::Call;
 
 /// The least and the most time between two notifications. Some clients extend their timeout on each one.
 const SPACING: Duration = Duration::from_millis(500);
@@ -18,7 +18,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 struct Seen {
     turn: Option<(String, usize)>,
     state: String,
-    /// What a research is doing, or why the prompt is in line.
+    /// What a research is doing, or why the prompt is queued.
     step: Option<String>,
 }
 
@@ -44,12 +44,10 @@ impl Progress {
     /// For several waits in one call, with the function to call as each ends.
     pub fn of_many(count: usize) -> (impl Fn() + Send + Sync, Self) {
         let state = move |ended| format!("{ended} of {count} waits have ended");
-        let ((sender, receiver), ended) =
-            (watch::channel(Seen { state: state(0), ..Seen::default() }), AtomicUsize::new(0));
-        (
-            move || sender.send_modify(|seen| seen.state = state(ended.fetch_add(1, Ordering::Relaxed) + 1)),
-            Self(receiver),
-        )
+        let (sender, receiver) = watch::channel(Seen { state: state(0), ..Seen::default() });
+        let ended = AtomicUsize::new(0);
+        let end = move || sender.send_modify(|seen| seen.state = state(ended.fetch_add(1, Ordering::Relaxed) + 1));
+        (end, Self(receiver))
     }
 
     pub fn has_turn(&self) -> bool {
@@ -69,14 +67,10 @@ impl Progress {
         }
     }
 
-    pub async fn relay_if(&self, wanted: bool, context: &Context) {
-        if wanted { self.relay(context).await } else { context.ct.cancelled().await }
-    }
-
     /// Resolves only when the call is cancelled.
-    pub async fn relay(&self, context: &Context) {
+    pub async fn relay(&self, Call { context, silent, .. }: &Call) {
         let notifying = async {
-            let Some(token) = context.meta.get_progress_token() else { return };
+            let Some(token) = context.meta.get_progress_token().filter(|_| !silent) else { return };
             let mut receiver = self.0.clone();
             for count in 1..u32::MAX {
                 let Seen { turn, mut state, step } = receiver.borrow_and_update().clone();

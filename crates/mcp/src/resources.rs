@@ -4,8 +4,8 @@ use lastword_core::report::Status;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 
-use crate::Shared;
 use crate::arguments::quoted;
+use crate::call::Call;
 
 const TEMPLATE: &str = "lastword://sessions/{sessionId}/turns/{turn}/answer";
 const MARKDOWN: &str = "text/markdown";
@@ -27,11 +27,10 @@ pub fn template() -> ResourceTemplate {
 }
 
 /// The latest answers of the newest sessions.
-pub fn list(shared: &Shared) -> Result<Vec<Resource>, ErrorData> {
-    let listing = shared.engine.list(None).map_err(|problem| ErrorData::internal_error(problem.message, None))?;
-    let answered = (listing.sessions.into_iter().rev()).filter(|session| {
-        session.status == Status::Complete && shared.permit_session(None, &session.session_id, None).is_ok()
-    });
+pub fn list(call: &Call) -> Result<Vec<Resource>, ErrorData> {
+    let listing = call.shared.engine.list(None).map_err(|problem| ErrorData::internal_error(problem.message, None))?;
+    let complete = listing.sessions.into_iter().rev().filter(|session| session.status == Status::Complete);
+    let answered = complete.filter(|session| call.permit_session(&session.session_id).is_ok());
     let resources = answered.take(MOST_LISTED).map(|session| {
         Resource::new(uri(&session.session_id, session.turns), format!("{}-{}.md", session.session_id, session.turns))
             .with_title(session.title)
@@ -41,18 +40,14 @@ pub fn list(shared: &Shared) -> Result<Vec<Resource>, ErrorData> {
     Ok(resources.collect())
 }
 
-pub fn read(shared: &Shared, uri: &str) -> Result<ReadResourceResult, ErrorData> {
+pub fn read(call: &Call, uri: &str) -> Result<ReadResourceResult, ErrorData> {
     let missing =
         |why: &str| ErrorData::resource_not_found(format!("there is no answer at {}: {why}", quoted(uri)), None);
     let (session, turn) = parse(uri).ok_or_else(|| missing(&format!("the form is {TEMPLATE}")))?;
-    shared.permit_session(None, session, None).map_err(|problem| missing(&problem.message))?;
-    let report = shared.engine.stored_turn(session, turn);
-    shared.engine.mark_collected(&report);
-    match (report.answer_text, report.error) {
-        (Some(answer), _) => {
-            Ok(ReadResourceResult::new(vec![ResourceContents::text(answer, uri).with_mime_type(MARKDOWN)]))
-        }
-        (None, Some(error)) => Err(missing(&error.message)),
-        (None, None) => Err(missing("it is still running; call web_ai_wait_response")),
-    }
+    call.permit_session(session).map_err(|problem| missing(&problem.message))?;
+    let report = call.shared.engine.stored_turn(session, turn);
+    call.shared.engine.mark_collected(&report);
+    let running = "it is still running; call web_ai_wait_response";
+    let answer = report.answer_text.ok_or_else(|| missing(report.error.as_ref().map_or(running, |it| &it.message)))?;
+    Ok(ReadResourceResult::new(vec![ResourceContents::text(answer, uri).with_mime_type(MARKDOWN)]))
 }

@@ -1,18 +1,17 @@
 //! Results as a client gets them. The text form is the structured form as JSON, so each is enough alone.
 
 use lastword_base::{Code, Problem};
-use lastword_core::report::{ErrorReport, Report, Sent, Status};
+use lastword_core::report::{ErrorReport, Report, Status};
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::catalogue::Kind;
-use crate::handler::Context;
-use crate::{Shared, pages, resources};
+use crate::call::Call;
+use crate::{pages, resources};
 
 /// How many characters of a running answer are shown. An agent may wait a hundred times, and pays for each.
-const GLIMPSE: usize = 300;
+const PARTIAL_CHARS: usize = 300;
 
 /// How many bytes of JSON each of a result's lists may take.
 const LIST_BYTES: usize = 4_000;
@@ -37,7 +36,7 @@ pub struct TurnResult {
     answer_uri: Option<String>,
     /// What to do now. Absent when there is nothing left to do.
     #[serde(skip_serializing_if = "Option::is_none")]
-    next: Option<String>,
+    pub next: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,13 +48,13 @@ pub struct Failure {
 }
 
 impl TurnResult {
-    fn new(shared: &Shared, mut report: Report) -> Self {
+    fn new(call: &Call, mut report: Report) -> Self {
         if let Some(error) = &mut report.error {
             error.retry_hint = match error.error_code {
                 Code::InvalidInput => "correct the arguments and call again".into(),
-                _ => in_tool_terms(shared, &error.retry_hint),
+                _ => in_tool_terms(call, &error.retry_hint),
             };
-            error.message = in_tool_terms(shared, &error.message);
+            error.message = in_tool_terms(call, &error.message);
         }
         let next = match (&report.error, &report.session_id, report.status) {
             (Some(error), ..) => Some(error.retry_hint.clone()),
@@ -67,15 +66,6 @@ impl TurnResult {
         Self { report, answer_part: None, page: None, pages: None, answer_path: None, answer_uri: None, next }
     }
 
-    pub fn has_next(&self) -> bool {
-        self.next.is_some()
-    }
-
-    fn finish(self, is_error: bool) -> CallToolResult {
-        let result = json!(self.shortened());
-        if is_error { CallToolResult::structured_error(result) } else { CallToolResult::structured(result) }
-    }
-
     fn shortened(mut self) -> Self {
         let report = &mut self.report;
         shorten(&mut report.warnings);
@@ -85,7 +75,7 @@ impl TurnResult {
         }
         if let Some(partial) = &mut report.partial_text {
             let shown = match report.status {
-                Status::Polling => partial.char_indices().rev().nth(GLIMPSE - 1).map(|(at, _)| &partial[at..]),
+                Status::Polling => partial.char_indices().rev().nth(PARTIAL_CHARS - 1).map(|(at, _)| &partial[at..]),
                 _ => pages::split(partial).first().copied(),
             };
             if let Some(shown) = shown.filter(|shown| shown.len() < partial.len()).map(str::to_owned) {
@@ -97,7 +87,7 @@ impl TurnResult {
     }
 }
 
-/// Returns how many items there was no room for.
+/// Returns how many items did not fit.
 fn shorten<T: Serialize>(list: &mut Vec<T>) -> usize {
     let (before, mut used) = (list.len(), 0);
     list.retain(|item| {
@@ -108,7 +98,7 @@ fn shorten<T: Serialize>(list: &mut Vec<T>) -> usize {
 }
 
 /// The engine words its hints for the command line. A command that no tool stands for is left to the user.
-pub fn in_tool_terms(shared: &Shared, hint: &str) -> String {
+pub fn in_tool_terms(call: &Call, hint: &str) -> String {
     let terms = [
         ("run `lastword poll ", "call `web_ai_wait_response with sessionId "),
         ("`lastword poll ", "`web_ai_wait_response with sessionId "),
@@ -123,63 +113,53 @@ pub fn in_tool_terms(shared: &Shared, hint: &str) -> String {
         ("run `lastword login ", "have the user run `lastword login "),
         ("run the command again", "repeat the call"),
     ];
-    (shared.program.advice)(
-        &terms.into_iter().fold(hint.to_owned(), |hint, (command, tool)| hint.replace(command, tool)),
-    )
+    let hint = terms.into_iter().fold(hint.to_owned(), |hint, (command, tool)| hint.replace(command, tool));
+    (call.shared.program.advice)(&hint)
 }
 
 /// A turn's result with one page of its answer. Handing over the last page collects the turn.
-pub fn turn(shared: &Shared, mut report: Report, page: usize, context: &Context) -> CallToolResult {
+pub fn turn(call: &Call, mut report: Report, page: usize) -> CallToolResult {
     let (Some(answer), Some(id), Some(turn)) = (report.answer_text.clone(), report.session_id.clone(), report.turn)
     else {
         let is_error = !report.ok;
-        return TurnResult::new(shared, report).finish(is_error);
+        return without_answer(call, report, is_error);
     };
     let pages = pages::split(&answer);
     let Some(part) = page.checked_sub(1).and_then(|at| pages.get(at)) else {
         let problem = Problem::input(format!("there is no page {page}; the last is {}", pages.len()));
-        return TurnResult::new(shared, report.failed(problem)).finish(true);
+        return without_answer(call, report.failed(problem), true);
     };
     let is_last = page == pages.len();
-    if is_last && !context.ct.is_cancelled() {
-        shared.engine.mark_collected(&report);
+    if is_last && !call.context.ct.is_cancelled() {
+        call.shared.engine.mark_collected(&report);
     }
-    let answer_path = shared.engine.answer_path(&report).map(|path| path.display().to_string());
+    let answer_path = call.shared.engine.answer_path(&report).map(|path| path.display().to_string());
     let answer_part = report.answer_text.take_if(|_| pages.len() > 1).map(|_| (*part).to_owned());
     if !is_last {
         report.sources.clear();
     }
-    let next = format!(
-        "this is page {page} of {}: call web_ai_read_answer with sessionId {id}, turn {turn} and page {}",
-        pages.len(),
-        page + 1
-    );
-    TurnResult {
-        answer_part,
-        page: Some(page),
-        pages: Some(pages.len()),
-        answer_path,
-        answer_uri: Some(resources::uri(&id, turn)),
-        next: (!is_last).then_some(next),
-        report,
-    }
-    .finish(false)
+    let (count, following) = (pages.len(), page + 1);
+    let next = (!is_last).then(|| {
+        format!("this is page {page} of {count}: call web_ai_read_answer with sessionId {id}, turn {turn} and page {following}")
+    });
+    let (page, pages, answer_uri) = (Some(page), Some(count), Some(resources::uri(&id, turn)));
+    structured(&TurnResult { report, answer_part, page, pages, answer_path, answer_uri, next }.shortened(), false)
 }
 
-/// One result among several, which share `room` bytes. Texts and lists that do not fit are left to be read alone.
-pub fn member(shared: &Shared, report: Report, room: &mut usize, context: &Context) -> TurnResult {
-    let answer_path = shared.engine.answer_path(&report).map(|path| path.display().to_string());
-    let mut result = TurnResult { answer_path, ..TurnResult::new(shared, report) }.shortened();
+/// One result among several, which share `bytes_left`. Texts and lists that do not fit are left to be read alone.
+pub fn member(call: &Call, report: Report, bytes_left: &mut usize) -> TurnResult {
+    let answer_path = call.shared.engine.answer_path(&report).map(|path| path.display().to_string());
+    let mut result = TurnResult { answer_path, ..TurnResult::new(call, report) }.shortened();
     if matches!(result.report.status, Status::Sent | Status::Polling) {
         result.next = None;
     }
     let report = &mut result.report;
     let Report { answer_text, partial_text, sources, files, excluded, warnings, .. } = &*report;
     let bulk = json!([answer_text, partial_text, sources, files, excluded, warnings]);
-    if let Some(left) = room.checked_sub(bulk.to_string().len()) {
-        *room = left;
-        if !context.ct.is_cancelled() {
-            shared.engine.mark_collected(report);
+    if let Some(left) = bytes_left.checked_sub(bulk.to_string().len()) {
+        *bytes_left = left;
+        if !call.context.ct.is_cancelled() {
+            call.shared.engine.mark_collected(report);
         }
         return result;
     }
@@ -189,16 +169,18 @@ pub fn member(shared: &Shared, report: Report, room: &mut usize, context: &Conte
     }
     (report.partial_text, report.sources, report.files, report.warnings) = Default::default();
     if !std::mem::take(&mut report.excluded).is_empty() {
-        report
-            .warnings
-            .push("list-shortened: files were left out of the context, and web_ai_read_answer lists them".into());
+        let warning = "list-shortened: files were left out of the context, and web_ai_read_answer lists them";
+        report.warnings.push(warning.into());
     }
     result
 }
 
-/// The result of a stop that did what it was asked to, which is no error of the call's.
-pub fn stopped(shared: &Shared, report: Report) -> CallToolResult {
-    TurnResult::new(shared, report).finish(false)
+pub fn structured(result: &impl Serialize, is_error: bool) -> CallToolResult {
+    if is_error { CallToolResult::structured_error(json!(result)) } else { CallToolResult::structured(json!(result)) }
+}
+
+pub fn without_answer(call: &Call, report: Report, is_error: bool) -> CallToolResult {
+    structured(&TurnResult::new(call, report).shortened(), is_error)
 }
 
 /// `ok`, then the fields of `value`.
@@ -207,21 +189,8 @@ pub fn success(value: &impl Serialize) -> CallToolResult {
     CallToolResult::structured(std::iter::once(("ok".to_owned(), json!(true))).chain(fields).collect())
 }
 
-pub fn refusal(shared: &Shared, problem: Problem, kind: Kind) -> CallToolResult {
-    let mut result = TurnResult::new(shared, problem.into());
-    match kind {
-        Kind::Submit => result.finish(true),
-        // `no` would invite a second send of a prompt that this call knows nothing about.
-        Kind::Wait | Kind::Read | Kind::Copy | Kind::Stop => {
-            result.report.sent = Sent::Unknown;
-            result.finish(true)
-        }
-        Kind::WaitPanel | Kind::List | Kind::Doctor | Kind::Snapshot | Kind::Click => {
-            CallToolResult::structured_error(json!(Failure {
-                ok: false,
-                error: result.report.error,
-                next: result.next
-            }))
-        }
-    }
+/// The refusal of a call that is about no one turn.
+pub fn failure(call: &Call, problem: Problem) -> CallToolResult {
+    let TurnResult { report, next, .. } = TurnResult::new(call, problem.into());
+    structured(&Failure { ok: false, error: report.error, next }, true)
 }

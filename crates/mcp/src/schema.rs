@@ -15,7 +15,7 @@ fn generate<T: JsonSchema>(settings: SchemaSettings, each: impl FnMut(&mut Schem
     std::mem::take(schema.ensure_object())
 }
 
-pub fn of_input<T: JsonSchema>(vendors: &[String]) -> JsonObject {
+pub fn of_input<T: JsonSchema>() -> JsonObject {
     generate::<T>(SchemaSettings::draft2020_12(), |schema| {
         let Some(schema) = schema.as_object_mut() else { return };
         schema.shift_remove("format");
@@ -23,9 +23,6 @@ pub fn of_input<T: JsonSchema>(vendors: &[String]) -> JsonObject {
             schema.shift_remove("default");
         }
         without_null(schema);
-        if schema.get("enum") == Some(&json!([])) {
-            schema["enum"] = json!(vendors);
-        }
         if let Some(Value::String(text)) = schema.get_mut("description") {
             *text = text.replace('\n', " ");
         }
@@ -63,8 +60,6 @@ pub fn of_output<Success: JsonSchema, Failure: JsonSchema>() -> JsonObject {
     }
     let mut all = properties::<Failure>();
     all.extend(properties::<Success>());
-    [("type", json!("object")), ("properties", all.into()), ("required", json!(["ok"]))]
-        .into_iter()
-        .map(|(keyword, value)| (keyword.to_owned(), value))
-        .collect()
+    let fields = [("type", json!("object")), ("properties", all.into()), ("required", json!(["ok"]))];
+    fields.into_iter().map(|(keyword, value)| (keyword.to_owned(), value)).collect()
 }

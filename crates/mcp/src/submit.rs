@@ -1,7 +1,6 @@
 //! `web_ai_submit_prompt`. The send is a task of its own, which nothing that happens to the call can touch.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
@@ -10,47 +9,35 @@ use lastword_core::model::ModelChoice;
 use lastword_core::report::{Report, Sent};
 use lastword_engine::{Action, Engine, Request, Subject};
 
-use crate::handler::{Context, Outcome};
+use crate::call::{Call, Outcome};
 use crate::inputs::{Submit, either};
 use crate::progress::Progress;
-use crate::{Shared, panel, results};
+use crate::results;
 
 /// How long the call waits to see the prompt on the page, by default and at most.
-const GLANCE_SECONDS: f64 = 5.0;
+const USUAL_SECONDS: f64 = 5.0;
 const LONGEST: Duration = Duration::from_secs(40);
 
-pub async fn submit(shared: &Arc<Shared>, input: Submit, context: &Context) -> Outcome {
-    if let Some(list) = &input.panel {
-        return panel::submit(shared, &input, list, context).await;
-    }
-    let sent = async {
-        let request = request(shared, &input, permit(shared, &input, input.vendor()?)?)?;
-        send(shared, &input, request, context, true).await
-    };
-    let report = sent.await.unwrap_or_else(|problem| shared.engine.refused(input.idempotency_key.as_deref(), problem));
-    Ok(results::turn(shared, report, 1, context))
+pub async fn submit(call: &Call, input: &Submit) -> Outcome {
+    let sent = async { send(call, input, request(call, input, permit(call, input, call.vendor()?)?)?).await };
+    let refused = |problem| call.shared.engine.refused(input.idempotency_key.as_deref(), problem);
+    Ok(results::turn(call, sent.await.unwrap_or_else(refused), 1))
 }
 
-/// Begins the send, and reports how far it has got after a glance.
-pub async fn send(
-    shared: &Arc<Shared>,
-    input: &Submit,
-    request: Request,
-    context: &Context,
-    relay: bool,
-) -> Result<Report, Problem> {
+/// Begins the send, and reports how far it has got after a short wait.
+pub async fn send(call: &Call, input: &Submit, request: Request) -> Result<Report, Problem> {
+    let shared = &call.shared;
     check_uploads(&shared.engine, input, &request).await?;
 
-    let ((progress, events), task) = (Progress::new(), shared.clone());
-    let wait = shared.wait(input.policy.as_ref());
+    let ((progress, events), task, wait) = (Progress::new(), shared.clone(), call.wait());
     let sending = shared.tasks.spawn(async move { task.engine.send(&request, wait, &events).await });
-    let glance = Duration::try_from_secs_f64(input.timeout.unwrap_or(GLANCE_SECONDS)).unwrap_or(LONGEST);
-    let long_enough = async { tokio::join!(progress.announced(), tokio::time::sleep(glance)) };
+    let timeout = Duration::try_from_secs_f64(input.timeout.unwrap_or(USUAL_SECONDS)).unwrap_or(LONGEST);
+    let long_enough = async { tokio::join!(progress.announced(), tokio::time::sleep(timeout)) };
     let report = tokio::select! {
         biased;
         sent = sending => sent.ok(),
         _ = tokio::time::timeout(LONGEST, long_enough) => None,
-        () = progress.relay_if(relay, context) => None,
+        () = progress.relay(call) => None,
     };
     Ok(report.or_else(|| progress.stored(&shared.engine)).unwrap_or_else(unfinished))
 }
@@ -70,24 +57,23 @@ fn files(input: &Submit) -> Vec<PathBuf> {
 }
 
 /// The vendor that the prompt goes to, if the policies allow that.
-pub fn permit(shared: &Shared, input: &Submit, vendor: Option<String>) -> Result<String, Problem> {
+pub fn permit(call: &Call, input: &Submit, vendor: Option<String>) -> Result<String, Problem> {
     let subject = Subject { session: input.session_id.clone(), vendor, url: input.url.clone() };
     // Relative paths begin at the first root.
-    let rooted = |pattern: &String| match shared.limits.roots.first() {
+    let rooted = |pattern: &String| match call.shared.limits.roots.first() {
         Some(root) if !pattern.starts_with('!') => root.join(pattern).to_string_lossy().into_owned(),
         _ => pattern.clone(),
     };
     let context: Vec<String> = input.context_paths.iter().map(rooted).collect();
-    let action = Action { files: &files(input), context: &context, copy: false };
-    shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, action)
+    call.permit(&subject, Action { files: &files(input), context: &context, copy: false })
 }
 
-pub fn request(shared: &Shared, input: &Submit, vendor: String) -> Result<Request, Problem> {
+pub fn request(call: &Call, input: &Submit, vendor: String) -> Result<Request, Problem> {
     if input.prompt.trim().is_empty() {
         return Err(Problem::input("`prompt` is empty"));
     }
     Ok(Request {
-        model_choice: model_choice(input, &shared.engine, &vendor)?,
+        model_choice: model_choice(input, &call.shared.engine, &vendor)?,
         vendor: Some(vendor),
         prompt: envelope(input),
         session: input.session_id.clone(),
@@ -98,7 +84,7 @@ pub fn request(shared: &Shared, input: &Submit, vendor: String) -> Result<Reques
         files: files(input),
         context: input.context_paths.clone(),
         max_tokens: input.max_context_tokens,
-        roots: Some(shared.limits.roots.clone()),
+        roots: Some(call.shared.limits.roots.clone()),
         upload_timeout: input.attachment_upload_timeout_ms.map(Duration::from_millis),
         temporary: input.temporary,
         archive: input.archive,

@@ -1,15 +1,14 @@
 //! The tools that wait on a turn. However a call ends, the turn runs on and can be picked up again.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
 use lastword_core::report::{Report, Status};
-use lastword_engine::{Action, Policy, Subject, Wait};
+use lastword_engine::{Action, Subject, Wait};
 
-use crate::handler::{Context, Outcome};
+use crate::call::{Call, Outcome};
 use crate::progress::Progress;
-use crate::{Shared, inputs, results};
+use crate::{inputs, results};
 
 /// With `SLACK`, this keeps a call under 45 s. Many clients give up at 60.
 const DEFAULT: Duration = Duration::from_secs(30);
@@ -23,59 +22,43 @@ pub enum Work {
     Stop(String),
 }
 
-pub fn waiting(shared: &Shared, policy: Option<&Policy>, seconds: Option<f64>) -> Wait {
+pub fn waiting(call: &Call, seconds: Option<f64>) -> Wait {
     let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    Wait { timeout: timeout.or(Some(DEFAULT)), ..shared.wait(policy) }
+    Wait { timeout: timeout.or(Some(DEFAULT)), ..call.wait() }
 }
 
-pub async fn wait(shared: &Arc<Shared>, input: inputs::Await, context: &Context) -> Outcome {
-    shared.permit_session(input.policy.as_ref(), &input.session_id, input.vendor()?)?;
-    let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), input.timeout) };
-    let report = run(shared, Work::Poll(input.session_id), wait, context).await?;
-    Ok(results::turn(shared, report, 1, context))
+pub async fn wait(call: &Call, inputs::Await { session_id, timeout, navigate }: inputs::Await) -> Outcome {
+    call.permit_session(&session_id)?;
+    let report = follow(call, Work::Poll(session_id), Wait { navigate, ..waiting(call, timeout) }).await?;
+    Ok(results::turn(call, report, 1))
 }
 
-pub async fn copy(shared: &Arc<Shared>, input: inputs::CopyMarkdown, context: &Context) -> Outcome {
-    let mut subject = Subject { session: None, vendor: input.vendor()?, url: input.url.clone() };
+pub async fn copy(call: &Call, input: inputs::CopyMarkdown) -> Outcome {
+    let mut subject = Subject { session: None, vendor: call.vendor()?, url: input.url.clone() };
     let work = match (input.url, input.session_id) {
         (Some(_), Some(_)) => return Err(Problem::input("give `sessionId` or `url`, not both")),
         (Some(url), None) => Work::Adopt(url),
         (None, session) => {
-            let id = shared.engine.session_id(session.as_deref(), subject.vendor.as_deref())?;
+            let id = call.shared.engine.session_id(session.as_deref(), subject.vendor.as_deref())?;
             Work::Poll(subject.session.insert(id).clone())
         }
     };
-    let action = Action { copy: true, ..Action::default() };
-    shared.engine.permit(&shared.policies(input.policy.as_ref()), &subject, action)?;
-    let report =
-        run(shared, work, Wait { copy: true, ..waiting(shared, input.policy.as_ref(), input.timeout) }, context)
-            .await?;
-    Ok(results::turn(shared, report, 1, context))
+    call.permit(&subject, Action { copy: true, ..Action::default() })?;
+    let report = follow(call, work, Wait { copy: true, ..waiting(call, input.timeout) }).await?;
+    Ok(results::turn(call, report, 1))
 }
 
-pub async fn stop(shared: &Arc<Shared>, input: inputs::Stop, context: &Context) -> Outcome {
-    shared.permit_session(input.policy.as_ref(), &input.session_id, input.vendor()?)?;
-    let wait = Wait { navigate: input.navigate, ..waiting(shared, input.policy.as_ref(), None) };
-    let report = run(shared, Work::Stop(input.session_id), wait, context).await?;
-    Ok(match report.status {
-        Status::Stopped => results::stopped(shared, report),
-        _ => results::turn(shared, report, 1, context),
-    })
-}
-
-async fn run(shared: &Arc<Shared>, work: Work, wait: Wait, context: &Context) -> Result<Report, Problem> {
-    follow(shared, work, wait, context, true).await
+pub async fn stop(call: &Call, inputs::Stop { session_id, navigate }: inputs::Stop) -> Outcome {
+    call.permit_session(&session_id)?;
+    let report = follow(call, Work::Stop(session_id), Wait { navigate, ..waiting(call, None) }).await?;
+    // A stop that did what it was asked to is no error of the call's.
+    let stopped = report.status == Status::Stopped;
+    Ok(if stopped { results::without_answer(call, report, false) } else { results::turn(call, report, 1) })
 }
 
 /// Work that overruns goes on in the background, so that a slow browser cannot keep every call from finishing it.
-/// A call has one stream of progress, so work that runs beside other work does not `relay` its own.
-pub async fn follow(
-    shared: &Arc<Shared>,
-    work: Work,
-    wait: Wait,
-    context: &Context,
-    relay: bool,
-) -> Result<Report, Problem> {
+pub async fn follow(call: &Call, work: Work, wait: Wait) -> Result<Report, Problem> {
+    let shared = &call.shared;
     let ((progress, events), task, abandoned) = (Progress::new(), shared.clone(), shared.closing.child_token());
     let longest = wait.timeout.unwrap_or(DEFAULT) + SLACK;
     let working = shared.tasks.spawn(abandoned.clone().run_until_cancelled_owned(async move {
@@ -89,7 +72,7 @@ pub async fn follow(
         biased;
         ended = working => ended.ok().flatten(),
         () = tokio::time::sleep(longest) => None,
-        () = progress.relay_if(relay, context) => {
+        () = progress.relay(call) => {
             // A chat that is being adopted has a tab that no session owns yet.
             if progress.has_turn() {
                 abandoned.cancel();
@@ -97,6 +80,12 @@ pub async fn follow(
             None
         }
     };
+    if report.is_none() {
+        tracing::debug!(
+            abandoned = abandoned.is_cancelled(),
+            "the call ended before its wait, so the store answers it"
+        );
+    }
     let unopened = || Problem::new(Code::BrowserBusy, "the chat is still being opened");
     report.or_else(|| progress.stored(&shared.engine)).ok_or_else(unopened)
 }

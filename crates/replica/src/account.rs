@@ -8,14 +8,7 @@ use axum::routing::{patch, post};
 use axum::{Json, Router};
 use serde::Deserialize;
 
-use crate::world::World;
-
-/// A file that went with a prompt.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Upload {
-    pub name: String,
-    pub bytes: Vec<u8>,
-}
+use crate::world::{Upload, World};
 
 pub(crate) fn routes() -> Router<Arc<World>> {
     Router::new().route("/replica/uploads", post(upload)).route("/backend-api/conversation/{id}", patch(archive))

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, watch};
 
-use crate::made::Link;
 use crate::place::Place;
-use crate::research::Document;
 use crate::{Ending, Handoff, Look, Site};
 
 pub(crate) struct Chat {
@@ -132,6 +130,33 @@ pub(crate) struct Attachment {
     pub name: String,
     /// Its place among the record's uploads.
     pub number: usize,
+}
+
+/// An image or a file as a page knows it.
+#[derive(Clone, PartialEq, Serialize)]
+pub(crate) struct Link {
+    pub id: String,
+    pub name: Option<String>,
+}
+
+/// What a turn shows outside its text: in ChatGPT's frame, or on Gemini's card and in its panel.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Document {
+    pub stage: Stage,
+    pub title: String,
+    pub markdown: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) enum Stage {
+    Plan,
+    /// Gemini keeps the plan, with its buttons disabled.
+    StartedPlan,
+    Running,
+    Report,
+    /// Text in ChatGPT's frame, with no mark of completion.
+    Unmarked,
+    Canvas,
 }
 
 /// One message of a reply.

@@ -36,7 +36,6 @@ use std::sync::Arc;
 
 use tokio::net::TcpListener;
 
-pub use account::Upload;
 pub use gate::Gate;
 pub use page::{
     Choice, ComposerFault, CopyFault, Language, ListFault, Obstacle, Page, PickerQuirk, Renamed, ToolsFault,
@@ -46,7 +45,7 @@ pub use png::picture;
 pub use research::Research;
 pub use script::{Ending, Handoff, Look, Script};
 pub use site::{Layout, Site};
-pub use world::{Outcome, Received};
+pub use world::{Outcome, Received, Upload};
 
 use chat::{Chat, Part, Setup, Turn};
 use network::Link;
@@ -148,7 +147,7 @@ impl Replica {
     /// Begins a conversation as its owner might from another device, and returns its URL.
     pub fn begin_by_hand(&self, site: Site, prompt: &str) -> String {
         let chat = self.world.add_load(self.world.page(site), Chat::new(site, None)).chat;
-        self.world.ask(&chat, prompt.to_owned(), None, Setup::default());
+        timeline::ask(&self.world, &chat, prompt.to_owned(), None, Setup::default());
         self.origin(site) + &chat.path()
     }
 
@@ -165,7 +164,7 @@ impl Replica {
     /// Adds a prompt to the conversation of an earlier one, as its owner might from another device.
     pub fn continue_by_hand(&self, earlier: &Received, prompt: &str) {
         if let Some(chat) = self.world.chat(&earlier.conversation) {
-            self.world.ask(&chat, prompt.to_owned(), None, Setup::default());
+            timeline::ask(&self.world, &chat, prompt.to_owned(), None, Setup::default());
         }
     }
 

@@ -7,25 +7,11 @@ use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::picture;
+use crate::script::Made;
 use crate::world::World;
-
-/// An image or a file as the server holds it.
-#[derive(Clone, Debug)]
-pub(crate) struct Made {
-    /// An image has none.
-    pub name: Option<String>,
-    pub bytes: Vec<u8>,
-}
-
-/// The same as a page knows it.
-#[derive(Clone, PartialEq, Serialize)]
-pub(crate) struct Link {
-    pub id: String,
-    pub name: Option<String>,
-}
 
 pub(crate) fn routes() -> Router<Arc<World>> {
     Router::new()

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use axum::response::Html;
-use serde::Serialize;
 use tokio::time::sleep;
 
-use crate::chat::{Part, Setup, TurnHandle};
+use crate::chat::{Document, Part, Setup, Stage, TurnHandle};
 use crate::{Ending, Gate, Look, Site};
 
 /// ChatGPT starts a plan by itself once its countdown has run out.
@@ -74,26 +73,6 @@ impl Research {
         });
         turn
     }
-}
-
-/// What a turn shows outside its text: in ChatGPT's frame, or on Gemini's card and in its panel.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Document {
-    pub stage: Stage,
-    pub title: String,
-    pub markdown: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) enum Stage {
-    Plan,
-    /// Gemini keeps the plan, with its buttons disabled.
-    StartedPlan,
-    Running,
-    Report,
-    /// Text in ChatGPT's frame, with no mark of completion.
-    Unmarked,
-    Canvas,
 }
 
 /// The outer of ChatGPT's two frames. Its script makes and paints the inner one.

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::made::Made;
-use crate::research::{Document, Stage};
+use crate::chat::{Document, Stage};
 use crate::{Gate, Research};
 
 /// The timeline of one answer. Unless told otherwise it looks as if it is running, and ends as finished.
@@ -45,6 +44,14 @@ pub(crate) enum Step {
     StopPainting,
     End,
     Stick { error: Option<String> },
+}
+
+/// An image or a file as the server holds it.
+#[derive(Clone, Debug)]
+pub(crate) struct Made {
+    /// An image has none.
+    pub name: Option<String>,
+    pub bytes: Vec<u8>,
 }
 
 /// Which signs of running and of being finished a turn shows, whatever the truth.

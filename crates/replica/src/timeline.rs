@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use crate::chat::{Event, Part, Stale, TurnHandle, View};
+use crate::chat::{self, Chat, Event, Part, Setup, Stale, TurnHandle, View};
 use crate::network::Link;
-use crate::script::Step;
+use crate::script::{Made, Step};
 use crate::world::World;
-use crate::{Ending, Look, Outcome, Script, Site, made};
+use crate::{Ending, Look, Outcome, Received, Script, Site};
 
 /// Text of any length arrives in about this many pieces, so that a long answer is no slow test.
 const PIECES: usize = 8;
@@ -17,8 +17,44 @@ const BETWEEN_PIECES: Duration = Duration::from_millis(40);
 
 const DEEP_THINK: &str = "I'm on it. Responses with Deep Think can take some time, so check back in a bit.";
 
+/// Records a prompt and starts its answer, unless its script refuses it.
+pub(crate) fn ask(
+    world: &Arc<World>,
+    chat: &Arc<Chat>,
+    prompt: String,
+    prompt_id: Option<String>,
+    setup: Setup,
+) -> Option<TurnHandle> {
+    let files = setup.files.iter().filter_map(|file| world.record.borrow().uploads.get(file.number).cloned());
+    let script = world.script_for(&prompt);
+    let received = Received {
+        site: chat.site,
+        prompt: prompt.clone(),
+        conversation: chat.id.clone(),
+        url: world.origin(chat.site) + &chat.path(),
+        model: setup.model.clone(),
+        effort: setup.effort.clone(),
+        tools: setup.tools.clone(),
+        files: files.collect(),
+        project: chat.project.clone(),
+        temporary: setup.temporary,
+        outcome: if script.refused { Outcome::Refused } else { Outcome::Running },
+    };
+    let mut entry = 0;
+    world.record.send_modify(|record| {
+        entry = record.received.len();
+        record.received.push(received);
+    });
+    if script.refused {
+        return None;
+    }
+    let turn = chat.begin_turn(prompt, prompt_id, setup);
+    tokio::spawn(play(world.clone(), turn.clone(), entry, script));
+    Some(turn)
+}
+
 /// `entry` is the prompt's place in the record.
-pub(crate) async fn play(world: Arc<World>, turn: TurnHandle, entry: usize, script: Script) {
+async fn play(world: Arc<World>, turn: TurnHandle, entry: usize, script: Script) {
     let stop = turn.read(|turn| turn.stop.clone());
     let mut link = world.link.subscribe();
     let player = Player { world, turn, entry };
@@ -110,10 +146,10 @@ impl Player {
         }
     }
 
-    fn make(&self, made: &made::Made) {
+    fn make(&self, made: &Made) {
         let id = format!("file_{}", Site::Gemini.new_id());
         self.world.record.send_modify(|record| record.made.extend([(id.clone(), made.clone())]));
-        self.turn.change(|turn| turn.view.made.push(made::Link { id, name: made.name.clone() }));
+        self.turn.change(|turn| turn.view.made.push(chat::Link { id, name: made.name.clone() }));
     }
 
     fn new_part(&self) {

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
-use crate::chat::{Chat, Setup, TurnHandle};
-use crate::made::Made;
+use crate::chat::Chat;
 use crate::network::Link;
-use crate::{Page, Script, Site, Upload, timeline};
+use crate::script::Made;
+use crate::{Page, Script, Site};
 
 /// A prompt that reached the server, and what came of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +29,13 @@ pub struct Received {
     pub project: Option<String>,
     pub temporary: bool,
     pub outcome: Outcome,
+}
+
+/// A file that went with a prompt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Upload {
+    pub name: String,
+    pub bytes: Vec<u8>,
 }
 
 /// What the server really did with a prompt.
@@ -140,42 +147,6 @@ impl World {
         lock(&self.loads).iter().find(|load| load.chat.id == id).map(|load| load.chat.clone())
     }
 
-    /// Records a prompt and starts its answer, unless its script refuses it.
-    pub fn ask(
-        self: &Arc<Self>,
-        chat: &Arc<Chat>,
-        prompt: String,
-        prompt_id: Option<String>,
-        setup: Setup,
-    ) -> Option<TurnHandle> {
-        let files = setup.files.iter().filter_map(|file| self.record.borrow().uploads.get(file.number).cloned());
-        let script = self.script_for(&prompt);
-        let received = Received {
-            site: chat.site,
-            prompt: prompt.clone(),
-            conversation: chat.id.clone(),
-            url: self.origin(chat.site) + &chat.path(),
-            model: setup.model.clone(),
-            effort: setup.effort.clone(),
-            tools: setup.tools.clone(),
-            files: files.collect(),
-            project: chat.project.clone(),
-            temporary: setup.temporary,
-            outcome: if script.refused { Outcome::Refused } else { Outcome::Running },
-        };
-        let mut entry = 0;
-        self.record.send_modify(|record| {
-            entry = record.received.len();
-            record.received.push(received);
-        });
-        if script.refused {
-            return None;
-        }
-        let turn = chat.begin_turn(prompt, prompt_id, setup);
-        tokio::spawn(timeline::play(self.clone(), turn.clone(), entry, script));
-        Some(turn)
-    }
-
     /// Waits until `find` finds something in the record.
     pub async fn recorded<T>(&self, find: impl Fn(&Record) -> Option<T>) -> T {
         let mut record = self.record.subscribe();
@@ -187,7 +158,7 @@ impl World {
         }
     }
 
-    fn script_for(&self, prompt: &str) -> Script {
+    pub fn script_for(&self, prompt: &str) -> Script {
         let settings = self.settings();
         let marked = settings.scripts.iter().rev().find(|(marker, _)| prompt.contains(marker));
         marked.map_or(&settings.default_script, |(_, script)| script).clone()

@@ -7,9 +7,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::observe::LAST_LINE;
 use crate::private::{origin, public};
-use crate::stage::Reply;
+use crate::runner::{LAST_LINE, Reply};
 
 pub struct Evidence {
     pub live: bool,
@@ -47,20 +46,16 @@ impl Evidence {
         let last = self.last.last();
         let is_open = |event: &Value| event["terminal"] == false && event["type"] != "watch.complete";
         let is_complete = self.last.exit == Some(0) && last["status"] == "complete";
+        let (stayed_open, has_mark) =
+            (self.watch.objects.iter().all(is_open), last["proof"]["doneMarks"][0].is_string());
         let ending = last["answerText"].as_str().unwrap_or_default().trim_end_matches(|c: char| !c.is_alphanumeric());
         let is_real = origin(&last["url"]).map(|origin| origin.ascii_serialization().starts_with("https://"));
         [
             ("The page showed Stop", shows_stop(&self.before)),
             ("`poll` said `polling`, as a deferral and with no answer", is_deferred(&self.poll)),
-            (
-                "`watch` did the same, with no terminal event",
-                is_deferred(&self.watch) && self.watch.objects.iter().all(is_open),
-            ),
+            ("`watch` did the same, with no terminal event", is_deferred(&self.watch) && stayed_open),
             ("The page still showed Stop after both", shows_stop(&self.after)),
-            (
-                "The last `poll` said `complete`, with a done mark",
-                is_complete && last["proof"]["doneMarks"][0].is_string(),
-            ),
+            ("The last `poll` said `complete`, with a done mark", is_complete && has_mark),
             ("Its `responseStableMs` is above 0", last["responseStableMs"].as_u64() > Some(0)),
             ("The answer ends with the line that the prompt asked for", ending.ends_with(LAST_LINE)),
             ("The chat's address fits the source that is claimed", is_real == Some(self.live)),
@@ -113,11 +108,9 @@ impl Evidence {
         };
         let result = |reply: &Reply| marked(Some(reply.exit), "result", public(reply.last()));
         let events = self.watch.objects.iter().map(public).collect();
+        let pages = json!({"before": self.before, "after": self.after});
         let files = [
-            (
-                "01_streaming_dom_snapshot.json",
-                marked(None, "pages", json!({"before": self.before, "after": self.after})),
-            ),
+            ("01_streaming_dom_snapshot.json", marked(None, "pages", pages)),
             ("02_poll_while_stop_visible.json", result(&self.poll)),
             ("03_watch_while_stop_visible.json", marked(Some(self.watch.exit), "events", events)),
             ("04_final_poll_complete.json", result(&self.last)),

@@ -5,9 +5,9 @@
 mod evidence;
 mod observe;
 mod private;
-mod stage;
+mod runner;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -15,7 +15,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use lastword_replica::Site;
 
-use stage::Stage;
+use runner::Runner;
 
 /// Follow a long answer, write the evidence into a dated folder, and fail unless it shows that lastword waited.
 #[derive(Parser)]
@@ -44,18 +44,20 @@ async fn main() -> Result<()> {
     let vendor = args.vendor.to_lowercase();
     let beside = std::env::current_exe()?.with_file_name(format!("lastword{}", std::env::consts::EXE_SUFFIX));
     let binary = args.binary.unwrap_or(beside);
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).context("the checkout")?;
-    let parent = args.output_dir.unwrap_or_else(|| checkout.join("evidence"));
+    let here = std::env::current_dir()?;
+    let checkout = here.ancestors().find(|folder| folder.join("xtask/Cargo.toml").is_file());
+    let parent = args.output_dir.or(checkout.map(|checkout| checkout.join("evidence")));
+    let parent = parent.context("run this in a checkout of lastword, or give --output-dir")?;
     // Before anything is sent.
     std::fs::create_dir_all(&parent).with_context(|| format!("{} cannot be made", parent.display()))?;
 
-    let (stage, minutes) = if args.live { (Stage::live(binary), 120) } else { (Stage::replica(binary).await?, 3) };
+    let (runner, minutes) = if args.live { (Runner::live(binary), 120) } else { (Runner::replica(binary).await?, 3) };
     let seen = tokio::select! {
-        seen = observe::follow(&stage, &vendor, args.model.as_deref()) => seen,
+        seen = observe::follow(&runner, &vendor, args.model.as_deref()) => seen,
         () = tokio::time::sleep(Duration::from_secs(60 * minutes)) => Err(anyhow!("no end after {minutes} minutes")),
         _ = tokio::signal::ctrl_c() => Err(anyhow!("interrupted")),
     };
-    stage.close().await;
+    runner.close().await;
     let seen = seen?;
 
     println!("{}", seen.table());

@@ -6,26 +6,21 @@ use serde_json::{Value, json};
 
 use crate::evidence::{Evidence, shows_stop};
 use crate::private;
-use crate::stage::{Reply, Stage};
+use crate::runner::{ITEMS, LAST_LINE, Reply, Runner};
 
-pub const ITEMS: usize = 120;
-
-/// An answer that lacks it was cut short.
-pub const LAST_LINE: &str = "END OF LIST";
-
-pub async fn follow(stage: &Stage, vendor: &str, model: Option<&str>) -> Result<Evidence> {
-    let (began, (_, version)) = (Timestamp::now(), stage.run(&["--version"]).await?);
+pub async fn follow(runner: &Runner, vendor: &str, model: Option<&str>) -> Result<Evidence> {
+    let (began, (_, version)) = (Timestamp::now(), runner.run(&["--version"]).await?);
     let prompt = format!(
         "Write a numbered list of {ITEMS} facts about tea, each of about thirty words. Answer in the chat itself, use \
          no tools, and do not shorten the list. After it write one last line that says only: {LAST_LINE}"
     );
     let mut send = vec!["send", "--vendor", vendor, "--prompt", &prompt];
     send.extend(model.into_iter().flat_map(|model| ["--model", model]));
-    let sent = succeeded("send", stage.json(&send).await?)?;
+    let sent = succeeded("send", runner.json(&send).await?)?;
     let session = sent["sessionId"].as_str().context("`lastword send` gave no session")?;
 
     eprintln!("session {session}: waiting for words and Stop");
-    let poll = async || stage.json(&["poll", session, "--timeout", "1"]).await;
+    let poll = async || runner.json(&["poll", session, "--timeout", "1"]).await;
     // On a real site Stop can be gone for a while after a preamble. The replica would wait for us for ever.
     let before = loop {
         let polled = poll().await?;
@@ -33,23 +28,23 @@ pub async fn follow(stage: &Stage, vendor: &str, model: Option<&str>) -> Result<
         if is_running && polled.last()["partialText"].as_str().is_none_or(str::is_empty) {
             continue;
         }
-        let page = snapshot(stage, session, vendor).await?;
-        if !is_running || shows_stop(&page) || !stage.is_live() {
+        let page = snapshot(runner, session, vendor).await?;
+        if !is_running || shows_stop(&page) || !runner.is_live() {
             break page;
         }
     };
 
     eprintln!("polling and watching");
-    let (poll, watch) = (poll().await?, stage.json(&["watch", session, "--timeout", "1"]).await?);
-    let after = snapshot(stage, session, vendor).await?;
+    let (poll, watch) = (poll().await?, runner.json(&["watch", session, "--timeout", "1"]).await?);
+    let after = snapshot(runner, session, vendor).await?;
 
     eprintln!("waiting for the end");
-    stage.let_finish();
-    let last = stage.json(&["poll", session]).await?;
+    runner.let_finish();
+    let last = runner.json(&["poll", session]).await?;
     if let Some(message) = last.last()["error"]["message"].as_str() {
         eprintln!("the last poll failed: {message}");
     }
-    let (live, vendor, version) = (stage.is_live(), vendor.to_owned(), version.trim().to_owned());
+    let (live, vendor, version) = (runner.is_live(), vendor.to_owned(), version.trim().to_owned());
     Ok(Evidence { live, vendor, version, began, before, poll, watch, after, last })
 }
 
@@ -62,13 +57,13 @@ fn succeeded(command: &str, reply: Reply) -> Result<Value> {
 }
 
 /// The page without its words, and what the rules make of exactly that.
-async fn snapshot(stage: &Stage, session: &str, vendor: &str) -> Result<Value> {
-    let captured = succeeded("capture", stage.json(&["capture", session, "--redact"]).await?)?;
+async fn snapshot(runner: &Runner, session: &str, vendor: &str) -> Result<Value> {
+    let captured = succeeded("capture", runner.json(&["capture", session, "--redact"]).await?)?;
     let html = private::without_ids(captured["html"].as_str().unwrap_or_default());
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("page.html");
     std::fs::write(&file, &html)?;
-    let read = stage.json(&["inspect", &file.to_string_lossy(), "--vendor", vendor]).await?;
+    let read = runner.json(&["inspect", &file.to_string_lossy(), "--vendor", vendor]).await?;
     let read = read.last();
     Ok(json!({"layout": read["layout"], "state": read["state"], "signals": read["signals"], "html": html}))
 }

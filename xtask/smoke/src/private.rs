@@ -6,28 +6,8 @@ use regex::{Captures, Regex};
 use serde_json::{Map, Value, json};
 
 /// Fields that hold only lastword's own words, and numbers.
-const HARMLESS: &[&str] = &[
-    "type",
-    "terminal",
-    "capturedAt",
-    "ok",
-    "status",
-    "vendor",
-    "turn",
-    "sent",
-    "phase",
-    "chars",
-    "recoverable",
-    "retryHint",
-    "responseStableMs",
-    "layout",
-    "doneMarks",
-    "streamEnded",
-    "sha256",
-    "rules",
-    "requested",
-    "observed",
-];
+const HARMLESS: &str = "type terminal capturedAt ok status vendor turn sent phase chars recoverable retryHint \
+    responseStableMs layout doneMarks streamEnded sha256 rules requested observed";
 
 /// A result or an event, with only the fields that are known to be harmless. Even a list of facts can greet its reader
 /// by name, so a text is given by its length.
@@ -41,7 +21,7 @@ pub fn public(result: &Value) -> Value {
             "warnings" => (key.as_str(), value.as_array().into_iter().flatten().map(code_of).collect()),
             "error" => (key.as_str(), json!({"errorCode": value["errorCode"]})),
             "proof" | "model" => (key.as_str(), public(value)),
-            key if HARMLESS.contains(&key) => (key, value.clone()),
+            key if HARMLESS.split(' ').any(|name| name == key) => (key, value.clone()),
             _ => continue,
         };
         kept.insert(key.to_owned(), value);

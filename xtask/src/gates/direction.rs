@@ -3,46 +3,64 @@
 use anyhow::Result;
 use serde_json::Value;
 
-/// Each crate of the workspace, and those of the workspace that it may use.
-const MAY_USE: &[(&str, &[&str])] = &[
-    ("lastword-core", &[]),
-    ("lastword-providers", &["lastword-core"]),
-    ("lastword-driver", &["lastword-core"]),
-    ("lastword-mcp", &["lastword-core"]),
-    ("lastword-replica", &[]),
-    ("lastword", &["lastword-core", "lastword-providers", "lastword-driver", "lastword-mcp", "lastword-replica"]),
+use super::findings::{none_of, packages};
+
+/// Each crate, without `lastword-`, and those that it builds on. It may also use whatever they may.
+const BUILDS_ON: &[(&str, &[&str])] = &[
+    ("base", &[]),
+    ("terminal", &[]),
+    ("context", &["base"]),
+    ("core", &["base"]),
+    ("ports", &["core"]),
+    ("store", &["core"]),
+    ("markdown", &["ports"]),
+    ("streams", &["ports"]),
+    ("providers", &["markdown", "streams"]),
+    ("driver", &["ports", "store"]),
+    ("engine", &["ports", "store", "context"]),
+    ("batch", &["engine"]),
+    ("agbrowse", &["engine", "terminal"]),
+    ("mcp", &["batch"]),
+    ("replica", &[]),
+    ("lastword", &["providers", "driver", "agbrowse", "mcp", "replica"]),
     // These know the product only as a user does.
-    ("lastword-tests", &["lastword-replica"]),
-    ("lastword-smoke", &["lastword-replica"]),
+    ("tests", &["replica"]),
+    ("smoke", &["replica"]),
     ("xtask", &[]),
 ];
 
-/// Outside crates, and the only ones of ours that may use them. Libraries have typed errors.
-const CONFINED: &[(&str, &[&str])] =
-    &[("thirtyfour", &["lastword-driver"]), ("anyhow", &["lastword", "lastword-tests", "lastword-smoke", "xtask"])];
+fn short_name(package: &Value) -> &str {
+    package["name"].as_str().unwrap_or_default().trim_start_matches("lastword-")
+}
 
-fn entry(table: &[(&str, &'static [&'static str])], name: &str) -> Option<&'static [&'static str]> {
-    table.iter().find(|(key, _)| *key == name).map(|(_, names)| *names)
+fn may_use_ours(name: &str, used: &str) -> bool {
+    let mut below = BUILDS_ON.iter().filter(|(key, _)| *key == name).flat_map(|(_, below)| *below);
+    name == used || below.any(|below| may_use_ours(below, used))
+}
+
+fn may_use_outside(name: &str, used: &str) -> bool {
+    match used {
+        "thirtyfour" => name == "driver",
+        // Libraries have typed errors.
+        "anyhow" => ["lastword", "tests", "smoke", "xtask"].contains(&name),
+        _ => name != "core" || !used.starts_with("tokio"),
+    }
 }
 
 pub fn check(metadata: &Value) -> Result<String> {
-    let ours: Vec<&Value> = super::packages(metadata)?.iter().filter(|package| package["source"].is_null()).collect();
+    let ours: Vec<&Value> = packages(metadata)?.iter().filter(|package| package["source"].is_null()).collect();
     let mut findings = Vec::new();
-    for package in &ours {
-        let name = package["name"].as_str().unwrap_or_default();
-        let Some(allowed) = entry(MAY_USE, name) else {
+    for (package, name) in ours.iter().map(|package| (package, short_name(package))) {
+        if BUILDS_ON.iter().all(|(key, _)| *key != name) {
             findings.push(format!("{name} has no place yet: add it to xtask/src/gates/direction.rs"));
-            continue;
-        };
-        for used in package["dependencies"].as_array().into_iter().flatten().filter_map(|used| used["name"].as_str()) {
-            let is_ours = ours.iter().any(|package| package["name"] == used);
-            let is_for_others = entry(CONFINED, used).is_some_and(|users| !users.contains(&name));
-            if is_for_others || (is_ours && !allowed.contains(&used)) {
-                findings.push(format!("{name} must not depend on {used}"));
-            }
+        }
+        for used in package["dependencies"].as_array().into_iter().flatten() {
+            let is_ours = ours.iter().any(|package| package["name"] == used["name"]);
+            let (used, may_use) = (short_name(used), if is_ours { may_use_ours } else { may_use_outside });
+            findings.extend((!may_use(name, used)).then(|| format!("{name} must not depend on {used}")));
         }
     }
-    super::none_of(&findings)?;
+    none_of(&findings)?;
     Ok(format!("{} crates", ours.len()))
 }
 
@@ -55,24 +73,35 @@ mod tests {
     #[test]
     fn a_dependency_in_the_wrong_direction_is_named() {
         let cases = [
-            ("lastword-providers", "lastword-core", Ok("4 crates")),
-            ("lastword-driver", "thirtyfour", Ok("4 crates")),
-            ("lastword-core", "serde", Ok("4 crates")),
-            ("lastword-core", "lastword-driver", Err("lastword-core must not depend on lastword-driver")),
-            ("lastword-mcp", "lastword-providers", Err("lastword-mcp must not depend on lastword-providers")),
-            ("lastword-replica", "lastword-core", Err("lastword-replica must not depend on lastword-core")),
+            ("lastword-providers", "lastword-core", Ok("5 crates")),
+            ("lastword-driver", "thirtyfour", Ok("5 crates")),
+            ("lastword-core", "serde", Ok("5 crates")),
+            ("lastword-engine", "tokio", Ok("5 crates")),
+            ("lastword-core", "tokio", Err("core must not depend on tokio")),
+            ("lastword-core", "tokio-util", Err("core must not depend on tokio-util")),
+            ("lastword-core", "lastword-driver", Err("core must not depend on driver")),
+            ("lastword-mcp", "lastword-providers", Err("mcp must not depend on providers")),
+            ("lastword-agbrowse", "lastword", Err("agbrowse must not depend on lastword")),
+            ("lastword-replica", "lastword-core", Err("replica must not depend on core")),
             ("lastword", "thirtyfour", Err("lastword must not depend on thirtyfour")),
-            ("lastword-core", "anyhow", Err("lastword-core must not depend on anyhow")),
-            ("lastword-new", "serde", Err("lastword-new has no place yet: add it to xtask/src/gates/direction.rs")),
+            ("lastword-core", "anyhow", Err("core must not depend on anyhow")),
+            ("lastword-new", "serde", Err("new has no place yet: add it to xtask/src/gates/direction.rs")),
         ];
         for (name, used, expected) in cases {
             let metadata = json!({"packages": [
                 {"name": "lastword-core"}, {"name": "lastword-driver"}, {"name": "lastword-providers"},
-                {"name": "serde", "source": "registry", "dependencies": [{"name": "anyhow"}]},
+                {"name": "lastword"}, {"name": "serde", "source": "registry", "dependencies": [{"name": "anyhow"}]},
                 {"name": name, "dependencies": [{"name": used}]},
             ]});
             let found = check(&metadata).map_err(|error| error.to_string());
             assert_eq!(found.as_deref().map_err(String::as_str), expected, "{name} on {used}");
+        }
+    }
+
+    #[test]
+    fn a_crate_builds_only_on_those_listed_before_it() {
+        for (at, (name, below)) in BUILDS_ON.iter().enumerate() {
+            assert!(below.iter().all(|below| BUILDS_ON[..at].iter().any(|(key, _)| key == below)), "{name}");
         }
     }
 }

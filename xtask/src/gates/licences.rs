@@ -4,6 +4,8 @@ use anyhow::Result;
 use serde_json::Value;
 use spdx::{Expression, ParseMode};
 
+use super::findings::{none_of, packages};
+
 const ALLOWED: &[&str] = &[
     "0BSD",
     "Apache-2.0",
@@ -21,7 +23,7 @@ const ALLOWED: &[&str] = &[
 ];
 
 pub fn check(metadata: &Value) -> Result<String> {
-    let packages = super::packages(metadata)?;
+    let packages = packages(metadata)?;
     let finding = |package: &Value| {
         let [name, version] = ["name", "version"].map(|key| package[key].as_str().unwrap_or_default());
         match package["license"].as_str() {
@@ -30,7 +32,7 @@ pub fn check(metadata: &Value) -> Result<String> {
             None => Some(format!("{name} {version} names no licence")),
         }
     };
-    super::none_of(&packages.iter().filter_map(finding).collect::<Vec<_>>())?;
+    none_of(&packages.iter().filter_map(finding).collect::<Vec<_>>())?;
     Ok(format!("{} crates", packages.len()))
 }
 

@@ -1,19 +1,23 @@
 //! The release gates. Each runs alone, and a run of several goes on past a failure and ends with a table.
 
+mod circles;
 mod direction;
+mod findings;
 mod licences;
 mod requirements;
+mod size;
+mod sources;
 mod summary;
 
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use serde_json::Value;
 
-use crate::setup;
-use crate::shell::{cargo, npm, output, root, run};
+use crate::shell::{cargo, npm, output, root, run, tests};
+use crate::{setup, test};
 use summary::{Outcome, Row};
 
 /// In the order in which they run: the quick ones first.
@@ -23,6 +27,10 @@ pub enum Gate {
     Format,
     /// The crates depend on each other in one direction
     Direction,
+    /// No files of a crate import each other in a circle
+    Circles,
+    /// No crate holds over a fifth of the source
+    Size,
     /// Every crate has a licence that we can ship under
     Licences,
     /// ESLint, and the page script's types
@@ -45,9 +53,10 @@ pub const LINTS: [Gate; 4] = [Gate::Format, Gate::Javascript, Gate::Clippy, Gate
 
 impl Gate {
     fn check(self) -> Result<Outcome> {
-        let shared = root().join("../shared");
+        // A clone can have an unrelated folder of that name beside it.
+        let requirements = root().join("../shared/requirements.md");
         let is_ci = std::env::var("CI").is_ok_and(|value| value == "true");
-        if matches!(self, Self::Rules | Self::Requirements) && !shared.is_dir() {
+        if matches!(self, Self::Rules | Self::Requirements) && !requirements.is_file() {
             return without_shared(is_ci);
         }
         let note = match self {
@@ -56,6 +65,8 @@ impl Gate {
                 tool(&mut cargo(&["fmt", "--all", "--check"]))?
             }
             Self::Direction => direction::check(&metadata()?)?,
+            Self::Circles => circles::check(&sources::read(root())?)?,
+            Self::Size => size::check(&sources::read(root())?)?,
             Self::Licences => licences::check(&metadata()?)?,
             Self::Javascript => {
                 setup::install(&setup::TESTS[..2])?;
@@ -67,34 +78,26 @@ impl Gate {
                 let mut clippy = cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--keep-going"]);
                 tool(clippy.args(["--", "-D", "warnings"]))?
             }
-            Self::Rustdoc => tool(
-                cargo(&["doc", "--locked", "--workspace", "--no-deps", "--keep-going"])
-                    .env("RUSTDOCFLAGS", "-D warnings"),
-            )?,
-            Self::Rules => gate_tests(&["--lib"], "rules::coverage::")?,
+            Self::Rustdoc => {
+                let mut doc = cargo(&["doc", "--locked", "--workspace", "--no-deps", "--keep-going"]);
+                tool(doc.env("RUSTDOCFLAGS", "-D warnings"))?
+            }
+            Self::Rules => gate_tests("--lib", "rules::coverage::")?,
             Self::Requirements if !cfg!(target_os = "linux") => {
                 return Ok(Outcome::Skipped("the end-to-end tests are built on Linux only".into()));
             }
             Self::Requirements => {
-                let page = std::fs::read_to_string(shared.join("requirements.md"));
-                let list = |more| output(test(&["--tests"]).args(["--list", "--format=terse"]).args(more));
-                requirements::check(
-                    &page.context("../shared/requirements.md")?,
-                    &list(None)?,
-                    &list(Some("--ignored"))?,
-                )?
+                let page = std::fs::read_to_string(requirements).context("../shared/requirements.md")?;
+                let list = |more| output(tests(&["--quiet", "--tests"]).args(["--list", "--format=terse"]).args(more));
+                requirements::check(&page, &list(None)?, &list(Some("--ignored"))?)?
             }
-            Self::Docs => gate_tests(&["--test", "library"], "docs::")?,
+            Self::Docs => gate_tests("--test=library", "docs::")?,
             Self::Tests => {
-                crate::test(&[])?;
-                if shared.is_dir() { String::new() } else { "without the tests that need ../shared".into() }
+                test::all(&[])?;
+                if requirements.is_file() { String::new() } else { "without the tests that need ../shared".into() }
             }
         };
         Ok(Outcome::Passed(note))
-    }
-
-    fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
     }
 }
 
@@ -107,7 +110,7 @@ pub fn run_all(gates: &[Gate], skip: &[Gate]) -> Result<()> {
 
 fn outcomes(gates: &[Gate], skip: &[Gate], check: impl Fn(Gate) -> Result<Outcome>) -> Vec<Row> {
     let row = |&gate: &Gate| {
-        let (name, started) = (gate.name(), Instant::now());
+        let (name, started) = (format!("{gate:?}").to_lowercase(), Instant::now());
         let outcome = if skip.contains(&gate) {
             Outcome::Skipped("by --skip".into())
         } else {
@@ -136,39 +139,18 @@ fn metadata() -> Result<Value> {
     Ok(serde_json::from_str(&output(&mut cargo(&["metadata", "--locked", "--format-version=1"]))?)?)
 }
 
-/// Always the whole workspace: other packages would mean other features, and a second build of everything.
-fn test(targets: &[&str]) -> Command {
-    let mut command = cargo(&["test", "--quiet", "--locked", "--workspace"]);
-    command.args(targets).arg("--");
-    command
-}
-
 /// Runs a gate that needs the product's own code, and so is written as a module of tests.
-fn gate_tests(targets: &[&str], module: &str) -> Result<String> {
+fn gate_tests(target: &str, module: &str) -> Result<String> {
+    let mut command = tests(&["--quiet", target]);
     // Their findings go to stderr, and the test runner's own words to stdout.
-    let summary = output(test(targets).args([module, "--include-ignored", "--nocapture"]).env("RUST_BACKTRACE", "0"))?;
+    let summary = output(command.args([module, "--include-ignored", "--nocapture"]).env("RUST_BACKTRACE", "0"))?;
     ensure!(ran_a_test(&summary), "there are no tests in {module}");
     Ok(String::new())
 }
 
 /// A filter that matches nothing is a success to the test runner.
 fn ran_a_test(summary: &str) -> bool {
-    summary
-        .lines()
-        .filter_map(|line| line.strip_prefix("test result: ok. "))
-        .any(|counts| !counts.starts_with("0 passed"))
-}
-
-/// Fails with every finding, if there is one.
-fn none_of(findings: &[String]) -> Result<()> {
-    match findings {
-        [] => Ok(()),
-        _ => bail!("{}", findings.join("\n")),
-    }
-}
-
-fn packages(metadata: &Value) -> Result<&Vec<Value>> {
-    metadata["packages"].as_array().filter(|list| !list.is_empty()).context("`cargo metadata` lists no packages")
+    summary.lines().any(|line| line.starts_with("test result: ok. ") && !line.contains(" 0 passed"))
 }
 
 #[cfg(test)]
@@ -179,7 +161,7 @@ mod tests {
     fn every_gate_runs_after_one_has_failed_and_the_run_fails() {
         let gates = [Gate::Format, Gate::Clippy, Gate::Tests];
         let rows = outcomes(&gates, &[Gate::Tests], |gate| match gate {
-            Gate::Format => bail!("a.rs\nb.rs"),
+            Gate::Format => anyhow::bail!("a.rs\nb.rs"),
             Gate::Clippy => Ok(Outcome::Passed("3 crates".into())),
             _ => panic!("a skipped gate ran"),
         });

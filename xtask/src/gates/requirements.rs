@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 
+use super::findings::none_of;
+
 /// A section's letter and a row's number.
 type Id = (char, u32);
 
@@ -26,7 +28,7 @@ pub fn check(page: &str, listed: &str, ignored: &str) -> Result<String> {
     findings.extend(rows.difference(&tested).map(|(letter, number)| {
         format!("{letter}{number} has no test: none begins with {}{number}_", letter.to_ascii_lowercase())
     }));
-    super::none_of(&findings)?;
+    none_of(&findings)?;
     Ok(format!("{} rows", rows.len()))
 }
 

@@ -4,7 +4,8 @@ use lastword_base::Problem;
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::{Cells, Column, Mistake, Sheet, trimmed};
+use super::sheet::{Cells, Column, Sheet, trimmed};
+use crate::refusal::Mistake;
 
 /// A row's fields in order. A map would keep only the last of two with one name.
 struct Fields(Vec<(String, Value)>);

@@ -3,7 +3,7 @@
 
 use lastword_base::Problem;
 
-use super::{Cells, Column, Sheet, trimmed};
+use super::sheet::{Cells, Column, Sheet, trimmed};
 
 /// What people write above a list.
 const HEADINGS: [&str; 8] = ["prompt", "prompts", "question", "questions", "query", "queries", "text", "input"];
@@ -87,11 +87,10 @@ pub(super) fn is_decoration(text: &str) -> bool {
 
 /// Whether a long sentence was wrapped between these lines.
 fn runs_on(above: &str, line: &str) -> bool {
+    let word = line.split_whitespace().next().unwrap_or_default();
     above.len() >= 60
         && above.starts_with(char::is_uppercase)
         && above.ends_with(|c: char| c.is_alphanumeric() || c == ',')
-        && line
-            .split_whitespace()
-            .next()
-            .is_some_and(|word| word.starts_with(char::is_lowercase) && !word.contains(char::is_uppercase))
+        && word.starts_with(char::is_lowercase)
+        && !word.contains(char::is_uppercase)
 }

@@ -1,9 +1,10 @@
-//! CSV, TSV and Markdown tables. The header says which separator is in use, and whatever stands above it is a title.
+//! CSV, TSV and Markdown tables. The header says which separator is in use, and whatever is above it is a title.
 
 use lastword_base::Problem;
 
 use super::lines::is_decoration;
-use super::{Cells, Column, Mistake, Sheet, is_blank, trimmed};
+use super::sheet::{Cells, Column, Sheet, is_blank, trimmed};
+use crate::refusal::Mistake;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 
@@ -95,17 +96,11 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) -> Result<(), Problem> {
             let is_header = record.iter().any(|cell| Column::named(cell) == Some(Column::Prompt))
                 && (Column::named(&cells.prompt).is_some() || record.iter().filter_map(Column::named).count() > 1);
             if is_header {
-                sheet.add(Err(Mistake::new(
-                    row,
-                    "",
-                    "this is a header with other columns than the first; make them alike",
-                )))?;
+                let why = "this is a header with other columns than the first; make them alike";
+                sheet.add(Err(Mistake::new(row, "", why)))?;
             } else if is_decoration(&cells.prompt) {
-                sheet.add(Err(Mistake::new(
-                    row,
-                    "prompt",
-                    "this is a rule or a fence, not a prompt; remove the row",
-                )))?;
+                let why = "this is a rule or a fence, not a prompt; remove the row";
+                sheet.add(Err(Mistake::new(row, "prompt", why)))?;
             } else if titles.is_empty() || !titles.contains(&title_of(&line(), separator)) {
                 sheet.add(Ok(cells))?;
             }
@@ -129,10 +124,8 @@ fn from_markdown(text: &str, first: usize) -> (String, Option<Mistake>) {
     let mut table = String::with_capacity(text.len());
     for (line, row) in text.lines().map(trimmed).zip(first..) {
         if !line.is_empty() && !line.contains('|') {
-            return (
-                table,
-                Some(Mistake::new(row, "", "the table has ended, and this line is no row of it; remove it")),
-            );
+            let why = "the table has ended, and this line is no row of it; remove it";
+            return (table, Some(Mistake::new(row, "", why)));
         }
         let line = if is_rule(line) { String::new() } else { line.replace("\\|", &NO_SEPARATOR.to_string()) };
         let cells = line.strip_prefix('|').unwrap_or(&line).split('|');

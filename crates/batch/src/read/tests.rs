@@ -1,9 +1,10 @@
 use proptest::prelude::*;
 
+use super::sheet::MOST_ROWS;
 use super::*;
 
 fn read(name: &str, text: &str) -> Result<Sheet, Problem> {
-    Sheet::read(text, Format::of(Path::new(name), text))
+    Format::of(Path::new(name), text).read(text)
 }
 
 #[test]
@@ -95,7 +96,7 @@ fn what_is_not_plainly_a_list_is_refused_unless_it_is_called_one() {
     for (name, text, why) in files {
         let message = read(name, text).unwrap_err().message;
         assert!(message.contains(why) && message.contains("--format text"), "{text}: {message}");
-        assert!(!Sheet::read(text, Format::Lines).unwrap().rows.is_empty());
+        assert!(!Format::Lines.read(text).unwrap().rows.is_empty());
     }
 }
 

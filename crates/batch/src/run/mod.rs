@@ -1,7 +1,7 @@
 //! Works through a batch's rows, a few of each vendor at a time.
 
-mod backend;
-mod row;
+mod event;
+mod job;
 mod schedule;
 
 use std::collections::HashMap;
@@ -11,61 +11,28 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use jiff::Timestamp;
 use lastword_base::Problem;
-use lastword_core::report::{ErrorReport, Report, Sent, Status};
-use lastword_engine::{Engine, Wait};
+use lastword_core::report::{Report, Sent, Status};
+use lastword_engine::Engine;
 use serde::Serialize;
 use tokio::time::Instant;
 
-use super::folder::{CSV, Folder, JSON_LINES};
-use super::resume::{Resumed, resume};
-use crate::{Batch, Refusal, Row, RowResult, panel};
-pub(super) use backend::BatchBackend;
-use row::Job;
+use crate::backend::BatchBackend;
+use crate::check::Batch;
+use crate::folder::{CSV, Folder, JSON_LINES};
+use crate::panel;
+use crate::refusal::Refusal;
+use crate::results::RowResult;
+use crate::resume::{Resumed, resume};
+use crate::row::Row;
+use event::Notify;
+pub use event::{BatchEvent, Tally};
+use job::Job;
+pub use job::Options;
 use schedule::{Schedule, Stage};
 
 /// The least time between two writings of the tables.
 const TABLE_GAP: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Sends a failed row once more, if another look finds no answer to it.
-    pub retry_failed: bool,
-    /// Its timeout is for the whole run, and each row has an output folder of its own.
-    pub wait: Wait,
-}
-
-/// Something worth telling the user while a batch runs.
-pub enum News<'a> {
-    Tally(Tally),
-    /// Comes once for every row: as it ends, or with `now: false` when the run does.
-    Row {
-        result: &'a RowResult,
-        now: bool,
-    },
-    /// Why a row waits for its turn in the engine.
-    Queued(&'a str),
-    /// The model that a row is about to be sent to.
-    Model {
-        vendor: &'a str,
-        model: &'a str,
-    },
-    /// No further row of this vendor starts. Without `until`, the batch does not wait for that to change.
-    Paused {
-        vendor: &'a str,
-        error: &'a ErrorReport,
-        until: Option<Timestamp>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Tally {
-    pub done: usize,
-    pub running: usize,
-    pub waiting: usize,
-    pub failed: usize,
-}
 
 /// How a run ended.
 #[derive(Clone, Debug, Serialize)]
@@ -91,10 +58,8 @@ pub struct Run<'a> {
     pub warnings: Vec<String>,
 }
 
-type Tell<'t> = &'t (dyn Fn(News<'_>) + Send + Sync);
-
 impl<'a> Run<'a> {
-    /// Takes the folder and finds out where each row stands. Nothing is sent.
+    /// Takes the folder and finds out each row's state. Nothing is sent.
     pub fn open(engine: &'a Engine, batch: &'a Batch, folder: &Path, options: Options) -> Result<Self, Refusal> {
         Self::at(engine, &batch.rows, folder, options)
     }
@@ -107,8 +72,8 @@ impl<'a> Run<'a> {
     ) -> Result<Self, Refusal> {
         let folder = Folder::open(folder)?;
         let Resumed { rows: known, left_out, usual_models } = resume(backend, &folder, rows, options.retry_failed)?;
-        let (names, standings): (Vec<_>, Vec<_>) = known.into_iter().unzip();
-        let schedule = Schedule::new(rows, &standings, options.retry_failed);
+        let (names, states): (Vec<_>, Vec<_>) = known.into_iter().unzip();
+        let schedule = Schedule::new(rows, &states, options.retry_failed);
         let warning =
             format!("rows-left-out: {left_out} sent earlier are no longer in the file, and so not in the tables");
         let warnings = (left_out > 0).then_some(warning).into_iter().collect();
@@ -120,44 +85,44 @@ impl<'a> Run<'a> {
         Ok(Self { job: Job { backend, rows, names, folder, options, usual_models: models }, schedule, warnings })
     }
 
-    /// Ends when every row has, or is held up by something that the batch does not wait for. Dropping it is as safe as
+    /// Ends when every row has, or is paused by something that the batch does not wait for. Dropping it is as safe as
     /// killing the process. An error is one of the output folder.
-    pub async fn work(&mut self, tell: Tell<'_>) -> Result<(), Problem> {
+    pub async fn work(&mut self, notify: Notify<'_>) -> Result<(), Problem> {
         let Self { job, schedule, .. } = self;
         let (job, (signal, mut signals)) = (&*job, tokio::sync::mpsc::unbounded_channel());
         schedule.deadline = job.options.wait.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let (mut flying, mut told) = (FuturesUnordered::new(), None);
+        let (mut active, mut told) = (FuturesUnordered::new(), None);
         let (mut tables_stale, mut tables_due) = (true, Instant::now());
         loop {
             while let Some((at, permissions)) = schedule.next(job, Instant::now()) {
                 let signal = signal.clone();
                 let running = move |asked| signal.send((at, asked)).unwrap_or_default();
-                flying.push(async move { (at, job.try_row(at, permissions, running, tell).await) });
+                active.push(async move { (at, job.try_row(at, permissions, running, notify).await) });
             }
             if told.replace(schedule.tally) != Some(schedule.tally) {
-                tell(News::Tally(schedule.tally));
+                notify(BatchEvent::Tally(schedule.tally));
             }
             let now = Instant::now();
-            if flying.is_empty() && !schedule.pauses().any(|hold| hold.awaited) {
+            if active.is_empty() && !schedule.pauses().any(|pause| pause.awaited) {
                 return Ok(());
             }
-            let wake =
-                schedule.pauses().filter_map(|hold| hold.until).filter(|until| flying.is_empty() || *until > now).min();
+            let is_ahead = |until: &Instant| active.is_empty() || *until > now;
+            let wake = schedule.pauses().filter_map(|pause| pause.until).filter(is_ahead).min();
             tokio::select! {
                 biased;
-                Some((at, asked)) = signals.recv() => schedule.runs(job, at, asked),
-                Some((at, tried)) = flying.next() => {
+                Some((at, asked)) = signals.recv() => schedule.mark_running(job, at, asked),
+                Some((at, tried)) = active.next() => {
                     while let Ok((at, asked)) = signals.try_recv() {
-                        schedule.runs(job, at, asked);
+                        schedule.mark_running(job, at, asked);
                     }
-                    schedule.land(job, at, tried?, tell)?;
+                    schedule.end_try(job, at, tried?, notify)?;
                     tables_stale = true;
                 }
                 () = sleep_until(wake) => {}
                 () = sleep_until(tables_stale.then_some(tables_due)) => {
                     let began = Instant::now();
                     // A table that is open elsewhere is no reason to stop. The last writing reports what fails.
-                    let _ = schedule.write_tables(job);
+                    let _ = schedule.write_tables(job).inspect_err(|error| tracing::info!(%error, "tables not written"));
                     // However long the tables get, they take a twentieth of the time at most.
                     (tables_stale, tables_due) = (false, Instant::now() + TABLE_GAP.max(began.elapsed() * 20));
                 }
@@ -165,27 +130,27 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Notes what became of any rows in flight, tells of the rows not yet told, and writes the tables.
-    pub fn finish(&mut self, tell: Tell<'_>) -> Result<Summary, Problem> {
+    /// Notes what became of any active rows, tells of the rows not yet told, and writes the tables.
+    pub fn finish(&mut self, notify: Notify<'_>) -> Result<Summary, Problem> {
         let Self { job, schedule, .. } = self;
         let (mut statuses, mut tally, mut spent) = (Vec::new(), Tally::default(), 0);
         for at in 0..job.rows.len() {
-            if matches!(schedule.places[at].stage, Stage::Starting | Stage::Running) {
-                schedule.set(at, if job.catch_up(at)? { Stage::InLine } else { Stage::Left });
+            if matches!(schedule.rows[at].stage, Stage::Starting | Stage::Running) {
+                schedule.set(at, if job.catch_up(at)? { Stage::Queued } else { Stage::Unfinished });
             }
-            let (result, place) = (schedule.result(job, at)?, &schedule.places[at]);
+            let (result, progress) = (schedule.result(job, at)?, &schedule.rows[at]);
             let Report { status, sent, .. } = result.report;
             let stage = match status {
                 Status::Complete => Stage::Done,
-                Status::Polling if sent != Sent::No => Stage::Left,
-                _ if sent == Sent::No && place.stage != Stage::Failed => Stage::InLine,
+                Status::Polling if sent != Sent::No => Stage::Unfinished,
+                _ if sent == Sent::No && progress.stage != Stage::Failed => Stage::Queued,
                 _ => Stage::Failed,
             };
             *tally.of(stage) += 1;
             spent += usize::from(stage == Stage::Failed && sent != Sent::No);
             statuses.push(status);
-            if !place.told {
-                tell(News::Row { result: &result, now: false });
+            if !progress.told {
+                notify(BatchEvent::Row { result: &result, now: false });
             }
         }
         schedule.write_tables(job)?;
@@ -198,7 +163,7 @@ impl<'a> Run<'a> {
         [CSV, JSON_LINES].map(|table| folder.join(table))
     }
 
-    /// Every row as it stands, in the file's order.
+    /// Every row as it is now, in the file's order.
     pub fn results(&self) -> impl Iterator<Item = Result<RowResult, Problem>> {
         (0..self.job.rows.len()).map(|at| self.schedule.result(&self.job, at))
     }

@@ -1,4 +1,4 @@
-//! Where each row of a run stands, and which goes next.
+//! How far each row of a run has got, and which goes next.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -8,12 +8,13 @@ use lastword_base::{Code, Problem};
 use lastword_core::report::{ErrorReport, Report, Sent, Status};
 use tokio::time::Instant;
 
-use super::row::{Job, Permissions, Tried, queued};
-use super::{News, Tally, Tell};
+use super::event::{BatchEvent, Notify, Tally};
+use super::job::{Job, Permissions, Tried, queued};
 use crate::folder::{CSV, JSON_LINES};
-use crate::resume::Standing;
-use crate::vendor_schedule::{Hold, Setback, VendorSchedule};
-use crate::{Row, RowResult, results};
+use crate::results::{self, RowResult};
+use crate::resume::RowState;
+use crate::row::Row;
+use crate::vendor_schedule::{Pause, PauseReason, VendorSchedule};
 
 /// How many outages one row may meet before it counts as their cause.
 const MOST_OUTAGES: u32 = 5;
@@ -21,19 +22,21 @@ const MOST_OUTAGES: u32 = 5;
 /// How often the site may say that it lacks a model or a mode before the other rows that want it are not tried.
 const MOST_MISSES: u32 = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Stage {
-    InLine,
-    /// In flight, and not yet taken by the site.
+    #[default]
+    Queued,
+    /// Active, and not yet taken by the site.
     Starting,
     Running,
     /// Still running when its wait ran out.
-    Left,
+    Unfinished,
     Done,
     Failed,
 }
 
-pub(super) struct Place {
+#[derive(Default)]
+pub(super) struct RowProgress {
     pub stage: Stage,
     /// It may have been sent.
     begun: bool,
@@ -41,16 +44,16 @@ pub(super) struct Place {
     outages: u32,
     pub told: bool,
     /// Why it was not even tried.
-    spared: Option<Box<Problem>>,
+    skipped: Option<Box<Problem>>,
 }
 
 #[derive(Default)]
 pub(super) struct Schedule<'a> {
-    pub places: Vec<Place>,
+    pub rows: Vec<RowProgress>,
     pub tally: Tally,
     /// After it, rows are only looked at.
     pub deadline: Option<Instant>,
-    vendor_schedules: BTreeMap<&'a str, VendorSchedule>,
+    vendors: BTreeMap<&'a str, VendorSchedule>,
     /// By settings: how often in a row the site has lacked them, and what it last said.
     misses: HashMap<String, (u32, Problem)>,
 }
@@ -58,8 +61,8 @@ pub(super) struct Schedule<'a> {
 impl Tally {
     pub(super) fn of(&mut self, stage: Stage) -> &mut usize {
         match stage {
-            Stage::InLine | Stage::Starting => &mut self.waiting,
-            Stage::Running | Stage::Left => &mut self.running,
+            Stage::Queued | Stage::Starting => &mut self.waiting,
+            Stage::Running | Stage::Unfinished => &mut self.running,
             Stage::Done => &mut self.done,
             Stage::Failed => &mut self.failed,
         }
@@ -67,74 +70,63 @@ impl Tally {
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(rows: &'a [Row], standings: &[Standing], retry_failed: bool) -> Self {
+    pub fn new(rows: &'a [Row], states: &[RowState], retry_failed: bool) -> Self {
         let mut schedule = Self::default();
-        for standing in standings {
-            let stage = match standing {
-                Standing::Done => Stage::Done,
-                Standing::Failed if !retry_failed => Stage::Failed,
-                _ => Stage::InLine,
+        for state in states {
+            let stage = match state {
+                RowState::Done => Stage::Done,
+                RowState::Failed if !retry_failed => Stage::Failed,
+                _ => Stage::Queued,
             };
-            let begun = *standing != Standing::Unsent;
-            schedule.places.push(Place {
-                stage,
-                begun,
-                send_again: retry_failed,
-                outages: 0,
-                told: false,
-                spared: None,
-            });
+            let begun = *state != RowState::Unsent;
+            schedule.rows.push(RowProgress { stage, begun, send_again: retry_failed, ..RowProgress::default() });
             *schedule.tally.of(stage) += 1;
         }
-        // Rows that are running come first, because they hold the vendor's places.
-        let mut line: Vec<usize> = (0..rows.len()).filter(|at| schedule.places[*at].stage == Stage::InLine).collect();
-        line.sort_by_key(|at| standings[*at]);
-        line.into_iter().for_each(|at| schedule.vendor_schedule(&rows[at]).line.push_back(at));
+        // Rows that are running come first, because they count against the vendor's limit.
+        let mut queue: Vec<usize> = (0..rows.len()).filter(|at| schedule.rows[*at].stage == Stage::Queued).collect();
+        queue.sort_by_key(|at| states[*at]);
+        queue.into_iter().for_each(|at| schedule.vendor(&rows[at]).queue.push_back(at));
         schedule
     }
 
-    fn vendor_schedule(&mut self, row: &'a Row) -> &mut VendorSchedule {
-        self.vendor_schedules.entry(&row.vendor).or_default()
+    fn vendor(&mut self, row: &'a Row) -> &mut VendorSchedule {
+        self.vendors.entry(&row.vendor).or_default()
     }
 
     pub fn set(&mut self, at: usize, stage: Stage) {
-        *self.tally.of(std::mem::replace(&mut self.places[at].stage, stage)) -= 1;
+        *self.tally.of(std::mem::replace(&mut self.rows[at].stage, stage)) -= 1;
         *self.tally.of(stage) += 1;
     }
 
-    /// The holds that keep rows in line, and end before the run must.
-    pub fn pauses(&self) -> impl Iterator<Item = &Hold> {
-        let in_time = |hold: &&Hold| self.is_in_time(hold);
-        self.vendor_schedules
-            .values()
-            .filter(|vendor_schedule| !vendor_schedule.line.is_empty())
-            .filter_map(|vendor_schedule| vendor_schedule.hold.as_ref())
-            .filter(in_time)
+    /// The pauses that keep rows queued, and end before the run must.
+    pub fn pauses(&self) -> impl Iterator<Item = &Pause> {
+        let waiting = self.vendors.values().filter(|vendor| !vendor.queue.is_empty());
+        waiting.filter_map(|vendor| vendor.pause.as_ref()).filter(|pause| self.is_in_time(pause))
     }
 
-    fn is_in_time(&self, hold: &Hold) -> bool {
-        hold.lifts.is_some_and(|lifts| self.deadline.is_none_or(|deadline| lifts < deadline))
+    fn is_in_time(&self, pause: &Pause) -> bool {
+        pause.ends.is_some_and(|ends| self.deadline.is_none_or(|deadline| ends < deadline))
     }
 
-    /// Takes a row that may start now out of its line.
+    /// Takes a row that may start now out of its queue.
     pub fn next(&mut self, job: &Job<'a>, now: Instant) -> Option<(usize, Permissions)> {
         let timeout = self.deadline.map(|deadline| deadline.saturating_duration_since(now));
         let send = timeout.is_none_or(|left| !left.is_zero());
         loop {
-            let has_room = |(vendor, vendor_schedule): &(&&str, &mut VendorSchedule)| {
-                !vendor_schedule.line.is_empty() && vendor_schedule.has_room(job.backend.chats_at_once(vendor), now)
+            let may_start = |(name, vendor): &(&&str, &mut VendorSchedule)| {
+                !vendor.queue.is_empty() && vendor.may_start(job.backend.chats_at_once(name), now)
             };
-            let (_, vendor_schedule) = self.vendor_schedules.iter_mut().find(has_room)?;
-            let at = vendor_schedule.line.pop_front()?;
-            let place = &mut self.places[at];
+            let (_, vendor) = self.vendors.iter_mut().find(may_start)?;
+            let at = vendor.queue.pop_front()?;
+            let progress = &mut self.rows[at];
             let missed = self.misses.get(&wanted(&job.rows[at])).filter(|(count, _)| *count >= MOST_MISSES);
-            if let (Some((_, problem)), false) = (missed, place.begun) {
-                place.spared = Some(Box::new(problem.clone()));
+            if let (Some((_, problem)), false) = (missed, progress.begun) {
+                tracing::info!(row = job.rows[at].number, "not tried, since the site lacks its model or mode");
+                progress.skipped = Some(Box::new(problem.clone()));
                 self.set(at, Stage::Failed);
-            } else if send || place.begun {
-                let permissions = Permissions { send, send_again: place.send_again, timeout };
-                (vendor_schedule.flying, vendor_schedule.starting) =
-                    (vendor_schedule.flying + 1, vendor_schedule.starting + 1);
+            } else if send || progress.begun {
+                let permissions = Permissions { send, send_again: progress.send_again, timeout };
+                (vendor.active, vendor.starting) = (vendor.active + 1, vendor.starting + 1);
                 self.set(at, Stage::Starting);
                 return Some((at, permissions));
             }
@@ -142,33 +134,28 @@ impl<'a> Schedule<'a> {
     }
 
     /// The site is at work on this row.
-    pub fn runs(&mut self, job: &Job<'a>, at: usize, asked: bool) {
-        if self.places[at].stage == Stage::Starting {
+    pub fn mark_running(&mut self, job: &Job<'a>, at: usize, asked: bool) {
+        if self.rows[at].stage == Stage::Starting {
             self.set(at, Stage::Running);
-            let vendor_schedule = self.vendor_schedule(&job.rows[at]);
-            vendor_schedule.starting -= 1;
+            let vendor = self.vendor(&job.rows[at]);
+            vendor.starting -= 1;
             if asked {
-                vendor_schedule.took_a_prompt(Instant::now());
+                vendor.note_accepted(Instant::now());
             }
         }
     }
 
-    /// Ends a row that has come back, or puts it in line again.
-    pub fn land(
-        &mut self,
-        job: &Job<'a>,
-        at: usize,
-        Tried { report, asked }: Tried,
-        tell: Tell<'_>,
-    ) -> Result<(), Problem> {
+    /// Ends a row after a try, or queues it again.
+    pub fn end_try(&mut self, job: &Job<'a>, at: usize, tried: Tried, notify: Notify<'_>) -> Result<(), Problem> {
+        let Tried { report, asked } = tried;
         let (row, now) = (&job.rows[at], Instant::now());
-        self.runs(job, at, asked && report.status == Status::Complete);
-        let place = &mut self.places[at];
-        let mut setback = Setback::of(&report);
-        place.begun = report.sent != Sent::No;
-        place.send_again &= !asked;
-        place.outages += u32::from(setback == Some(Setback::Outage));
-        setback.take_if(|_| place.outages >= MOST_OUTAGES || self.deadline.is_some_and(|deadline| now >= deadline));
+        self.mark_running(job, at, asked && report.status == Status::Complete);
+        let progress = &mut self.rows[at];
+        let mut reason = PauseReason::of(&report);
+        progress.begun = report.sent != Sent::No;
+        progress.send_again &= !asked;
+        progress.outages += u32::from(reason == Some(PauseReason::Outage));
+        reason.take_if(|_| progress.outages >= MOST_OUTAGES || self.deadline.is_some_and(|deadline| now >= deadline));
 
         let problem = report.error.as_ref().map(problem_of);
         match problem.clone().filter(|problem| matches!(problem.code, Code::ModelMismatch | Code::ModeUnavailable)) {
@@ -179,51 +166,52 @@ impl<'a> Schedule<'a> {
             None if asked && report.sent != Sent::No => drop(self.misses.remove(&wanted(row))),
             None => {}
         }
-        let vendor_schedule = self.vendor_schedule(row);
-        vendor_schedule.flying -= 1;
-        let held = match setback.zip(problem) {
-            Some((setback, problem)) => {
+        let vendor = self.vendor(row);
+        vendor.active -= 1;
+        let paused = match reason.zip(problem) {
+            Some((reason, problem)) => {
                 // A row that causes the outage, or whose model alone is capped, must not keep the others behind it.
-                if setback == Setback::Outage || problem.code == Code::Quota {
-                    vendor_schedule.line.push_back(at)
+                if reason == PauseReason::Outage || problem.code == Code::Quota {
+                    vendor.queue.push_back(at)
                 } else {
-                    vendor_schedule.line.push_front(at)
+                    vendor.queue.push_front(at)
                 }
-                vendor_schedule.set_back(setback, problem, now, Timestamp::now())
+                vendor.pause_for(reason, problem, now, Timestamp::now())
             }
-            None => asked && report.sent != Sent::No && vendor_schedule.spent(&report),
+            None => asked && report.sent != Sent::No && vendor.spent(&report),
         };
-        if let Some(hold) = vendor_schedule.hold.clone().filter(|_| held && !vendor_schedule.line.is_empty())
-            && let Some(error) = &Report::on(&row.vendor, hold.problem.clone()).error
+        if let Some(pause) = vendor.pause.clone().filter(|_| paused && !vendor.queue.is_empty())
+            && let Some(error) = &Report::on(&row.vendor, pause.problem.clone()).error
         {
-            let until = hold.lifts.filter(|_| hold.awaited && self.is_in_time(&hold));
+            let until = pause.ends.filter(|_| pause.awaited && self.is_in_time(&pause));
             let until = until.and_then(|until| Timestamp::now().checked_add(until - now).ok());
-            tell(News::Paused { vendor: &row.vendor, error, until });
+            notify(BatchEvent::Paused { vendor: &row.vendor, error, until });
         }
         let stage = match (report.status, report.sent) {
-            _ if setback.is_some() => Stage::InLine,
+            _ if reason.is_some() => Stage::Queued,
             (Status::Complete, _) => Stage::Done,
-            (Status::Polling | Status::Blocked, Sent::No) => Stage::InLine,
-            (Status::Polling, _) => Stage::Left,
+            (Status::Polling | Status::Blocked, Sent::No) => Stage::Queued,
+            (Status::Polling, _) => Stage::Unfinished,
             _ => Stage::Failed,
         };
+        let error = report.error.as_ref().map(|error| error.error_code.as_str());
+        tracing::debug!(row = row.number, session = report.session_id, asked, sent = %report.sent, error, ?stage, "tried");
         self.set(at, stage);
         if matches!(stage, Stage::Done | Stage::Failed) {
-            self.places[at].told = true;
-            tell(News::Row { result: &self.result(job, at)?, now: true });
+            self.rows[at].told = true;
+            notify(BatchEvent::Row { result: &self.result(job, at)?, now: true });
         }
         Ok(())
     }
 
     pub fn result(&self, job: &Job<'_>, at: usize) -> Result<RowResult, Problem> {
-        let (row, place) = (&job.rows[at], &self.places[at]);
-        let hold =
-            self.vendor_schedules.get(row.vendor.as_str()).and_then(|vendor_schedule| vendor_schedule.hold.as_ref());
-        let waiting = match (place.spared.as_deref(), place.stage, hold) {
-            (Some(problem), ..) | (None, Stage::InLine, Some(Hold { problem, .. })) => {
+        let (row, progress) = (&job.rows[at], &self.rows[at]);
+        let pause = self.vendors.get(row.vendor.as_str()).and_then(|vendor| vendor.pause.as_ref());
+        let waiting = match (progress.skipped.as_deref(), progress.stage, pause) {
+            (Some(problem), ..) | (None, Stage::Queued, Some(Pause { problem, .. })) => {
                 Some(Report::on(&row.vendor, problem.clone()))
             }
-            (None, Stage::InLine | Stage::Starting | Stage::Running, _) => Some(queued(row)),
+            (None, Stage::Queued | Stage::Starting | Stage::Running, _) => Some(queued(row)),
             _ => None,
         };
         job.result(at, waiting)

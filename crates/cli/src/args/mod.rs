@@ -3,9 +3,8 @@
 mod examples;
 mod tools;
 mod turns;
-pub mod values;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use tools::*;
 pub use turns::*;
@@ -30,11 +29,19 @@ pub struct Cli {
     pub global: Global,
 }
 
+/// The whole command line, with each command's examples.
+pub fn command() -> clap::Command {
+    Cli::command().mut_subcommands(|command| match examples::of(command.get_name()) {
+        Some(examples) => command.after_help(examples),
+        None => command,
+    })
+}
+
 /// Parses the process's arguments.
 pub fn parse() -> Result<Cli, clap::Error> {
-    Cli::try_parse().map_err(|error| {
+    command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|error| {
         // clap counts a variable that is set as a flag that was given, and shows it in the usage as a required one.
-        let as_typed = Cli::command().mut_args(|flag| flag.env(None)).try_get_matches();
+        let as_typed = command().mut_args(|flag| flag.env(None)).try_get_matches();
         as_typed.err().filter(|typed| error.use_stderr() && typed.kind() == error.kind()).unwrap_or(error)
     })
 }
@@ -42,10 +49,10 @@ pub fn parse() -> Result<Cli, clap::Error> {
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Options for all commands")]
 pub struct Global {
-    /// Print the result as JSON on stdout, for failures too
+    /// Print results and failures as JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Use this account, which has its own browser, sign-in, sessions and limits
+    /// Use another account. It has its own browser, sign-in, sessions and limits
     #[arg(long, global = true, env = "LASTWORD_PROFILE", value_name = "NAME")]
     pub profile: Option<String>,
     /// Run the browser on this chromedriver or Selenium Grid
@@ -62,63 +69,56 @@ pub struct Global {
 #[derive(Subcommand)]
 pub enum Command {
     /// Send a prompt and wait for the proven answer
-    #[command(visible_alias = "query", after_help = examples::ASK)]
+    #[command(visible_alias = "query")]
     Ask(Ask),
     /// Send a prompt and print the session id
-    #[command(after_help = examples::SEND)]
     Send(Question),
-    /// Wait for a session's answer; never sends
-    #[command(after_help = examples::POLL)]
+    /// Wait for a session's answer, without sending
     Poll(Poll),
-    /// The same as poll, printing events on the way
-    #[command(after_help = examples::WATCH)]
+    /// Like poll, but print progress events
     Watch(Poll),
-    /// Press Stop, and confirm it
-    #[command(after_help = examples::STOP)]
+    /// Stop a running answer
     Stop(Stop),
-    /// Ask every row of a file, and resume where an earlier run ended
-    #[command(after_help = examples::BATCH)]
+    /// Ask every row of a file. A second run resumes the first
     Batch(Batch),
-    /// Open the browser for you to sign in, then check the result
-    #[command(after_help = examples::LOGIN)]
+    /// Open the browser so that you can sign in
     Login(Vendor),
-    /// List what a site's model picker offers
-    #[command(after_help = examples::MODELS)]
+    /// List a site's models and efforts
     Models(Vendor),
-    /// List, show, adopt or prune sessions
-    #[command(subcommand, after_help = examples::SESSIONS)]
+    /// List, show, adopt, import or prune sessions
+    #[command(subcommand)]
     Sessions(Sessions),
-    /// Show how many chats each vendor has running or in line, and any pause after a limit
-    #[command(after_help = examples::LIMITS)]
-    Limits(Limits),
-    /// Look at or stop the browser
-    #[command(subcommand, after_help = examples::BROWSER)]
+    /// Show each site's running chats, queue and pauses
+    Limits {
+        /// End this site's pause now
+        #[arg(long, value_name = "VENDOR", value_parser = lastword_terminal::values::word)]
+        resume: Option<String>,
+    },
+    /// Check or close the browser
+    #[command(subcommand)]
     Browser(Browser),
-    /// Judge a saved page or a recorded stream and print its last answer, with no browser
-    #[command(after_help = examples::INSPECT)]
+    /// Read the answer in a saved page or stream. It needs no browser
     Inspect(Inspect),
-    /// Save a live page for `inspect` or a bug report, without account details or chat history
-    #[command(after_help = examples::CAPTURE)]
+    /// Save a live page for `inspect`. Account details and the list of chats are left out
     Capture(Capture),
-    /// Ask an offline imitation of the sites, with no account
-    #[command(after_help = examples::DEMO)]
+    /// Try lastword offline, with no account
     Demo(Demo),
-    /// Check the browser, the driver, the store, the sign-in and the site's rules; sends nothing
-    #[command(after_help = examples::DOCTOR)]
+    /// Check the set-up, sign-in and site rules. It sends nothing
     Doctor(Doctor),
     /// List the sites, or add one
-    #[command(subcommand, after_help = examples::SITES)]
+    #[command(subcommand)]
     Sites(Sites),
     /// Print a site's rules, or check your patch of them
-    #[command(subcommand, after_help = examples::RULES)]
-    Rules(Rules),
-    /// Serve the Model Context Protocol, on stdio unless --http is given
-    #[command(after_help = examples::MCP)]
-    Mcp(Mcp),
-    /// Print the script that completes lastword's commands in a shell
-    #[command(after_help = examples::COMPLETIONS)]
-    Completions(Completions),
-    /// agbrowse's command line, for scripts that were written for it
     #[command(subcommand)]
-    WebAi(Box<crate::web_ai::Command>),
+    Rules(Rules),
+    /// Run the MCP server. It uses stdio unless --http is given
+    Mcp(Mcp),
+    /// Print a shell's completion script
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Run agbrowse's commands
+    #[command(subcommand)]
+    WebAi(WebAi),
 }

@@ -4,19 +4,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use clap::builder::TypedValueParser;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use lastword_core::archive::ArchiveMode;
 use lastword_engine::Wait;
+use lastword_terminal::values::{folder, seconds, word};
 
-use super::values::{folder, seconds, word};
-
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Ask {
     #[command(flatten)]
     pub question: Question,
     #[command(flatten)]
     pub saving: Saving,
-    /// Also write an HTML page with the answers side by side, their sources, times and proofs
+    /// Also write the answers as an HTML page. It shows their sources, times and proofs
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
 }
@@ -26,48 +25,48 @@ pub struct Batch {
     /// CSV or TSV with a header, JSON Lines, or text with a prompt per line; - is stdin. The columns are prompt, and
     /// optionally id, vendor, model, effort, file and research
     pub file: PathBuf,
-    /// Where the answers and the results go. Give the same folder again to resume
+    /// Save the answers and results here. Give the same folder again to resume
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
-    #[arg(value_parser = clap::builder::PathBufValueParser::new().try_map(folder))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(folder))]
     pub output_dir: Option<PathBuf>,
-    /// Check every row and list them. No browser is needed, and nothing is written
+    /// Show what would be sent. Every row is checked. No browser is needed, and nothing is written
     #[arg(long)]
     pub dry_run: bool,
-    /// Send failed rows once more, where another look finds no answer
+    /// Send failed rows again if they still have no answer
     #[arg(long)]
     pub retry_failed: bool,
-    /// Also write an HTML page with the answers side by side, their sources, times and proofs
+    /// Also write the answers as an HTML page. It shows their sources, times and proofs
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// For rows that name none: a vendor, all, or a list such as chatgpt:pro,gemini
+    /// The site, all, or a list such as chatgpt:pro,gemini. It is for the rows that name none
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
-    /// For that vendor's rows that name none
+    /// The model, such as pro. It is for that site's rows that name none
     #[arg(long, short)]
     pub model: Option<String>,
-    /// For that vendor's rows that name no effort and no other model
+    /// The thinking level, such as high. It is for that site's rows that name no effort and no other model
     #[arg(long)]
     pub effort: Option<String>,
-    /// How to read the file [default: by its extension, or else its text]
+    /// The file's format. By default its extension or its text decides
     #[arg(long, value_parser = ["csv", "tsv", "jsonl", "text"], ignore_case = true)]
     pub format: Option<String>,
-    /// How long the whole run may take: seconds, or such as 8h. 0 looks once at what is running, and sends nothing
+    /// How long to wait, in seconds or as 90m. It is for the whole run. 0 checks the running rows once, and sends nothing
     #[arg(long, value_name = "TIME", value_parser = seconds, allow_negative_numbers = true)]
     pub timeout: Option<Duration>,
-    /// Steer a row's tab back if it has moved elsewhere
+    /// Bring the tab back if it is on another page
     #[arg(long)]
     pub navigate: bool,
-    /// Archive each chat once its answer is saved: auto, always or never [default: never]
+    /// Archive the chat afterwards: auto, always or never [default: never]
     #[arg(long, value_name = "MODE")]
     pub archive: Option<ArchiveMode>,
-    /// Send a row's prompt or file even if it seems to hold a secret
+    /// Send a prompt or named file that seems to hold a secret
     #[arg(long)]
     pub allow_secrets: bool,
 }
 
 #[derive(Args, Default)]
 pub struct Saving {
-    /// Also write the answer to this file, once it is proven. If this command ends first, the one that gets the answer writes it
+    /// Also write the proven answer to this file. If this command ends first, the one that gets the answer writes it
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }
@@ -77,22 +76,22 @@ pub struct Question {
     /// The prompt. Anything piped in is added after it
     #[arg(value_name = "PROMPT")]
     pub text: Option<String>,
-    /// The prompt; stdin is not read
+    /// The prompt. Stdin is not read
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["text", "prompt_file"])]
     pub prompt: Option<String>,
-    /// Read the prompt from a file; stdin is not read
+    /// Read the prompt from a file. Stdin is not read
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     pub prompt_file: Option<PathBuf>,
-    /// chatgpt (the default), or another site of `lastword sites list`. all, or a list such as chatgpt:pro,gemini, asks side by side
+    /// The site, all, or a list such as chatgpt:pro,gemini. It is chatgpt by default, and `lastword sites list` shows the others
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
-    /// An alias such as pro, or any label of the picker. It is verified, or nothing is sent. It holds for this prompt alone [default: as the session began, or as the site has it]
+    /// The model, such as pro. Any label of the picker works too. If it cannot be selected, nothing is sent. It applies to this prompt only. The default is the session's first model, or the site's choice
     #[arg(long, short)]
     pub model: Option<String>,
-    /// An effort or thinking level, such as high
+    /// The thinking level, such as high
     #[arg(long, alias = "reasoning-effort")]
     pub effort: Option<String>,
-    /// Switch web search on (ChatGPT)
+    /// Turn on web search (ChatGPT)
     #[arg(long)]
     pub web_search: bool,
     /// Ask for a Deep Research report
@@ -101,28 +100,28 @@ pub struct Question {
     /// Upload a file; repeatable
     #[arg(long, short, value_name = "FILE")]
     pub file: Vec<PathBuf>,
-    /// Pack source files; repeatable, and a leading ! excludes
+    /// Add these source files to the prompt; repeatable. A leading ! excludes
     #[arg(long, value_name = "PATH|GLOB")]
     pub context: Vec<String>,
-    /// The budget for --context [default: 196000]
+    /// The token limit for --context [default: 196000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub max_tokens: Option<u64>,
-    /// Send the prompt, or a file that you name outright, even if it seems to hold a secret
+    /// Send a prompt or named file that seems to hold a secret
     #[arg(long)]
     pub allow_secrets: bool,
     /// Show what would be sent. No browser is needed, and nothing is written
     #[arg(long)]
     pub dry_run: bool,
-    /// Ask in this project, custom GPT, Gem or existing chat
+    /// Ask in this project, custom assistant or chat
     #[arg(long, conflicts_with = "session")]
     pub url: Option<String>,
-    /// Ask in a chat that the site does not save. It lives only in its tab
+    /// Use a chat that the site does not save. It is lost with its tab
     #[arg(long, conflicts_with = "session")]
     pub temporary: bool,
-    /// Ask a follow-up in this session
+    /// Use this session. The prompt is a follow-up in its chat
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
-    /// A repeat with the same key joins the first one's turn instead of sending again
+    /// A repeat with this key does not send again. It joins the first one's turn
     #[arg(long, value_name = "KEY")]
     pub idempotency_key: Option<String>,
     #[command(flatten)]
@@ -131,20 +130,20 @@ pub struct Question {
 
 #[derive(Args, Clone, Default)]
 pub struct Waiting {
-    /// How long to wait: seconds, or such as 90m. 0 looks once [default: until the turn ends or its deadline]
+    /// How long to wait, in seconds or as 90m. 0 checks once. By default it waits until the turn ends or its deadline passes
     #[arg(long, value_name = "TIME", value_parser = seconds, allow_negative_numbers = true)]
     pub timeout: Option<Duration>,
-    /// Steer the session's tab back if it has moved elsewhere
+    /// Bring the tab back if it is on another page
     #[arg(long)]
     pub navigate: bool,
-    /// Take the text from the page's Copy button, if it agrees with the page. Your clipboard is not touched
+    /// Take the text from the page's Copy button. It must agree with the page. Your clipboard is not touched
     #[arg(long)]
     pub copy: bool,
-    /// Archive the chat once the answer is saved: auto, always or never [default: never]
+    /// Archive the chat afterwards: auto, always or never [default: never]
     #[arg(long, value_name = "MODE")]
     pub archive: Option<ArchiveMode>,
-    /// Save generated images and files here [default: the turn's folder]
-    #[arg(long, value_name = "DIR", value_parser = clap::builder::PathBufValueParser::new().try_map(folder))]
+    /// Save generated files here. By default they go in the turn's folder
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
     pub output_dir: Option<PathBuf>,
 }
 
@@ -157,12 +156,12 @@ impl From<&Waiting> for Wait {
 
 #[derive(Args)]
 pub struct Target {
-    /// A session id or a unique prefix of one [default: the only active session]
+    /// A session id, or its first characters [default: the only active session]
     id: Option<String>,
-    /// The same as ID
+    /// Use this session. The same as ID
     #[arg(long, value_name = "ID", conflicts_with = "id")]
     session: Option<String>,
-    /// Consider only this vendor's sessions
+    /// The site. Only its sessions are considered
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
 }
@@ -187,7 +186,7 @@ pub struct Poll {
 pub struct Stop {
     #[command(flatten)]
     pub target: Target,
-    /// Steer the session's tab back if it has moved elsewhere
+    /// Bring the tab back if it is on another page
     #[arg(long)]
     pub navigate: bool,
 }

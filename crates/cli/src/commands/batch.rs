@@ -1,76 +1,68 @@
 //! `batch`. Stdout gets the path of each answer, or with `--json` a line for each row and one for the end.
 
 use std::collections::HashSet;
-use std::io::IsTerminal;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use lastword_base::{Destination, Problem, decode};
-use lastword_batch::{Batch, Common, Format, MOST_BYTES, News, Options, Refusal, RowResult, Run, Summary, Tally};
+use lastword_batch::{Batch, BatchEvent, Common, Format, MOST_BYTES, Options, Refusal, RowResult, Run, Summary, Tally};
 use lastword_core::model::ModelChoice;
-use lastword_core::report::{Report, Status};
+use lastword_core::report::{Report, Sent, Status};
 use lastword_engine::html::{self, Card};
 use lastword_engine::{Engine, Wait};
+use lastword_terminal::{
+    INTERRUPTED, Output, advice, advised, inert, json_line, line, note, unless_interrupted, warn, with,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::panel::written;
-use super::put_pickers_back;
-use crate::args;
-use crate::output::{Output, inert, json_line, line, note, with};
-use crate::profile::{advice, advised};
-use crate::signal::INTERRUPTED;
+use crate::files::written;
+use crate::progress::{self, lock};
+use crate::{args, report};
 
 /// How often a log gets the tally.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
 pub async fn run(engine: &Engine, args: &args::Batch, output: Output) -> u8 {
-    attempt(engine, args, output).await.unwrap_or_else(|(Refusal { problem, mistakes }, begun)| {
-        let mut report = Report::from(*problem);
-        if begun {
-            report.sent = lastword_core::report::Sent::Unknown;
-        }
+    let mut sent = Sent::No;
+    attempt(engine, args, &mut sent, output).await.unwrap_or_else(|Refusal { problem, mistakes }| {
+        let report = Report { sent, ..(*problem).into() };
         if !output.json {
-            return output.report(&report).code;
+            return report::print(&report, output).code;
         }
-        let mut line = typed("batch.error", &report);
-        line["mistakes"] = json!(mistakes);
-        json_line(&line);
+        json_line(&with(typed("batch.error", &report), json!({"mistakes": mistakes})));
         report.exit_code()
     })
 }
 
-/// An error comes with whether rows may have been sent before it.
-async fn attempt(engine: &Engine, args: &args::Batch, output: Output) -> Result<u8, (Refusal, bool)> {
-    let batch = check(engine, args).await.map_err(|refusal| (refusal, false))?;
-    batch.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
-    check_outputs(&batch, args).map_err(|problem| (problem.into(), false))?;
+/// `sent` becomes unknown once rows may have been sent.
+async fn attempt(engine: &Engine, args: &args::Batch, sent: &mut Sent, output: Output) -> Result<u8, Refusal> {
+    let batch = check(engine, args).await?;
+    warn(&batch.warnings);
+    check_outputs(&batch, args)?;
     let Some(folder) = args.output_dir.as_deref().filter(|_| !args.dry_run) else {
         return Ok(dry_run(&batch, output));
     };
-    let (mut run, report) = open(engine, &batch, folder, args).map_err(|refusal| (refusal, false))?;
-    run.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+    let wait = Wait { timeout: args.timeout, navigate: args.navigate, archive: args.archive, ..Wait::default() };
+    let mut run = Run::open(engine, &batch, folder, Options { retry_failed: args.retry_failed, wait })?;
+    // Only now, since it may lie in the output folder.
+    let report = args.report.as_deref().map(Destination::check).transpose()?;
+    warn(&run.warnings);
 
-    let screen = Screen::new(batch.rows.len(), folder, output);
-    let tell = |news: News<'_>| screen.show(news);
-    let worked = tokio::select! {
-        biased;
-        Ok(()) = tokio::signal::ctrl_c() => None,
-        worked = run.work(&tell) => Some(worked),
-    };
-    screen.bar.finish_and_clear();
-    if worked.is_none() {
-        put_pickers_back(engine).await;
+    *sent = Sent::Unknown;
+    let progress = BatchProgress::new(batch.rows.len(), folder, output);
+    let show = |event: BatchEvent<'_>| progress.show(event);
+    let worked = unless_interrupted(run.work(&show)).await;
+    progress.bar.finish_and_clear();
+    let interrupted = worked.is_none();
+    if interrupted {
+        unless_interrupted(engine.put_pickers_back()).await;
     }
-    let (interrupted, finished) = (worked.is_none(), run.finish(&tell));
-    let summary = worked.transpose().and(finished).map_err(|problem| (problem.into(), true))?;
+    let summary = worked.transpose().and(run.finish(&show))?;
     let reported = match report {
-        Some(file) => {
-            let results: Vec<_> = run.results().collect::<Result<_, _>>().map_err(|problem| (problem.into(), true))?;
-            written(file.write(page(&args.file, &results).as_bytes()))
-        }
+        Some(file) => written(file.write(page(&args.file, &run)?.as_bytes())),
         None => true,
     };
     conclude(&summary, output);
@@ -123,18 +115,6 @@ fn check_outputs(batch: &Batch, args: &args::Batch) -> Result<(), Problem> {
     Destination::check(report)?.spare(inputs())
 }
 
-fn open<'a>(
-    engine: &'a Engine,
-    batch: &'a Batch,
-    folder: &Path,
-    args: &args::Batch,
-) -> Result<(Run<'a>, Option<Destination>), Refusal> {
-    let wait = Wait { timeout: args.timeout, navigate: args.navigate, archive: args.archive, ..Wait::default() };
-    let run = Run::open(engine, batch, folder, Options { retry_failed: args.retry_failed, wait })?;
-    // Only now, since it may lie in the output folder.
-    Ok((run, args.report.as_deref().map(Destination::check).transpose()?))
-}
-
 fn dry_run(batch: &Batch, output: Output) -> u8 {
     let delivered = batch.rows.iter().all(|row| {
         if output.json {
@@ -145,39 +125,34 @@ fn dry_run(batch: &Batch, output: Output) -> u8 {
         let more = if opening.len() < words.len() { "…" } else { "" };
         line(&format!("{} ({}): {opening}{more}", row.id, row.settings()))
     });
-    if batch.leaves_a_model_open() {
-        note(
-            "a row that names no model gets the one in your settings, or else the site's choice when the batch begins",
-        );
+    if batch.has_row_without_model() {
+        let gets = "the one in your settings, or else the site's choice when the batch begins";
+        note(&format!("a row that names no model gets {gets}"));
     }
     note(&format!("dry run: {} checked, and nothing sent", rows(batch.rows.len())));
     u8::from(!delivered)
 }
 
-fn page(file: &Path, results: &[RowResult]) -> String {
-    let cards = results.iter().map(|RowResult { id, prompt, report, times, .. }| Card {
-        title: id,
-        prompt,
-        report,
-        times: *times,
-    });
-    html::page(&file.file_name().unwrap_or_default().to_string_lossy(), &cards.collect::<Vec<_>>())
+fn page(file: &Path, run: &Run) -> Result<String, Problem> {
+    let results: Vec<_> = run.results().collect::<Result<_, _>>()?;
+    let cards =
+        results.iter().map(|it| Card { title: &it.id, prompt: &it.prompt, report: &it.report, times: it.times });
+    Ok(html::page(&file.file_name().unwrap_or_default().to_string_lossy(), &cards.collect::<Vec<_>>()))
 }
 
 fn conclude(summary: &Summary, output: Output) {
     if output.json {
-        let mut line = typed("batch.end", summary);
-        line["ok"] = json!(matches!(summary.status, Status::Complete | Status::Polling));
-        json_line(&line);
+        let ok = matches!(summary.status, Status::Complete | Status::Polling);
+        json_line(&with(typed("batch.end", summary), json!({"ok": ok})));
     }
     note(&format!("{}: {}; see {}", summary.status, counts(summary.tally), summary.tables[0]));
     if summary.tally.running + summary.tally.waiting + summary.tally.failed > summary.spent {
         note("next: run the same command again to go on; no row is sent twice");
     }
     if summary.spent > 0 {
+        let rows = rows(summary.spent);
         note(&format!(
-            "next: --retry-failed looks again at the {} that went and failed, and sends what has no answer",
-            rows(summary.spent)
+            "next: --retry-failed looks again at the {rows} that went and failed, and sends what has no answer"
         ));
     }
 }
@@ -196,7 +171,7 @@ fn typed(kind: &str, value: &impl Serialize) -> Value {
 }
 
 fn log(last: &Mutex<Option<Instant>>, text: &str) {
-    let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = lock(last);
     if last.is_none_or(|at| at.elapsed() >= HEARTBEAT) {
         *last = Some(Instant::now());
         note(text);
@@ -204,7 +179,7 @@ fn log(last: &Mutex<Option<Instant>>, text: &str) {
 }
 
 /// A bar on a terminal, and a plain line now and then otherwise.
-struct Screen<'a> {
+struct BatchProgress<'a> {
     bar: ProgressBar,
     folder: &'a Path,
     output: Output,
@@ -214,49 +189,42 @@ struct Screen<'a> {
     models: Mutex<HashSet<String>>,
 }
 
-impl<'a> Screen<'a> {
+impl<'a> BatchProgress<'a> {
     fn new(rows: usize, folder: &'a Path, output: Output) -> Self {
-        let mut bar = ProgressBar::hidden();
-        if std::io::stderr().is_terminal() {
-            let style = ProgressStyle::with_template("{elapsed_precise} {wide_bar} {msg}\n{prefix}");
-            bar = ProgressBar::new(rows as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-            bar.enable_steady_tick(Duration::from_millis(500));
-        }
+        let bar = ProgressBar::new(rows as u64);
+        progress::start(&bar, "{elapsed_precise} {wide_bar} {msg}\n{prefix}");
         Self { bar, folder, output, logged: Default::default(), models: Mutex::default() }
     }
 
     /// A stdout that has gone costs nothing: the folder has it all.
-    fn show(&self, news: News<'_>) {
-        match news {
-            News::Tally(tally) if self.bar.is_hidden() => log(&self.logged[0], &counts(tally)),
-            News::Tally(tally) => {
+    fn show(&self, event: BatchEvent<'_>) {
+        match event {
+            BatchEvent::Tally(tally) if self.bar.is_hidden() => log(&self.logged[0], &counts(tally)),
+            BatchEvent::Tally(tally) => {
                 self.bar.set_position((tally.done + tally.failed) as u64);
                 self.bar.set_message(counts(tally));
                 self.bar.set_prefix("");
             }
-            News::Queued(why) if self.bar.is_hidden() => log(&self.logged[1], why),
-            News::Queued(why) => self.bar.set_prefix(inert(why).into_owned()),
-            News::Model { vendor, model } => {
+            BatchEvent::Queued(why) if self.bar.is_hidden() => log(&self.logged[1], why),
+            BatchEvent::Queued(why) => self.bar.set_prefix(inert(why).into_owned()),
+            BatchEvent::Model { vendor, model } => {
                 let line = format!("model: {model} ({vendor})");
-                if self.models.lock().unwrap_or_else(PoisonError::into_inner).insert(line.clone()) {
+                if lock(&self.models).insert(line.clone()) {
                     self.bar.suspend(|| note(&line));
                 }
             }
-            News::Row { result, now } => self.bar.suspend(|| {
+            BatchEvent::Row { result, now } => self.bar.suspend(|| {
                 if self.output.json {
                     json_line(&typed("batch.row", result));
                 } else if let Some(file) = &result.answer_file {
                     line(&self.folder.join(file).display().to_string());
                 } else if let Some(error) = result.report.error.as_ref().filter(|_| now) {
                     let (RowResult { row, id, .. }, code) = (result, error.error_code.as_str());
-                    note(&format!(
-                        "row {row} ({id}): {} [{code}]; sent: {}",
-                        advice(&error.message),
-                        result.report.sent
-                    ));
+                    let (message, sent) = (advice(&error.message), result.report.sent);
+                    note(&format!("row {row} ({id}): {message} [{code}]; sent: {sent}"));
                 }
             }),
-            News::Paused { vendor, error, until } => self.bar.suspend(|| {
+            BatchEvent::Paused { vendor, error, until } => self.bar.suspend(|| {
                 if self.output.json {
                     json_line(&typed("batch.paused", &json!({"vendor": vendor, "error": error, "until": until})));
                 }

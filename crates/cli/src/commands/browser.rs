@@ -3,10 +3,11 @@
 use lastword_base::Problem;
 use lastword_core::report::Report;
 use lastword_engine::Engine;
+use lastword_terminal::{Output, note, ok_with};
 use serde_json::json;
 
 use crate::args::{Browser, Vendor};
-use crate::output::{Output, note, ok_with};
+use crate::report;
 
 pub async fn login(engine: &Engine, vendor: &Vendor, output: Output) -> Result<u8, Problem> {
     let vendor = engine.vendor(vendor.named())?;
@@ -18,40 +19,38 @@ pub async fn login(engine: &Engine, vendor: &Vendor, output: Output) -> Result<u
             std::future::pending::<()>().await;
         }
     };
-    Ok(match engine.login(&vendor, Box::pin(entered)).await {
-        Ok(()) => {
-            output
-                .either(&json!({"ok": true, "vendor": vendor, "signedIn": true}), || format!("signed in to {vendor}"))
-                .code
-        }
-        Err(problem) => output.report(&Report::on(&vendor, problem)).code,
-    })
+    if let Err(problem) = engine.login(&vendor, Box::pin(entered)).await {
+        return Ok(report::print(&Report::on(&vendor, problem), output).code);
+    }
+    Ok(output.either(&json!({"ok": true, "vendor": vendor, "signedIn": true}), || format!("signed in to {vendor}")))
 }
 
 pub async fn models(engine: &Engine, vendor: &Vendor, output: Output) -> Result<u8, Problem> {
     let vendor = engine.vendor(vendor.named())?;
-    let offer = match engine.models(Some(&vendor)).await {
-        Ok(offer) => offer,
-        Err(problem) => return Ok(output.report(&Report::on(&vendor, problem)).code),
+    let available = match engine.models(Some(&vendor)).await {
+        Ok(available) => available,
+        Err(problem) => return Ok(report::print(&Report::on(&vendor, problem), output).code),
     };
-    let value = json!({"ok": true, "vendor": vendor, "models": offer.models, "efforts": offer.efforts});
-    let printed = output.either(&value, || {
+    let value = json!({"ok": true, "vendor": vendor, "models": available.models, "efforts": available.efforts});
+    Ok(output.either(&value, || {
         let mut lines = Vec::new();
-        for (flag, choices) in [("--model", &offer.models), ("--effort", &offer.efforts)] {
+        for (flag, choices) in [("--model", &available.models), ("--effort", &available.efforts)] {
             lines.extend((!choices.is_empty()).then(|| flag.to_owned()));
-            lines.extend(choices.iter().map(|choice| {
-                let (mark, closed) =
-                    (if choice.selected { '*' } else { ' ' }, if choice.available { "" } else { " (unavailable)" });
-                format!("  {mark} {}{closed}", choice.label)
-            }));
+            for choice in choices {
+                let mark = if choice.selected { '*' } else { ' ' };
+                lines.push(format!(
+                    "  {mark} {}{}",
+                    choice.label,
+                    if choice.available { "" } else { " (unavailable)" }
+                ));
+            }
         }
         lines.join("\n")
-    });
-    Ok(printed.code)
+    }))
 }
 
 pub async fn run(engine: &Engine, command: Browser, output: Output) -> Result<u8, Problem> {
-    let printed = match command {
+    Ok(match command {
         Browser::Status => {
             let status = engine.browser_status().await;
             output.either(&ok_with(&status), || {
@@ -65,10 +64,8 @@ pub async fn run(engine: &Engine, command: Browser, output: Output) -> Result<u8
         }
         Browser::Stop { force } => {
             let stopped = engine.stop_browser(force).await?;
-            output.either(&json!({"ok": true, "stopped": stopped}), || {
-                if stopped { "stopped" } else { "not running" }.to_owned()
-            })
+            let text = if stopped { "stopped" } else { "not running" };
+            output.either(&json!({"ok": true, "stopped": stopped}), || text.to_owned())
         }
-    };
-    Ok(printed.code)
+    })
 }

@@ -1,25 +1,23 @@
 //! `completions`.
 
 use clap::builder::PossibleValuesParser;
-use clap::{Command, CommandFactory};
+use clap::{Arg, Command};
 use clap_complete::Shell;
 use lastword_ports::site::Sites;
 use lastword_providers::Catalogue;
+use lastword_terminal::Output;
 use serde_json::json;
 
-use crate::args::{Cli, Completions};
-use crate::output::Output;
+use crate::{args, setup};
 
-pub fn run(Completions { shell }: &Completions, output: Output) -> u8 {
-    let script = script(*shell);
-    output
-        .either(&json!({"ok": true, "shell": shell.to_string(), "script": script}), || script.trim_end().to_owned())
-        .code
+pub fn run(shell: Shell, output: Output) -> u8 {
+    let script = script(shell);
+    output.either(&json!({"ok": true, "shell": shell.to_string(), "script": script}), || script.trim_end().to_owned())
 }
 
 fn script(shell: Shell) -> String {
     let mut script = Vec::new();
-    let mut command = with_vendors(Cli::command(), &Catalogue::new(crate::setup::home().as_deref()).vendors());
+    let mut command = with_vendors(args::command(), &Catalogue::new(setup::usual_home().as_deref()).vendors());
     clap_complete::generate(shell, &mut command, "lastword", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
@@ -27,11 +25,9 @@ fn script(shell: Shell) -> String {
 /// The parser takes any word as a vendor and leaves the refusal to the engine, so it has no names to offer.
 fn with_vendors(command: Command, vendors: &[String]) -> Command {
     let names = || PossibleValuesParser::new(vendors.iter().map(|name| &*name.clone().leak()));
-    command
-        .mut_args(
-            |arg| if ["vendor", "site"].contains(&arg.get_id().as_str()) { arg.value_parser(names()) } else { arg },
-        )
-        .mut_subcommands(|inner| with_vendors(inner, vendors))
+    let is_vendor = |arg: &Arg| ["vendor", "site"].contains(&arg.get_id().as_str());
+    let command = command.mut_args(|arg| if is_vendor(&arg) { arg.value_parser(names()) } else { arg });
+    command.mut_subcommands(|inner| with_vendors(inner, vendors))
 }
 
 #[cfg(test)]

@@ -3,20 +3,20 @@
 use std::path::Path;
 
 use lastword_base::{Code, Problem, private_dir};
+use lastword_core::judge::Proof;
 use lastword_core::report::Report;
 use lastword_engine::{Engine, Request, Wait};
 use lastword_replica::{Replica, Script, Site};
+use lastword_terminal::{Output, line, note, told_to_end};
 use serde_json::json;
 
 use super::turn::with_progress;
 use crate::args::{Demo, Global};
-use crate::output::{Output, line, note};
 use crate::setup::Setup;
-use crate::signal::told_to_end;
 
 const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
 
-const SCRIPTED: &str = "scripted-answer: it came from an offline imitation of the site, and no model was asked";
+const SCRIPTED: &str = "it came from an offline imitation of the site, and no model was asked";
 
 pub async fn run(demo: Demo, global: &Global, output: Output) -> Result<u8, Problem> {
     let failed = |error: std::io::Error| Problem::new(Code::StoreIo, format!("the demo cannot start: {error}"));
@@ -25,16 +25,9 @@ pub async fn run(demo: Demo, global: &Global, output: Output) -> Result<u8, Prob
     replica.answer_by_default(Script::hard_case());
     point_at(&replica, home.path()).map_err(failed)?;
 
-    let no_screen =
-        cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none());
-    let global = Global {
-        attach: None,
-        webdriver: None,
-        profile: None,
-        headless: global.headless || no_screen,
-        ..global.clone()
-    };
-    let mut setup = Setup::in_home(home.path().to_owned(), &global)?;
+    let has_screen = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+    let headless = global.headless || (cfg!(target_os = "linux") && !has_screen);
+    let mut setup = Setup::new(Some(home.path().to_owned()), &Global { headless, ..Global::default() })?;
     setup.browser.browser_args.extend([LOOPBACK_ONLY, "--no-proxy-server"].map(str::to_owned));
     let engine = setup.engine();
     let code = if demo.serve { serve(&setup, &replica, output).await } else { ask(&engine, demo, output).await };
@@ -56,24 +49,20 @@ async fn ask(engine: &Engine, demo: Demo, output: Output) -> u8 {
     note("The page will write a preamble, pause, and show its Copy button too early. lastword waits for the proof.");
     let prompt = demo.prompt.unwrap_or_else(|| "When is an answer really finished?".to_owned());
     let request = Request { vendor: demo.vendor, prompt, ..Request::default() };
-    let mut ended =
-        with_progress(engine, None, async |events| engine.ask(&request, Wait::default(), events).await).await;
+    let mut ended = with_progress(engine, None, async |show| engine.ask(&request, Wait::default(), show).await).await;
     if ended.interrupted {
         return ended.close(engine, 1, false);
     }
     if output.json {
-        ended.report.warnings.push(SCRIPTED.to_owned());
+        ended.report.warnings.push(format!("scripted-answer: {SCRIPTED}"));
     }
     let code = ended.print(engine, output);
     if let (false, Report { proof: Some(proof), response_stable_ms: Some(stable), .. }) = (output.json, &ended.report) {
         let stream = if proof.stream_ended { "delivered its true end" } else { "not seen to end" };
+        let (Proof { turn_id, layout, sha256, .. }, marks) = (proof, proof.done_marks.join(", "));
         line(&format!(
-            "\n---\nProof\n  turn        {} ({} layout)\n  done marks  {}\n  stream      {stream}\n  unchanged   {stable} ms\n  sha256      {}\n\n\
-             This answer is scripted: it came from an offline imitation of the site, and no model was asked.",
-            proof.turn_id,
-            proof.layout,
-            proof.done_marks.join(", "),
-            proof.sha256,
+            "\n---\nProof\n  turn        {turn_id} ({layout} layout)\n  done marks  {marks}\n  stream      {stream}\n  \
+             unchanged   {stable} ms\n  sha256      {sha256}\n\nThis answer is scripted: {SCRIPTED}."
         ));
     }
     code
@@ -98,11 +87,7 @@ async fn serve(setup: &Setup, replica: &Replica, output: Output) -> u8 {
         }
     };
     let value = json!({"ok": true, "env": environment, "origins": origins});
-    if output.json {
-        crate::output::json_line(&value)
-    } else {
-        line(&variables.iter().map(assign).collect::<Vec<_>>().join("\n"))
-    };
+    line(&if output.json { value.to_string() } else { variables.iter().map(assign).collect::<Vec<_>>().join("\n") });
     told_to_end().await;
     0
 }

@@ -3,19 +3,18 @@
 use lastword_base::Problem;
 use lastword_engine::{Engine, Subject};
 use lastword_ports::outline::{Check, Finding};
+use lastword_terminal::{Output, advice};
 
 use crate::args::Doctor;
-use crate::output::Output;
-use crate::profile::advice;
 
 pub async fn run(engine: &Engine, Doctor { vendor, session }: Doctor, output: Output) -> Result<u8, Problem> {
-    let mut diagnosis =
-        engine.doctor(&Subject { session, vendor: vendor.named().map(str::to_owned), url: None }).await?;
+    let subject = Subject { session, vendor: vendor.named().map(str::to_owned), url: None };
+    let mut diagnosis = engine.doctor(&subject).await?;
     for step in diagnosis.checks.iter_mut().filter_map(|check| check.next_step.as_mut()) {
         *step = advice(step);
     }
-    let printed = output.either(&diagnosis, || diagnosis.checks.iter().map(lines).collect::<Vec<_>>().join("\n"));
-    Ok(printed.code.max(u8::from(!diagnosis.ok)))
+    let code = output.either(&diagnosis, || diagnosis.checks.iter().map(lines).collect::<Vec<_>>().join("\n"));
+    Ok(code.max(u8::from(!diagnosis.ok)))
 }
 
 pub fn lines(check: &Check) -> String {

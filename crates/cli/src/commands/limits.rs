@@ -2,18 +2,14 @@
 
 use lastword_base::Problem;
 use lastword_engine::{Engine, Usage};
+use lastword_terminal::Output;
 use serde_json::json;
 
-use crate::args::Limits;
-use crate::output::Output;
-
-pub fn run(engine: &Engine, Limits { resume }: &Limits, output: Output) -> Result<u8, Problem> {
-    if let Some(vendor) = resume {
-        engine.resume(vendor)?;
-    }
+pub fn run(engine: &Engine, resume: Option<&str>, output: Output) -> Result<u8, Problem> {
+    resume.map(|vendor| engine.resume(vendor)).transpose()?;
     let usage = engine.usage();
     let text = || usage.iter().map(lines).collect::<Vec<_>>().join("\n");
-    Ok(output.either(&json!({"ok": true, "vendors": usage}), text).code)
+    Ok(output.either(&json!({"ok": true, "vendors": usage}), text))
 }
 
 fn lines(Usage { vendor, chats_at_once, send_gap_seconds, running, queued, pauses }: &Usage) -> String {

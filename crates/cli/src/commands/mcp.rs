@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use lastword_base::{Code, Problem, decode, private_dir, write_atomically};
 use lastword_engine::Policy;
 use lastword_mcp::{Http, Limits, Program, Server};
+use lastword_terminal::{note, told_to_end, unless_interrupted};
 
 use crate::args::Mcp;
-use crate::output::note;
 use crate::setup::Setup;
-use crate::signal::told_to_end;
 
 pub async fn run(setup: &Setup, args: &Mcp, program: Program) -> Result<u8, Problem> {
     let policy = args.bounds.policy.as_deref().map(policy).transpose()?.unwrap_or_default();
@@ -30,10 +29,7 @@ pub async fn run(setup: &Setup, args: &Mcp, program: Program) -> Result<u8, Prob
         served = serving => served,
     };
     // A client closes stdin and then sends SIGTERM, so only a person's Ctrl-C cuts a send short.
-    tokio::select! {
-        () = server.finish() => {}
-        Ok(()) = tokio::signal::ctrl_c() => {}
-    }
+    unless_interrupted(server.finish()).await;
     served.map(|()| 0)
 }
 

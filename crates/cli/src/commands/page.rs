@@ -6,22 +6,21 @@ use lastword_base::{Code, Destination, Problem};
 use lastword_core::report::Report;
 use lastword_engine::{Engine, Subject};
 use lastword_providers::{Catalogue, State, read_recording, read_saved};
+use lastword_terminal::{Output, note, ok_with, warn};
 use serde_json::json;
 
 use crate::args::{Capture, Inspect};
-use crate::output::{Output, note, ok_with};
 
 fn inspect_stream(catalogue: &Catalogue, file: &Path, vendor: &str, output: Output) -> Result<u8, Problem> {
     let recording = catalogue.inspect_stream(&read_recording(file)?, vendor)?;
     let value = ok_with(&recording);
-    let printed = output.either(&value, || {
+    Ok(output.either(&value, || {
         let why = recording.problem.iter().map(|problem| format!(" ({problem})")).collect::<String>();
         note(&format!("end: {}{why}", value["end"].as_str().unwrap_or_default()));
         recording.events.iter().for_each(|(rule, count)| note(&format!("the rule {rule} fits {count} event(s)")));
-        recording.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        warn(&recording.warnings);
         recording.text.clone()
-    });
-    Ok(printed.code)
+    }))
 }
 
 pub fn inspect(catalogue: &Catalogue, inspect: &Inspect, output: Output) -> Result<u8, Problem> {
@@ -37,16 +36,16 @@ pub fn inspect(catalogue: &Catalogue, inspect: &Inspect, output: Output) -> Resu
             "if this is a piece of an answer, name its site with --vendor, and for a recorded stream add --stream; otherwise the site may have changed".into();
         (value["ok"], value["error"]) = (json!(false), json!(error));
     }
-    let printed = output.either(&value, || {
+    let code = output.either(&value, || {
         if inspection.state != State::Finished {
             let why = inspection.problem.iter().map(|problem| format!(" ({problem})")).collect::<String>();
             note(&format!("state: {}{why}", value["state"].as_str().unwrap_or_default()));
         }
         value["error"]["retryHint"].as_str().into_iter().for_each(|hint| note(&format!("next: {hint}")));
-        inspection.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        warn(&inspection.warnings);
         inspection.markdown.clone()
     });
-    Ok(printed.code.max(u8::from(value["ok"] == false)))
+    Ok(code.max(u8::from(value["ok"] == false)))
 }
 
 pub async fn capture(engine: &Engine, capture: &Capture, output: Output) -> Result<u8, Problem> {
@@ -57,9 +56,9 @@ pub async fn capture(engine: &Engine, capture: &Capture, output: Output) -> Resu
         note("The capture holds the chat's words; --redact masks them. Read it before you share it.");
     }
     let Some(destination) = destination else {
-        return Ok(output.either(&json!({"ok": true, "html": html}), || html.clone()).code);
+        return Ok(output.either(&json!({"ok": true, "html": html}), || html.clone()));
     };
     destination.write(html.as_bytes())?;
     let path = destination.path().display().to_string();
-    Ok(output.either(&json!({"ok": true, "path": path}), || path.clone()).code)
+    Ok(output.either(&json!({"ok": true, "path": path}), || path.clone()))
 }

@@ -6,11 +6,11 @@ use lastword_base::Problem;
 use lastword_ports::outline::Finding;
 use lastword_ports::site::Sites;
 use lastword_providers::{Catalogue, InForce, read_saved};
+use lastword_terminal::{Output, note, ok_with, warn};
 use serde_json::{Value, json};
 
 use super::doctor::lines;
 use crate::args::Rules;
-use crate::output::{Output, note, ok_with};
 use crate::setup::Setup;
 
 pub fn run(setup: &Setup, command: Rules, output: Output) -> Result<u8, Problem> {
@@ -19,7 +19,7 @@ pub fn run(setup: &Setup, command: Rules, output: Output) -> Result<u8, Problem>
     match command {
         Rules::Show { schema: true, .. } => {
             let schema = Catalogue::schema();
-            Ok(output.either(&json!({"ok": true, "schema": schema}), || pretty(&schema)).code)
+            Ok(output.either(&json!({"ok": true, "schema": schema}), || pretty(&schema)))
         }
         Rules::Show { vendor, .. } => {
             let in_force = sites.in_force(&engine.vendor(vendor.named())?)?;
@@ -27,7 +27,7 @@ pub fn run(setup: &Setup, command: Rules, output: Output) -> Result<u8, Problem>
                 note(&heading(&in_force));
                 pretty(&in_force.rules)
             };
-            Ok(output.either(&ok_with(&in_force), text).code)
+            Ok(output.either(&ok_with(&in_force), text))
         }
         Rules::Check { page, vendor } => {
             let vendor = vendor.map(|name| engine.vendor(Some(&name))).transpose()?;
@@ -59,10 +59,10 @@ fn check_patches(sites: &Catalogue, vendor: Option<String>, output: Output) -> R
         .collect();
     let warnings = sites.unread_files();
     let text = || {
-        warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        warn(&warnings);
         all.iter().map(heading).collect::<Vec<_>>().join("\n")
     };
-    Ok(output.either(&json!({"ok": true, "rules": listed, "warnings": warnings}), text).code)
+    Ok(output.either(&json!({"ok": true, "rules": listed, "warnings": warnings}), text))
 }
 
 fn check_page(sites: &Catalogue, page: &Path, vendor: Option<String>, output: Output) -> Result<u8, Problem> {
@@ -81,5 +81,5 @@ fn check_page(sites: &Catalogue, page: &Path, vendor: Option<String>, output: Ou
         let checks = checkup.checks.iter().map(lines);
         [heading(&in_force)].into_iter().chain(checks).chain([state]).collect::<Vec<_>>().join("\n")
     };
-    Ok(output.either(&value, text).code.max(u8::from(!ok)))
+    Ok(output.either(&value, text).max(u8::from(!ok)))
 }

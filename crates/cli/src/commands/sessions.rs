@@ -1,23 +1,21 @@
-//! `sessions list`, `show`, `adopt` and `prune`.
+//! `sessions list`, `show`, `adopt`, `import` and `prune`.
 
 use std::fmt::Write;
 
 use lastword_base::Problem;
 use lastword_engine::{Engine, Summary, Transcript};
+use lastword_terminal::{Output, advised, inert, note, ok_with, warn, with};
 use serde_json::json;
 
 use super::turn::with_progress;
 use crate::args::Sessions;
-use crate::output::{Output, inert, note};
-use crate::profile::advised;
 
 pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u8, Problem> {
-    let warn = |warnings: &[String]| warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
-    let printed = match command {
+    Ok(match command {
         Sessions::List { vendor, limit } => {
             let mut listing = engine.list(vendor.as_deref())?;
             listing.sessions.drain(..listing.sessions.len().saturating_sub(limit.unwrap_or(usize::MAX)));
-            output.either(&json!({"ok": true, "sessions": listing.sessions, "warnings": listing.warnings}), || {
+            output.either(&ok_with(&listing), || {
                 warn(&listing.warnings);
                 if listing.sessions.is_empty() {
                     note("no sessions yet");
@@ -27,40 +25,33 @@ pub async fn run(engine: &Engine, command: Sessions, output: Output) -> Result<u
         }
         Sessions::Show { id } => {
             let transcript = engine.transcript(&id)?;
-            let turns = transcript.turns.iter().map(|(prompt, report)| {
-                let mut turn = advised(report);
-                turn["prompt"] = json!(prompt);
-                turn
-            });
+            let turns =
+                transcript.turns.iter().map(|(prompt, report)| with(advised(report), json!({"prompt": prompt})));
             let value = json!({"ok": true, "session": transcript.summary, "turns": turns.collect::<Vec<_>>()});
-            let printed = output.either(&value, || markdown(&transcript));
-            transcript.turns.iter().filter(|_| printed.delivered).for_each(|(_, report)| engine.mark_collected(report));
-            printed
+            let code = output.either(&value, || markdown(&transcript));
+            transcript.turns.iter().filter(|_| code == 0).for_each(|(_, report)| engine.mark_collected(report));
+            code
         }
         Sessions::Adopt { url, waiting } => {
-            return Ok(with_progress(engine, None, async |events| engine.adopt(&url, (&waiting).into(), events).await)
-                .await
-                .print(engine, output));
+            let ended = with_progress(engine, None, async |show| engine.adopt(&url, (&waiting).into(), show).await);
+            ended.await.print(engine, output)
         }
         Sessions::Import(import) => {
-            if let Some(home) = crate::web_ai::moved_home() {
+            if let Some(home) = lastword_agbrowse::moved_home() {
                 let home = home.display();
                 note(&format!("warning: `web-ai` keeps its sessions in {home}; `web-ai sessions import` fills that"));
             }
-            return super::import::run(engine, &import, output).await;
+            import.run(engine, output).await?
         }
         Sessions::Prune { older_than, force } => {
             let pruned = engine.prune(older_than, force).await?;
-            let value =
-                json!({"ok": true, "removed": pruned.removed, "spared": pruned.spared, "warnings": pruned.warnings});
-            output.either(&value, || {
+            output.either(&ok_with(&pruned), || {
                 warn(&pruned.warnings);
                 let spared = pruned.spared.iter().map(|id| format!("\nspared {id}: its answer was never collected"));
                 format!("removed {} session(s){}", pruned.removed.len(), spared.collect::<String>())
             })
         }
-    };
-    Ok(printed.code)
+    })
 }
 
 fn table(sessions: &[Summary]) -> String {

@@ -2,18 +2,17 @@
 
 use lastword_base::Problem;
 use lastword_providers::{Catalogue, Listed};
+use lastword_terminal::{Output, advice, note, warn};
 use serde_json::json;
 
 use crate::args::Sites;
-use crate::output::{Output, note};
-use crate::profile::advice;
 
 pub fn run(catalogue: &Catalogue, command: Sites, output: Output) -> Result<u8, Problem> {
-    let printed = match command {
+    Ok(match command {
         Sites::List => {
             let (sites, warnings) = (catalogue.list(), catalogue.unread_files());
             output.either(&json!({"ok": true, "sites": sites, "warnings": warnings}), || {
-                warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+                warn(&warnings);
                 table(&sites)
             })
         }
@@ -26,8 +25,7 @@ pub fn run(catalogue: &Catalogue, command: Sites, output: Output) -> Result<u8, 
                 path.clone()
             })
         }
-    };
-    Ok(printed.code)
+    })
 }
 
 fn table(sites: &[Listed]) -> String {

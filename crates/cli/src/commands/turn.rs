@@ -1,21 +1,20 @@
 //! `ask`, `send`, `poll` and `stop`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use lastword_base::{Destination, Problem};
-use lastword_batch::panel::{Seat, Until};
+use lastword_base::Problem;
+use lastword_batch::panel::Until;
 use lastword_core::model::ModelChoice;
 use lastword_core::report::{Report, Status};
-use lastword_core::session::Form;
 use lastword_engine::answers::Answer;
-use lastword_engine::{Engine, Event, OutputFile, Request};
+use lastword_engine::{Engine, Events, Request, Wait};
+use lastword_terminal::{INTERRUPTED, Output, note, suggested, unless_interrupted};
 
-use super::panel::{self, Files};
+use super::{dry_run, panel};
 use crate::args::{Ask, Poll, Question, Stop};
-use crate::output::{Output, note};
-use crate::progress::Progress;
-use crate::signal::INTERRUPTED;
-use crate::{profile, prompt};
+use crate::files::Files;
+use crate::progress::{Progress, lock};
+use crate::{prompt, report};
 
 /// How a command on a turn ended.
 pub struct Ended {
@@ -32,27 +31,25 @@ impl Ended {
         key: Option<&str>,
         work: impl Future<Output = Report>,
     ) -> Self {
-        let finished = tokio::select! {
-            biased;
-            Ok(()) = tokio::signal::ctrl_c() => None,
-            report = work => Some(report),
-        };
-        progress.finish();
+        let finished = unless_interrupted(work).await;
+        progress.bar.finish_and_clear();
         let interrupted = finished.is_none();
         if interrupted {
-            super::put_pickers_back(engine).await;
+            // Ctrl-C can come between the change of a picker and its undoing.
+            unless_interrupted(engine.put_pickers_back()).await;
         }
-        let report = finished.unwrap_or_else(|| engine.interrupted(progress.turn(), key));
-        Self { report, interrupted, told_left_out: progress.told_left_out() }
+        let state = lock(&progress.state);
+        let report = finished.unwrap_or_else(|| engine.interrupted(state.turn.clone(), key));
+        Self { report, interrupted, told_left_out: state.told_left_out }
     }
 
-    /// Writes a proven answer to `file`. If that fails the answer stays stored, and uncollected.
-    pub fn saved_to(mut self, file: Option<&OutputFile>) -> Self {
-        let Some((file, answer)) = file.zip(self.report.answer_text.as_ref()) else { return self };
-        if let Err(problem) = file.write(answer, [&self.report]) {
-            return Self { report: self.report.failed(problem), ..self };
+    /// Writes a proven answer to its file. If that fails the answer stays stored, and uncollected.
+    pub fn saved_to(mut self, files: &Files) -> Self {
+        let Some((file, answer)) = files.markdown.as_ref().zip(self.report.answer_text.as_ref()) else { return self };
+        match file.write(answer, [&self.report]) {
+            Ok(()) => self.report.outputs.push(file.destination().path().display().to_string()),
+            Err(problem) => self.report = self.report.failed(problem),
         }
-        self.report.outputs.push(file.destination().path().display().to_string());
         self
     }
 
@@ -66,32 +63,23 @@ impl Ended {
 
     pub fn print(&self, engine: &Engine, output: Output) -> u8 {
         if let (true, true, Some(id)) = (self.interrupted, output.json, &self.report.session_id) {
-            note(&format!("interrupted; collect the answer with: {}", profile::command(&format!("poll {id}"))));
+            note(&format!("interrupted; collect the answer with: {}", suggested(&format!("poll {id}"))));
         }
         let mut report = self.report.clone();
         report.excluded.retain(|_| output.json || !self.told_left_out);
-        let printed = output.report(&report);
+        let printed = report::print(&report, output);
         self.close(engine, printed.code, printed.delivered)
     }
 }
 
-/// The file for the answer of a `poll` or a `watch`.
-pub fn poll_output<'a>(
-    engine: &'a Engine,
-    Poll { target, saving, .. }: &Poll,
-) -> Result<Option<OutputFile<'a>>, Problem> {
-    let Some(file) = saving.output.as_deref().map(Destination::check).transpose()? else { return Ok(None) };
-    engine.spare_inputs(&file, target.session(), target.vendor.as_deref())?;
-    Ok(Some(OutputFile::new(engine, file, Form::Markdown)))
-}
-
-/// The file that the prompt is read from, by its name or as stdin.
-fn prompt_source(question: &Question) -> Option<PathBuf> {
-    let stdin = Path::new("/dev/stdin");
-    question.prompt_file.clone().or_else(|| (question.prompt.is_none() && stdin.is_file()).then(|| stdin.to_owned()))
+pub async fn with_progress(engine: &Engine, key: Option<&str>, work: impl AsyncFnOnce(Events) -> Report) -> Ended {
+    let progress = Progress::new();
+    Ended::of(engine, &progress, key, work(&|event| progress.show(&event))).await
 }
 
 async fn request(question: &Question) -> Result<Request, Problem> {
+    let stdin = Path::new("/dev/stdin");
+    let redirected = || (question.prompt.is_none() && stdin.is_file()).then(|| stdin.to_owned());
     Ok(Request {
         prompt: prompt::read(question).await?,
         vendor: question.vendor.clone(),
@@ -107,97 +95,52 @@ async fn request(question: &Question) -> Result<Request, Problem> {
         url: question.url.clone(),
         temporary: question.temporary,
         archive: question.waiting.archive,
-        read_from: prompt_source(question).into_iter().collect(),
+        read_from: Vec::from_iter(question.prompt_file.clone().or_else(redirected)),
         ..Request::default()
     })
 }
 
-pub async fn with_progress(
-    engine: &Engine,
-    key: Option<&str>,
-    work: impl AsyncFnOnce(&(dyn Fn(Event) + Send + Sync)) -> Report,
-) -> Ended {
-    let progress = Progress::new();
-    Ended::of(engine, &progress, key, work(&|event| progress.show(&event))).await
+/// `ask`, or `send` if it goes only until the prompt is sent.
+pub async fn ask(engine: &Engine, ask: &Ask, until: Until, output: Output) -> u8 {
+    // A refusal's `sent` depends on what its idempotency key has already sent.
+    let refuse = |problem| report::print(&engine.refused(ask.question.idempotency_key.as_deref(), problem), output);
+    try_ask(engine, ask, until, output).await.unwrap_or_else(|problem| refuse(problem).code)
 }
 
-pub async fn ask(engine: &Engine, Ask { question, saving, report }: &Ask, output: Output) -> Result<u8, Problem> {
-    let mut request = request(question).await?;
-    let files = Files::check(engine, saving.output.as_deref(), report.as_deref(), &request.prompt)?;
+async fn try_ask(engine: &Engine, ask: &Ask, until: Until, output: Output) -> Result<u8, Problem> {
+    let (mut request, wait) = (request(&ask.question).await?, Wait::from(&ask.question.waiting));
+    let files = Files::check(engine, ask.saving.output.as_deref(), ask.report.as_deref(), &request.prompt)?;
     request.outputs = files.each().map(|file| file.destination().clone()).collect();
-    let seats = panel::seats(engine, &mut request)?;
-    if question.dry_run {
-        return dry_run(engine, seats.as_deref(), &request, output).await;
+    match (lastword_batch::panel::split(engine, &mut request)?, ask.question.dry_run) {
+        (Some(members), true) => return Ok(dry_run::of_panel(engine, &members, output).await),
+        (Some(members), false) => return Ok(panel::run(engine, &members, (until, wait), &files, output).await),
+        (None, true) => return dry_run::run(engine, &request, output).await,
+        (None, false) => {}
     }
-    if let Some(seats) = seats {
-        let waiting = (Until::Answered, (&question.waiting).into());
-        return panel::run(engine, (&seats, &request), waiting, files, output).await;
-    }
-    let ended = with_progress(engine, request.idempotency_key.as_deref(), async |events| {
-        let events = |event| {
-            files.each().for_each(|file| file.remember(&event, None));
-            events(event);
-        };
-        engine.ask(&request, (&question.waiting).into(), &events).await
-    })
-    .await;
-    let reported = files.report.as_ref().is_none_or(|file| {
-        let (report, times) = (ended.report.clone(), engine.times(&ended.report));
-        let label = report.vendor.clone().unwrap_or_else(|| "lastword".to_owned());
-        panel::write_report(file, &request.prompt, &[Answer { label, report, times }])
-    });
-    Ok(ended.saved_to(files.markdown.as_ref()).print(engine, output).max(u8::from(!reported)))
-}
-
-/// Prints a refusal, whose `sent` depends on what its idempotency key has already sent.
-pub fn or_refused(engine: &Engine, question: &Question, outcome: Result<u8, Problem>, output: Output) -> u8 {
-    outcome.unwrap_or_else(|problem| output.report(&engine.refused(question.idempotency_key.as_deref(), problem)).code)
-}
-
-async fn dry_run(engine: &Engine, seats: Option<&[Seat]>, request: &Request, output: Output) -> Result<u8, Problem> {
-    match seats {
-        Some(seats) => panel::dry_run(engine, seats, request, output).await,
-        None => super::dry_run::run(engine, request, output).await,
-    }
-}
-
-pub async fn send(engine: &Engine, question: &Question, output: Output) -> Result<u8, Problem> {
-    let mut request = request(question).await?;
-    let seats = panel::seats(engine, &mut request)?;
-    if question.dry_run {
-        return dry_run(engine, seats.as_deref(), &request, output).await;
-    }
-    if let Some(seats) = seats {
-        let waiting = (Until::Sent, (&question.waiting).into());
-        return panel::run(engine, (&seats, &request), waiting, Files::default(), output).await;
-    }
-    let mut ended = with_progress(engine, request.idempotency_key.as_deref(), async |events| {
-        engine.send(&request, (&question.waiting).into(), events).await
-    })
-    .await;
-    // Scripts take stdout for the id, also when the answer is already there.
-    if !output.json && ended.report.status == Status::Complete {
+    let work = async |show: Events<'_>| until.run(engine, &request, wait, &files.remembered_by(show)).await;
+    let mut ended = with_progress(engine, request.idempotency_key.as_deref(), work).await;
+    // Scripts take the stdout of `send` for the id, also when the answer is already there.
+    if until == Until::Sent && !output.json && ended.report.status == Status::Complete {
         ended.report = Report { status: Status::Sent, answer_text: None, ..ended.report };
     }
-    Ok(ended.print(engine, output))
+    let reported = files.report.is_none() || {
+        let (report, times) = (ended.report.clone(), engine.times(&ended.report));
+        let label = report.vendor.clone().unwrap_or_else(|| "lastword".to_owned());
+        files.write_report(&request.prompt, &[Answer { label, report, times }])
+    };
+    Ok(ended.saved_to(&files).print(engine, output).max(u8::from(!reported)))
 }
 
 pub async fn poll(engine: &Engine, poll: &Poll, output: Output) -> Result<u8, Problem> {
-    let (Poll { target, waiting, .. }, file) = (poll, poll_output(engine, poll)?);
-    let ended = with_progress(engine, None, async |events| {
-        let events = |event| {
-            file.iter().for_each(|file| file.remember(&event, None));
-            events(event);
-        };
-        engine.poll(target.session(), target.vendor.as_deref(), waiting.into(), &events).await
-    })
-    .await;
-    Ok(ended.saved_to(file.as_ref()).print(engine, output))
+    let (Poll { target, waiting, .. }, files) = (poll, Files::of_poll(engine, poll)?);
+    let work = async |show: Events<'_>| {
+        engine.poll(target.session(), target.vendor.as_deref(), waiting.into(), &files.remembered_by(show)).await
+    };
+    Ok(with_progress(engine, None, work).await.saved_to(&files).print(engine, output))
 }
 
 pub async fn stop(engine: &Engine, Stop { target, navigate }: &Stop, output: Output) -> u8 {
-    let (session, vendor) = (target.session(), target.vendor.as_deref());
-    with_progress(engine, None, async |events| engine.stop(session, vendor, *navigate, events).await)
-        .await
-        .print(engine, output)
+    let wait = Wait { navigate: *navigate, ..Wait::default() };
+    let work = async |show: Events<'_>| engine.stop_with(target.session(), target.vendor.as_deref(), wait, show).await;
+    with_progress(engine, None, work).await.print(engine, output)
 }

@@ -1,49 +1,47 @@
 //! `watch`: a poll that prints events, as JSON Lines or as lines on stderr.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use lastword_base::Problem;
 use lastword_core::report::{Phase, Status};
 use lastword_engine::{Engine, Event, Wait};
+use lastword_terminal::{Output, advised, json_line, note, with};
 use serde_json::{Value, json};
 
-use super::turn::{Ended, poll_output};
+use super::turn::Ended;
 use crate::args::Poll;
-use crate::output::{Output, json_line, note, with};
-use crate::profile::advised;
-use crate::progress::Progress;
+use crate::files::Files;
+use crate::progress::{Progress, lock};
 
 /// The least time between ticks while the answer grows, and the most while it does not.
 const GROWING: Duration = Duration::from_secs(2);
 const STILL: Duration = Duration::from_secs(15);
 
 pub async fn run(engine: &Engine, poll: &Poll, output: Output) -> Result<u8, Problem> {
-    let (Poll { target, waiting, .. }, file) = (poll, poll_output(engine, poll)?);
+    let (Poll { target, waiting, .. }, files) = (poll, Files::of_poll(engine, poll)?);
     let progress = Progress::new();
     let last_tick: Mutex<Option<(Phase, usize, Instant)>> = Mutex::default();
     let emit = |kind: &str, fields: Value, text: String| {
-        if output.json {
-            let running = json!({"sessionId": progress.turn().map(|(session, _)| session), "status": Status::Polling});
-            progress.aside(|| _ = json_line(&event(kind, false, with(running, fields))));
-        } else {
-            progress.aside(|| note(&format!("{} {kind} {text}", jiff::Zoned::now().strftime("%T"))));
-        }
+        let session = lock(&progress.state).turn.clone().map(|(session, _)| session);
+        let running = json!({"sessionId": session, "status": Status::Polling});
+        progress.bar.suspend(|| match output.json {
+            true => _ = json_line(&event(kind, false, with(running, fields))),
+            false => note(&format!("{} {kind} {text}", jiff::Zoned::now().strftime("%T"))),
+        });
     };
     let events = |event: Event| match &event {
         Event::Turn { turn, vendor, .. } => {
             progress.show(&event);
-            file.iter().for_each(|file| file.remember(&event, None));
             emit("watch.start", json!({"vendor": vendor, "turn": turn}), vendor.clone());
         }
         Event::Progress { phase, chars } => {
-            if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+            if !progress.bar.is_hidden() {
                 progress.show(&event);
             }
-            let mut last = last_tick.lock().unwrap_or_else(PoisonError::into_inner);
-            if last.is_none_or(|(was, had, at)| {
-                was != *phase || at.elapsed() >= if had == *chars { STILL } else { GROWING }
-            }) {
+            let mut last = lock(&last_tick);
+            let gap = |had| if had == *chars { STILL } else { GROWING };
+            if last.is_none_or(|(was, had, at)| was != *phase || at.elapsed() >= gap(had)) {
                 *last = Some((*phase, *chars, Instant::now()));
                 emit("watch.tick", json!({"phase": phase, "chars": chars}), format!("{phase}, {chars} characters"));
             }
@@ -52,11 +50,9 @@ pub async fn run(engine: &Engine, poll: &Poll, output: Output) -> Result<u8, Pro
         Event::Step(step) => emit("watch.tick", json!({"phase": Phase::Researching, "step": step}), step.clone()),
         Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
     };
-    let wait = Wait { recheck: true, ..waiting.into() };
-    let ended =
-        Ended::of(engine, &progress, None, engine.poll(target.session(), target.vendor.as_deref(), wait, &events))
-            .await
-            .saved_to(file.as_ref());
+    let (wait, events) = (Wait { recheck: true, ..waiting.into() }, files.remembered_by(&events));
+    let polling = engine.poll(target.session(), target.vendor.as_deref(), wait, &events);
+    let ended = Ended::of(engine, &progress, None, polling).await.saved_to(&files);
 
     let (kind, terminal) = match ended.report.status {
         Status::Complete => ("watch.complete", true),

@@ -2,6 +2,7 @@
 
 mod binary;
 mod manual;
+mod tables;
 
 use std::collections::BTreeSet;
 
@@ -139,6 +140,25 @@ fn each_kind_of_difference_is_named() {
         let pages = pages.map(|(name, text)| Page::parse(name, &text.replace(old, new)));
         assert_eq!(differences(&pages, &surface, &|_, flag| flag == "--hidden"), set(expected), "{new}");
     }
+}
+
+#[test]
+fn every_example_is_a_valid_use_of_its_own_command() {
+    let mut checked = 0;
+    for command in crate::args::command().get_subcommands() {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        assert_eq!(help.is_empty(), command.get_name() == "web-ai", "{} needs an example", command.get_name());
+        for example in help.lines().filter_map(|line| line.find("lastword ").map(|at| &line[at..])) {
+            let words = example.split(['>', ')']).next().and_then(shlex::split).unwrap();
+            let parsed = crate::args::command().try_get_matches_from(words);
+            assert_eq!(
+                parsed.unwrap_or_else(|error| panic!("{example}\n{error}")).subcommand_name(),
+                Some(command.get_name())
+            );
+            checked += 1;
+        }
+    }
+    assert!(checked > 30, "only {checked} examples were found");
 }
 
 #[test]

@@ -1,17 +1,15 @@
-//! Takes over the sessions in agbrowse's store, which is only read.
+//! Stores the sessions that agbrowse began.
 //!
 //! The judge never saw their answers, so each arrives as the text of an unproven turn.
 
 mod find;
-mod record;
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lastword_base::{Code, Problem, sha256};
+use lastword_base::{Code, Problem};
+use lastword_core::report::Model;
 use lastword_core::session::{Binding, Conversation, Imported, Session, Turn};
 use lastword_core::site::Location;
 use lastword_ports::site::Site;
@@ -19,13 +17,10 @@ use lastword_store::Text;
 use serde::Serialize;
 
 use crate::engine::Engine;
-use record::Record;
 
 /// What an import did, by session id.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Import {
-    /// The file that was read.
-    pub source: PathBuf,
     pub imported: Vec<String>,
     /// Here already.
     pub unchanged: Vec<String>,
@@ -34,33 +29,40 @@ pub struct Import {
     pub warnings: Vec<String>,
 }
 
-/// One record in lastword's terms.
-struct Converted<'a> {
-    session: Session,
-    answer: Option<&'a str>,
+/// A session of one turn, as another program recorded it.
+pub struct ForeignSession<'a> {
+    pub id: String,
+    pub vendor: String,
+    pub start_url: Option<&'a str>,
+    pub chat_url: Option<&'a str>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub deadline: Timestamp,
+    pub model: Model,
+    pub research: bool,
+    pub running: bool,
+    pub answer: Option<&'a str>,
+    pub imported: Imported,
 }
 
 impl Engine {
-    /// `source` is agbrowse's home folder or its store. A repeat takes only what is new or has changed there.
-    pub async fn import(&self, source: &Path) -> Result<Import, Problem> {
-        let (source, records) = record::read(source)?;
-        let named: HashSet<String> = records.iter().filter_map(|record| Record(record).word("/vendor")).collect();
-        let mut providers = HashMap::new();
-        for vendor in self.sites.vendors().into_iter().filter(|vendor| named.contains(vendor)) {
-            providers.insert(vendor.clone(), self.sites.site(&vendor)?);
-        }
+    /// Each record is a session, or why it is none. A repeat takes only what is new or has changed.
+    pub async fn import(&self, records: &[Result<ForeignSession<'_>, String>]) -> Result<Import, Problem> {
+        // A site with broken rules stops the import before anything is stored.
+        records.iter().flatten().try_for_each(|foreign| self.sites.site(&foreign.vendor).map(drop))?;
         let _alone = self.patient_lock("import").await?;
-        let (mut import, mut seen) = (Import { source, ..Import::default() }, HashSet::new());
-        for (record, number) in records.iter().map(Record).zip(1..) {
-            let Converted { session, answer } = match convert(record, &providers) {
-                Ok(converted) if seen.insert(converted.session.id.clone()) => converted,
+        let (mut import, mut seen) = (Import::default(), HashSet::new());
+        for (record, number) in records.iter().zip(1..) {
+            let foreign = match record {
+                Ok(foreign) if seen.insert(&foreign.id) => foreign,
                 other => {
-                    let why = other.map_or_else(|why| why, |twin| format!("an earlier one is {} too", twin.session.id));
+                    let why = other.as_ref().map_or_else(Clone::clone, |it| format!("an earlier one is {} too", it.id));
                     import.skipped.push(format!("record {number}: {why}"));
                     continue;
                 }
             };
-            match self.take_over(&session, answer) {
+            let session = convert(foreign, &*self.sites.site(&foreign.vendor)?)?;
+            match self.take_over(&session, foreign.answer) {
                 Ok(true) => {
                     let unprovable = || format!("{} has no chat to reopen, so it cannot be proven", session.id);
                     import.warnings.extend(session.reopen_at().is_none().then(unprovable));
@@ -98,54 +100,36 @@ impl Engine {
     }
 }
 
-fn convert<'a>(record: Record<'a>, providers: &HashMap<String, Arc<dyn Site>>) -> Result<Converted<'a>, String> {
-    let brief = |text: &str| format!("{:?}", text.chars().take(40).collect::<String>());
-    let given = record.text("/sessionId").ok_or("it has no `sessionId`")?;
-    let id = given.trim().to_ascii_uppercase();
-    if !lastword_store::is_id(&id) {
-        return Err(format!("its `sessionId` {} is not 26 letters and digits", brief(given)));
+fn convert(foreign: &ForeignSession, site: &dyn Site) -> Result<Session, Problem> {
+    // The id becomes a folder's name.
+    if !lastword_store::is_id(&foreign.id) {
+        return Err(Problem::input(format!("{:?} is not a session id", foreign.id)));
     }
-    let vendor = record.word("/vendor").ok_or_else(|| format!("{id} has no `vendor`"))?;
-    let site = providers.get(&vendor).ok_or_else(|| format!("{id} has the unknown vendor {}", brief(&vendor)))?;
-    if record.0.get("answer").is_some_and(|answer| !answer.is_null() && !answer.is_string()) {
-        return Err(format!("the `answer` of {id} is not a text"));
-    }
-    let urls = || ["/conversationUrl", "/originalUrl"].into_iter().filter_map(|field| record.text(field));
-    let conversation = urls().find_map(|url| match site.locate(url.trim()) {
+    let urls = || foreign.chat_url.into_iter().chain(foreign.start_url);
+    let conversation = urls().find_map(|url| match site.locate(url) {
         Location::Conversation { id, url } => Some(Conversation { id, url }),
         _ => None,
     });
-    let start = record.text("/originalUrl").map(str::trim).filter(|url| site.home_of(url).is_some());
-    let (answer, status) = (record.text("/answer"), record.word("/status").unwrap_or_default());
-    let in_id = || Timestamp::try_from(ulid::Ulid::from_string(&id).ok()?.datetime()).ok();
+    let start = foreign.start_url.filter(|url| site.home_of(url).is_some());
+    let joined = start.is_some_and(|url| matches!(site.locate(url), Location::Conversation { .. }));
 
     let mut turn = Turn::new("(imported from agbrowse)", Duration::ZERO);
-    turn.created_at = record.time("/createdAt").or_else(in_id).unwrap_or(turn.created_at);
-    turn.deadline = record.time("/deadlineAt").unwrap_or(turn.created_at);
+    (turn.created_at, turn.deadline) = (foreign.created_at, foreign.deadline);
+    (turn.model, turn.research) = (foreign.model.clone(), foreign.research);
     turn.binding = Some(Binding { id: None, firm: true });
-    turn.research = record.word("/researchMode").is_some_and(|mode| mode == "deep");
-    turn.model.requested = record.text("/envelopeSummary/model").map(str::to_owned);
-    turn.model.observed = record.text("/modelSelection/resolvedLabel").map(str::to_owned);
-    let finished = matches!(&*status, "complete" | "completed");
-    let joined = start.is_some_and(|url| matches!(site.locate(url), Location::Conversation { .. }));
-    turn.imported = Some(Imported {
-        record: sha256(record.0.to_string()),
-        finished,
-        only_turn: !record.has_other_turns() && !joined,
-    });
+    turn.imported = Some(Imported { only_turn: foreign.imported.only_turn && !joined, ..foreign.imported.clone() });
 
-    let mut session = Session::new(&vendor, start.map_or_else(|| site.start_url(), str::to_owned), turn);
-    session.id = id;
-    session.updated_at = record.time("/updatedAt").unwrap_or(session.created_at);
+    let mut session = Session::new(&foreign.vendor, start.map_or_else(|| site.start_url(), str::to_owned), turn);
+    (session.id, session.updated_at) = (foreign.id.clone(), foreign.updated_at);
     session.temporary = urls().any(|url| site.is_temporary(url));
     (session.conversation, session.joined) = (conversation, true);
     let (reopens, id) = (session.reopen_at().is_some(), session.latest());
     let turn = session.turn_mut(&id);
-    if !(reopens && matches!(&*status, "sent" | "polling") && turn.deadline > Timestamp::now()) {
+    if !(reopens && foreign.running && turn.deadline > Timestamp::now()) {
         turn.fail(unproven(reopens));
         turn.collected = true;
     }
-    Ok(Converted { session, answer })
+    Ok(session)
 }
 
 fn unproven(reopens: bool) -> Problem {

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use super::{follow, refusal, rejoin, setup, streamed, unknown_format};
 use crate::chat::{Event, TurnHandle};
+use crate::timeline::ask;
 use crate::world::{Load, World};
 use crate::{Ending, Handoff, Site, Wire};
 
@@ -47,7 +48,7 @@ async fn send(State(world): State<Arc<World>>, body: Bytes) -> Result<Response, 
     let message = &request["messages"][0];
     let prompt = message["content"]["parts"][0].as_str().ok_or(StatusCode::BAD_REQUEST)?;
     let id = message["id"].as_str().map(str::to_owned);
-    Ok(match world.ask(&load.chat, prompt.to_owned(), id, setup(&request["setup"])) {
+    Ok(match ask(&world, &load.chat, prompt.to_owned(), id, setup(&request["setup"])) {
         Some(turn) => reply(&load, &turn, follow(&turn)),
         None => refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests"),
     })

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::{follow, refusal, setup, streamed, unknown_format};
 use crate::chat::{Event, TurnHandle};
+use crate::timeline::ask;
 use crate::world::{Load, World};
 use crate::{Ending, Wire};
 
@@ -40,7 +41,7 @@ impl Request {
     /// The page's load, and the new turn unless the prompt is turned away.
     pub(super) fn ask(&self, world: &Arc<World>) -> Result<(Load, Option<TurnHandle>), StatusCode> {
         let (load, prompt) = world.load(self.load).zip(self.prompt()).ok_or(StatusCode::BAD_REQUEST)?;
-        let turn = world.ask(&load.chat, prompt, None, setup(&serde_json::from_str(&self.setup).unwrap_or_default()));
+        let turn = ask(world, &load.chat, prompt, None, setup(&serde_json::from_str(&self.setup).unwrap_or_default()));
         Ok((load, turn))
     }
 

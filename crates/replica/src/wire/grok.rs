@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::{follow, rejoin, setup, unknown_format};
 use crate::chat::{Event, TurnHandle};
+use crate::timeline::ask;
 use crate::world::{Load, World};
 use crate::{Ending, Site, Wire};
 
@@ -66,7 +67,7 @@ async fn gateway(world: &Arc<World>, load: &Load, mut socket: WebSocket) -> Opti
                 let event = &request["event"];
                 match event["type"].as_str()? {
                     "conversation.item.create" => prompt = event["item"]["content"][0]["text"].as_str()?.to_owned(),
-                    "response.create" => match world.ask(&load.chat, std::mem::take(&mut prompt), None, setup(&event["setup"])) {
+                    "response.create" => match ask(world, &load.chat, std::mem::take(&mut prompt), None, setup(&event["setup"])) {
                         Some(turn) => answers.push(answer(&turn, event["event_id"].clone(), follow(&turn))),
                         None => {
                             let error = json!({ "type": "error", "error": { "message": "Too many requests" } });

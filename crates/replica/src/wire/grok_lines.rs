@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::{follow, refusal, rejoin, setup, streamed};
 use crate::Ending;
 use crate::chat::{Event, TurnHandle};
+use crate::timeline::ask;
 use crate::world::World;
 
 pub(super) fn routes() -> Router<Arc<World>> {
@@ -33,7 +34,7 @@ struct Request {
 async fn send(State(world): State<Arc<World>>, body: Bytes) -> Result<Response, StatusCode> {
     let request: Request = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
     let chat = world.load(request.load).ok_or(StatusCode::BAD_REQUEST)?.chat;
-    let Some(turn) = world.ask(&chat, request.message, None, setup(&request.setup)) else {
+    let Some(turn) = ask(&world, &chat, request.message, None, setup(&request.setup)) else {
         return Ok(refusal(StatusCode::TOO_MANY_REQUESTS, "Too many requests"));
     };
     let opening = json!({ "result": { "conversation": { "conversationId": chat.id } } });

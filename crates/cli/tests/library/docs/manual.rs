@@ -1,7 +1,6 @@
 //! What the README and the pages under `docs/` set as code.
 
 use std::fs;
-use std::path::Path;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
@@ -53,7 +52,7 @@ impl Page {
 }
 
 pub fn read() -> Vec<Page> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let root = crate::root();
     let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
     let names = files.map(|file| format!("docs/{}", file.display())).filter(|name| name.ends_with(".md"));
     let page = |name: String| Page::parse(&name, &fs::read_to_string(root.join(&name)).unwrap());
