@@ -1,9 +1,9 @@
 //! A file that the user named for a result: checked before the work, and replaced in one step after it.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::problem::{Code, Problem};
+use crate::fs::{Readers, folder_of, replace, stage};
+use crate::problem::Problem;
 
 /// Its path is absolute, with links resolved, so that two names for one file are equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ impl Destination {
         let refuse = |why: &dyn std::fmt::Display| Problem::input(format!("cannot write to {}: {why}", path.display()));
         let names_a_file = !path.is_dir() && !path.to_string_lossy().ends_with(std::path::is_separator);
         let name = path.file_name().filter(|_| names_a_file).ok_or_else(|| refuse(&"it is a folder"))?;
-        let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         if !folder.is_dir() {
             return Err(refuse(&format!("there is no folder {}; make it first", folder.display())));
         }
@@ -23,7 +23,7 @@ impl Destination {
         let real = path.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)));
         let destination = Self(real.map_err(|error| refuse(&error.kind()))?);
         if !destination.is_device() {
-            destination.stage().map_err(|error| refuse(&error.kind()))?;
+            stage(&destination.0, Readers::Usual).map_err(|error| refuse(&error.kind()))?;
         }
         Ok(destination)
     }
@@ -46,24 +46,7 @@ impl Destination {
         self.0.metadata().is_ok_and(|found| !found.is_file())
     }
 
-    fn stage(&self) -> std::io::Result<tempfile::NamedTempFile> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        builder.prefix(".lastword-").tempfile_in(self.0.parent().unwrap_or(&self.0))
-    }
-
     pub fn write(&self, bytes: &[u8]) -> Result<(), Problem> {
-        let replace = || {
-            let mut file = self.stage()?;
-            if let Ok(existing) = self.0.metadata() {
-                file.as_file().set_permissions(existing.permissions())?;
-            }
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            file.persist(&self.0).map(drop).map_err(|error| error.error)
-        };
-        let written = if self.is_device() { std::fs::write(&self.0, bytes) } else { replace() };
-        written.map_err(|error| Problem::new(Code::StoreIo, format!("cannot write {}: {error}", self.0.display())))
+        Ok(if self.is_device() { fs_err::write(&self.0, bytes) } else { replace(&self.0, bytes, Readers::Usual) }?)
     }
 }

@@ -1,6 +1,5 @@
 //! SHA-256, in lower-case hexadecimal.
 
-use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -12,6 +11,6 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 
 pub fn file_sha256(path: &Path) -> io::Result<String> {
     let mut hash = Sha256::new();
-    io::copy(&mut File::open(path)?, &mut hash)?;
+    io::copy(&mut fs_err::File::open(path)?, &mut hash)?;
     Ok(format!("{:x}", hash.finalize()))
 }

@@ -12,6 +12,6 @@ mod time;
 pub use destination::Destination;
 pub use fs::{io_problem, private_dir, write_atomically};
 pub use hash::{file_sha256, sha256};
-pub use lock::Lock;
+pub use lock::{Access, Lock};
 pub use problem::{Class, Code, Problem};
 pub use time::saturating_add;

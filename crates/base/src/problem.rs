@@ -221,14 +221,21 @@ impl Problem {
     }
 
     /// Reads when a limit lifts out of its notice.
-    pub fn with_reset_time(mut self) -> Self {
+    pub fn with_reset_time(mut self, now: Timestamp) -> Self {
         if matches!(self.code, Code::Quota | Code::RateLimited) && self.reset_at.is_none() {
-            self.reset_at = crate::reset::reset_time(&self.message, &jiff::Zoned::now());
+            self.reset_at = crate::reset::reset_time(&self.message, &now.to_zoned(jiff::tz::TimeZone::system()));
         }
         self
     }
 
     pub fn input(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidInput, message)
+    }
+}
+
+/// For errors that name their path, as those of `fs_err` do.
+impl From<std::io::Error> for Problem {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(Code::StoreIo, error.to_string())
     }
 }

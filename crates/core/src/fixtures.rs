@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use lastword_base::{Code, Problem};
+
+use crate::browser::{Entry, Handle, Snapshot, Trigger};
 use crate::judge::saved::Check;
 use crate::judge::{Judge, Observation, Proven, Verdict};
-use crate::page::{Answer, Exchange, PageView, Reply};
+use crate::page::{Answer, Composer, Exchange, Obstacle, PageView, Reach, Reply};
 use crate::site::{Evidence, Millis, Stream, Timing};
 
 pub const TIMING: Timing = Timing {
@@ -41,4 +44,44 @@ pub fn proven(answer: Answer) -> Proven {
         Some(Verdict::Proven(proven)) => *proven,
         other => panic!("{other:?}"),
     }
+}
+
+pub const START: &str = "https://site.example/";
+pub const CHAT: &str = "https://site.example/c/1";
+
+pub fn empty_page() -> PageView {
+    let composer = Composer {
+        editor: Handle("editor".into()),
+        entry: vec![Entry::Paste],
+        text: String::new(),
+        send: Some(Trigger::Button(Handle("send".into()))),
+        stop: None,
+        attachments: Vec::new(),
+        upload_error: None,
+        model: Some("auto".into()),
+        features: Vec::new(),
+    };
+    PageView { layout: Some("test".into()), composer: Some(composer), ..PageView::default() }
+}
+
+pub fn snapshot(url: &str) -> Snapshot {
+    let (url, document, html, traffic) = (url.into(), String::new(), "".into(), Vec::new());
+    let (loaded, idle, online, heard_all) = (true, true, true, true);
+    Snapshot {
+        url,
+        document,
+        html,
+        loaded,
+        idle,
+        faulted: false,
+        uploading: false,
+        online,
+        unreachable: false,
+        heard_all,
+        traffic,
+    }
+}
+
+pub fn obstacle(code: Code) -> Obstacle {
+    Obstacle { problem: Problem::new(code, "test"), reach: Reach::All }
 }

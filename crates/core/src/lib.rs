@@ -4,7 +4,10 @@
 
 pub mod archive;
 pub mod attachment;
+pub mod bind;
 pub mod browser;
+pub mod compose;
+pub mod event;
 #[cfg(any(test, feature = "fixtures"))]
 pub mod fixtures;
 pub mod generated;
@@ -13,7 +16,12 @@ pub mod judge;
 pub mod model;
 pub mod pacing;
 pub mod page;
+pub mod readiness;
+pub mod reading;
 pub mod report;
 pub mod session;
 pub mod site;
 pub mod text;
+pub mod time;
+pub mod trace;
+pub mod wait;

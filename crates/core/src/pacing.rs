@@ -1,4 +1,4 @@
-//! One vendor's line: who may send next, so that all processes together stay gentle with the account.
+//! One vendor's queue: who may send next, so that all processes together stay gentle with the account.
 //!
 //! Reads no clock or file: callers pass in the time, and what has become of each turn.
 
@@ -149,10 +149,15 @@ impl SendQueue {
         let doublings = earlier.as_ref().map_or(0, |pause| pause.doublings + u32::from(pause.until <= now));
         let doublings = doublings.min(MOST_DOUBLINGS);
         let until = problem.reset_at.filter(|at| *at > now);
-        let until = until.unwrap_or(saturating_add(now, pacing.limit_pause.saturating_mul(1 << doublings)));
+        let until = until.unwrap_or(saturating_add(now, doubled(pacing.limit_pause, doublings)));
         let pause = Pause { problem: problem.clone(), until, only, doublings };
         self.pauses.push(earlier.filter(|earlier| earlier.until > until).unwrap_or(pause));
     }
+}
+
+/// A pause that began as `first` and has been met again so many times.
+pub fn doubled(first: Duration, times: u32) -> Duration {
+    first.saturating_mul(1 << times.min(16))
 }
 
 /// Notes `now` if the gap has passed.

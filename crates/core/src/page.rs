@@ -148,8 +148,9 @@ pub struct Reply {
 }
 
 /// How far a reply shows research to have got.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Research {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Research<Control = Handle> {
     /// An ordinary reply.
     #[default]
     Absent,
@@ -161,7 +162,7 @@ pub enum Research {
     Announced,
     Planned {
         /// `None` once it has been pressed.
-        start: Option<Handle>,
+        start: Option<Control>,
     },
     Running,
     /// The answer is a report under the site's own completion mark.
@@ -172,6 +173,18 @@ impl Research {
     /// The page itself shows research, as opposed to a text that only sounds like it.
     pub fn is_shown(&self) -> bool {
         !matches!(self, Self::Absent | Self::Question | Self::Hinted)
+    }
+
+    pub(crate) fn without_handles(&self) -> Research<bool> {
+        match self {
+            Self::Absent => Research::Absent,
+            Self::Question => Research::Question,
+            Self::Hinted => Research::Hinted,
+            Self::Announced => Research::Announced,
+            Self::Planned { start } => Research::Planned { start: start.as_ref().map(|_| true) },
+            Self::Running => Research::Running,
+            Self::Reported => Research::Reported,
+        }
     }
 }
 

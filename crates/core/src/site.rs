@@ -23,7 +23,8 @@ pub struct Traits {
 }
 
 /// What can prove an answer on a site.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Evidence {
     /// The page has no done mark, so the stream's true end stands for one.
     pub unmarked: bool,
@@ -111,7 +112,8 @@ pub enum Stream {
     Failed(Problem),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Unfinished {
     /// The answer goes on somewhere else: on another connection, or as a background job.
     Handoff,

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
-use lastword_core::page::Reach;
 use lastword_core::report::{Report, Status};
 use lastword_core::session::{Binding, Conversation, Session, Turn};
 use lastword_core::site::Location;
+use lastword_core::wait::Goal;
 
 use crate::call::{Call, Events, Wait};
-use crate::compose::Handover;
 use crate::engine::Engine;
-use crate::send::DEADLINE;
-use crate::wait::{Goal, Waiter};
+use crate::handover::Handover;
+use crate::request::DEADLINE;
+use crate::wait::WaitLoop;
 
 impl Engine {
     /// Makes the chat's last prompt a session's first turn. With no timeout it looks once, and a turn that is
@@ -26,7 +26,7 @@ impl Engine {
         let id = session.latest();
         let call = Call::new(&once, events);
         call.announce(&session, &id);
-        let mut report = Waiter::run(self, session, id, handover, Goal::Answer, call).await;
+        let mut report = WaitLoop::run(self, session, id, handover, Goal::Answer, call).await;
         if wait.timeout.is_none() {
             report.warnings.retain(|warning| {
                 !warning.starts_with("recovery-deferred-") && !warning.starts_with("response-recovered-")
@@ -46,22 +46,14 @@ impl Engine {
         let mut visit = self.visit_url(site.clone(), &url).await?;
         let tab = visit.page.tab.id().to_owned();
         let stored = visit.come_to_rest().await.and_then(|reading| {
-            let here = matches!(&reading.location, Location::Conversation { id: shown, .. } if *shown == id);
-            let last =
-                reading.view.exchanges.last().filter(|last| here && last.id.is_some()).ok_or_else(|| match &reading
-                    .location
-                {
-                    Location::Obstacle(problem) => problem.clone(),
-                    _ => (reading.view.obstacles.iter().find(|obstacle| obstacle.reach != Reach::Blank)).map_or_else(
-                        || Problem::new(Code::LoadFailed, format!("the site shows no chat at {url}")),
-                        |obstacle| obstacle.problem.clone(),
-                    ),
-                })?;
+            let none = || Problem::new(Code::LoadFailed, format!("the site shows no chat at {url}"));
+            let last = reading.view.exchanges.last().filter(|last| reading.is_at(&id) && last.id.is_some());
+            let last = last.ok_or_else(|| reading.obstacle().cloned().unwrap_or_else(none))?;
             let prompt = last.prompt.as_deref().unwrap_or_default().trim();
-            let mut turn = Turn::new(prompt, DEADLINE);
+            let mut turn = Turn::new(prompt, DEADLINE, jiff::Timestamp::now());
             turn.research = last.reply.research.is_shown();
-            turn.binding = Some(Binding { id: last.id.clone(), firm: true });
-            let mut session = Session::new(site.vendor(), url.clone(), turn);
+            turn.confirm(Binding { id: last.id.clone(), firm: true });
+            let mut session = Session::new(ulid::Ulid::new().to_string(), site.vendor(), url.clone(), turn);
             (session.conversation, session.tab, session.joined) = (Some(Conversation { id, url }), Some(tab), true);
             self.store.create(&session, prompt).map(|_| session)
         });

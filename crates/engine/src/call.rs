@@ -4,35 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use lastword_core::archive::ArchiveMode;
+use lastword_core::event::Event;
 use lastword_core::ids::TurnId;
-use lastword_core::report::{LeftOut, Model, Phase};
 use lastword_core::session::Session;
+use lastword_core::time::Now;
 use tokio::time::Instant;
-
-/// Something worth telling the user while a command runs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
-    /// The turn that the command is about. It comes before any click.
-    Turn {
-        session_id: String,
-        turn: usize,
-        vendor: String,
-    },
-    /// `chars` is the length of the answer so far.
-    Progress {
-        phase: Phase,
-        chars: usize,
-    },
-    /// What packed context leaves out. It comes before the prompt joins the line.
-    LeftOut(Vec<LeftOut>),
-    /// Why the prompt has to wait before it is sent.
-    Queued(String),
-    /// A research has moved on to this step.
-    Step(String),
-    /// What the picker shows, just before the click.
-    Model(Model),
-    Warning(String),
-}
 
 pub type Events<'a> = &'a (dyn Fn(Event) + Send + Sync);
 
@@ -68,6 +44,10 @@ pub(crate) struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn new(wait: &'a Wait, events: Events<'a>) -> Self {
         Self { wait, started: Instant::now(), events }
+    }
+
+    pub fn now(&self) -> Now {
+        Now { steady: self.started.elapsed(), wall: jiff::Timestamp::now() }
     }
 
     pub fn announce(&self, session: &Session, id: &TurnId) {

@@ -5,18 +5,23 @@ use std::time::Duration;
 
 use lastword_base::{Code, Problem};
 use lastword_core::ids::TurnId;
+use lastword_core::readiness::{Chat, Readiness, ReadinessCheck};
+use lastword_core::reading::PageReading;
 use lastword_core::site::Location;
+use lastword_core::time::{Debounce, Now};
 use lastword_ports::browser::{BrowserError, Pace};
 use lastword_ports::site::Site;
 use lastword_store::Text;
 use tokio::time::Instant;
 
 use crate::engine::Engine;
-use crate::page::{Debounce, Page, PageReading};
-use crate::readiness::{Chat, Readiness, ReadinessCheck};
+use crate::page::Page;
 
 /// How long a page that has just loaded must stay the same before it is taken as it is.
 const STILL: Duration = Duration::from_millis(700);
+
+/// Taking the words out of more HTML than this would delay the answer.
+const MOST_STRUCTURE: usize = 300_000;
 
 /// Which page a command is about. With nothing set, it is the only active session's, or else a new chat.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +37,7 @@ pub(crate) struct Visit {
     pub site: Arc<dyn Site>,
     opened: bool,
     has_turns: bool,
+    began: Instant,
 }
 
 impl Engine {
@@ -58,7 +64,15 @@ impl Engine {
         }
     }
 
-    /// The provider of the site that `url` is on, which must be that of `vendor` if one is named.
+    /// Keeps the parts that the last look read, without their words, for a bug report.
+    pub(crate) fn keep_structure(&self, page: &Page, id: &TurnId) {
+        let html = page.last_html().filter(|html| html.len() <= MOST_STRUCTURE);
+        if let Some(Ok(html)) = html.map(|html| page.site.sanitise(html, true)) {
+            let _ = self.store.save_structure(id, &html);
+        }
+    }
+
+    /// The site that `url` is on, which must be that of `vendor` if one is named.
     pub(crate) fn site_of(&self, url: &str, vendor: Option<&str>) -> Result<Arc<dyn Site>, Problem> {
         let vendors = if vendor.is_some() { vec![self.vendor(vendor)?] } else { self.sites.vendors() };
         let (mut on_site, mut broken) = (Vec::new(), None);
@@ -114,7 +128,13 @@ impl Engine {
         if let Some(tab) = session.as_ref().and_then(|session| session.tab.as_ref()) {
             let on_site = self.browser.address_of(tab).await.is_some_and(|url| site.locate(&url) != Location::Foreign);
             if on_site && let Ok(tab) = self.browser.attach(tab, site.taps()).await {
-                return Ok(Visit { page: Page::new(tab, site.clone()), site, opened: false, has_turns: false });
+                return Ok(Visit {
+                    page: Page::new(tab, site.clone()),
+                    site,
+                    opened: false,
+                    has_turns: false,
+                    began: Instant::now(),
+                });
             }
         }
         let stored = session.map(|session| session.reopen_at().map_or(&session.start_url, |chat| &chat.url).clone());
@@ -125,7 +145,13 @@ impl Engine {
         let mut page = Page::new(self.browser.open(site.taps()).await?, site.clone());
         // If this fails, the first look says why.
         let _ = page.tab.go(url).await;
-        Ok(Visit { has_turns: matches!(site.locate(url), Location::Conversation { .. }), page, site, opened: true })
+        Ok(Visit {
+            has_turns: matches!(site.locate(url), Location::Conversation { .. }),
+            page,
+            site,
+            opened: true,
+            began: Instant::now(),
+        })
     }
 
     /// The same, but a tab that shows something for a person to deal with stays open.
@@ -146,15 +172,19 @@ impl Engine {
 }
 
 impl Visit {
+    fn now(&self) -> Now {
+        Now { steady: self.began.elapsed(), wall: jiff::Timestamp::now() }
+    }
+
     /// Waits until the page is fit to be sent from.
-    pub async fn pass_gate(&mut self, chat: Chat) -> Result<PageReading, Problem> {
-        let mut readiness = ReadinessCheck::new(self.site.timing(), chat, None);
+    pub async fn await_ready(&mut self, chat: Chat) -> Result<PageReading, Problem> {
+        let mut readiness = ReadinessCheck::new(self.site.timing(), chat, None, self.now());
         loop {
             match self.page.look(Pace::BRISK).await {
-                Err(BrowserError::Interrupted(why)) => readiness.unreadable(&why)?,
+                Err(BrowserError::Interrupted(why)) => readiness.unreadable(&why, self.now())?,
                 reading => {
                     let reading = reading?;
-                    if let Readiness::Open { at_rest: true, .. } = readiness.check(&reading)? {
+                    if let Readiness::Open { at_rest: true, .. } = readiness.check(&reading, self.now())? {
                         return Ok(reading);
                     }
                 }
@@ -162,7 +192,7 @@ impl Visit {
         }
     }
 
-    /// Waits for the page to show what it is going to. Unlike the gate before a send, it accepts any page.
+    /// Waits for the page to show what it is going to. Unlike a send, it accepts any page.
     pub async fn come_to_rest(&mut self) -> Result<PageReading, Problem> {
         let (limit, mut still) = (Instant::now() + self.site.timing().ready_ms.get() / 4, Debounce::default());
         loop {
@@ -176,7 +206,7 @@ impl Visit {
             if reading.changed && view.in_flight.is_empty() || !shown {
                 still.reset();
             }
-            if !self.opened || still.see(()) >= STILL || Instant::now() >= limit {
+            if !self.opened || still.see((), self.now()) >= STILL || Instant::now() >= limit {
                 return Ok(reading);
             }
         }

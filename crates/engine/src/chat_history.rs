@@ -63,7 +63,7 @@ impl<'a> Wanted<'a> {
 
     /// The site's ids for the session's prompts.
     pub fn ids(&self) -> Vec<String> {
-        self.session.turns.iter().rev().filter_map(|turn| turn.binding.as_ref()?.id.clone()).collect()
+        self.session.turns.iter().rev().filter_map(|turn| turn.prompt_id().cloned()).collect()
     }
 
     pub fn is_named_in(&self, opened: &Opened) -> bool {
@@ -78,7 +78,7 @@ impl<'a> Wanted<'a> {
         let before = &self.session.listed;
         // What stands below all that was listed is older, and has only now been loaded.
         let known = list.iter().rposition(|chat| before.has(&chat.id));
-        let others = store.ids()?.into_iter().filter(|id| *id != self.session.id).filter_map(|id| store.load(&id).ok());
+        let others = store.sessions()?.filter(|other| other.id != self.session.id);
         // Whoever adopts a chat or joins it has not begun it.
         let begun = others.filter(|other| other.vendor == self.session.vendor && !other.joined);
         let owned: HashSet<String> = begun.filter_map(|other| Some(other.reopen_at()?.id.clone())).collect();

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use lastword_core::report::Report;
+use lastword_core::wait::Goal;
 
 use crate::call::{Call, Events, Wait};
-use crate::compose::Handover;
 use crate::engine::{Engine, lost_track};
+use crate::handover::Handover;
 use crate::request::Request;
-use crate::wait::Goal;
 
 /// How long `stop` waits for the page to confirm.
 const STOP_LIMIT: Duration = Duration::from_secs(15);
@@ -33,18 +33,8 @@ impl Engine {
         self.pick_up(session, vendor, Goal::Answer, Call::new(&wait, events)).await
     }
 
-    /// Presses Stop and confirms it. An answer that has already finished is returned instead.
-    pub async fn stop(
-        &self,
-        session: Option<&str>,
-        vendor: Option<&str>,
-        navigate: bool,
-        events: Events<'_>,
-    ) -> Report {
-        self.stop_with(session, vendor, Wait { navigate, ..Wait::default() }, events).await
-    }
-
-    /// The same, where `wait` says what to do with an answer that has finished. Its timeout is not used.
+    /// Presses Stop and confirms it. An answer that has already finished is returned instead, as `wait` says.
+    /// Its timeout is not used.
     pub async fn stop_with(
         &self,
         session: Option<&str>,
@@ -69,9 +59,9 @@ impl Engine {
         };
         let id = session.latest();
         call.announce(&session, &id);
-        if goal == Goal::Stop && session.turn(&id).intent.is_none() {
+        if goal == Goal::Stop && session.turn(&id).is_unclicked() {
             // Its sender stores an intent only in a turn that has not ended. If this fails, the wait says why.
-            let _ = self.store.update(&id, |session| session.turn_mut(&id).withdraw());
+            let _ = self.store.update(&id, |session| session.turn_mut(&id).withdraw(jiff::Timestamp::now()));
         }
         let (session, handover) = match session.turn(&id).unfound_import() {
             None => (session, Handover::default()),

@@ -1,9 +1,9 @@
 //! What the store knows of a session beyond its result.
 
 use jiff::Timestamp;
-use lastword_base::{Problem, sha256};
+use lastword_base::{Access, Problem, sha256};
 use lastword_core::session::Outcome;
-use lastword_store::Text;
+use lastword_store::{LockName, Text};
 
 use crate::engine::Engine;
 use crate::manage::Summary;
@@ -41,7 +41,7 @@ impl Engine {
             deadline: turn.deadline,
             completed_at: if let Outcome::Complete { at, .. } = turn.outcome() { Some(*at) } else { None },
             prompt_sha256: self.store.text(&id, Text::Prompt).ok().filter(|prompt| !prompt.is_empty()).map(sha256),
-            earlier_prompts: turn.intent.as_ref().map(|intent| intent.earlier.clone()).unwrap_or_default(),
+            earlier_prompts: turn.intent().map(|intent| intent.earlier.clone()).unwrap_or_default(),
             research: turn.research,
             imported: turn.imported.is_some(),
             owed: turn.is_owed(),
@@ -62,6 +62,6 @@ impl Engine {
 
     /// For a watcher that must be the session's only one, until the claim is dropped. `None` if another has it.
     pub fn claim_watch(&self, session: &str) -> Result<Option<impl Send + use<>>, Problem> {
-        self.store.wait_for_lock(&format!("watch-{}", self.store.find(session)?.id))
+        self.store.claim_lock(LockName::Watch(&self.store.find(session)?.id), Access::Alone)
     }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use lastword_base::{Code, Problem};
 use lastword_core::page::{Assurance, Reach};
+use lastword_core::reading::PageReading;
+use lastword_core::reading::bare;
 use lastword_core::session::{Outcome, Session};
 use lastword_core::site::Location;
 use lastword_ports::browser::Pace;
@@ -14,8 +16,6 @@ use tokio::time::Instant;
 
 use crate::capture::{Subject, Visit};
 use crate::engine::Engine;
-use crate::page::PageReading;
-use crate::readiness::bare;
 
 /// The checks that every diagnosis has, in the order in which each depends on the one before.
 const STAGES: [&str; 6] = ["store", "rules", "browser", "driver", "page", "sign-in"];
@@ -193,9 +193,9 @@ impl Engine {
 
 /// Its chat can be opened, and ought to end in a plain, finished answer.
 fn shows_an_answer(session: &Session) -> bool {
-    let turn = session.turn(&session.latest());
+    let turn = session.latest_turn();
     let answered = matches!(turn.outcome(), Outcome::Complete { .. })
-        || (turn.binding.is_some() && turn.problem().is_some_and(|problem| problem.code.suggests_a_redesign()));
+        || (turn.binding().is_some() && turn.problem().is_some_and(|problem| problem.code.suggests_a_redesign()));
     let archived = turn.archive.as_ref().is_some_and(|archive| archive.archived);
     answered && !archived && !turn.research && turn.files.is_empty() && session.reopen_at().is_some()
 }

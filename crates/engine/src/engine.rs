@@ -4,15 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_base::{Code, Lock, Problem};
+use lastword_base::{Access, Code, Lock, Problem};
 use lastword_core::ids::TurnId;
 use lastword_core::pacing::TurnStates;
 use lastword_core::report::{Report, Sent};
 use lastword_core::session::Session;
 use lastword_ports::browser::Browser;
 use lastword_ports::site::{Site, Sites};
-use lastword_store::{Store, ambiguous};
-use tokio::time::Instant;
+use lastword_store::{LockName, Store, ambiguous};
 
 use crate::request::Defaults;
 
@@ -36,8 +35,8 @@ impl Engine {
 
     /// Fails a turn whose sender died before its intent, and so sent nothing. `None` while a sender is at work.
     pub(crate) fn settle_unsent(&self, id: &TurnId) -> Result<Option<Session>, Problem> {
-        let Some(_no_sender) = self.store.try_send_lock(&id.session)? else { return Ok(None) };
-        self.store.update(id, |session| session.turn_mut(id).abandon_if_unclicked()).map(Some)
+        let Some(_no_sender) = self.store.try_lock(LockName::Send(&id.session))? else { return Ok(None) };
+        self.store.update(id, |session| session.turn_mut(id).abandon_if_unclicked(jiff::Timestamp::now())).map(Some)
     }
 
     /// Notes that this result has reached its caller, so that `prune` may remove it.
@@ -50,16 +49,15 @@ impl Engine {
         let _ = self.store.update(&id, |session| session.turn_mut(&id).collected = true);
     }
 
-    /// For a lock that is held across work in the browser.
-    pub(crate) async fn patient_lock(&self, name: &str) -> Result<Lock, Problem> {
-        let started = Instant::now();
-        while started.elapsed() < Duration::from_secs(300) {
-            if let Some(lock) = self.store.try_lock(name)? {
-                return Ok(lock);
-            }
-            tokio::time::sleep(Duration::from_millis(25)).await;
-        }
-        Err(Problem::new(Code::BrowserBusy, format!("another lastword command has held the lock {name} for minutes")))
+    /// For a lock that is held across work in the browser. `busy` is the error once `limit` has passed.
+    pub(crate) async fn await_lock(
+        &self,
+        name: LockName<'_>,
+        access: Access,
+        limit: Duration,
+        busy: &str,
+    ) -> Result<Lock, Problem> {
+        self.store.wait_for_lock(name, access, limit).await?.ok_or_else(|| Problem::new(Code::BrowserBusy, busy))
     }
 
     pub(crate) fn site(&self, vendor: Option<&str>) -> Result<Arc<dyn Site>, Problem> {
@@ -91,12 +89,12 @@ impl Engine {
         let mut owed: Vec<Session> = (self.store.ids()?.iter())
             .filter_map(|id| self.store.load(id).map_err(|problem| unreadable = Some(problem)).ok())
             .filter(|session| vendor.is_none_or(|vendor| vendor == session.vendor))
-            .filter(|session| session.turn(&session.latest()).is_owed())
+            .filter(|session| session.latest_turn().is_owed())
             .collect();
         // Turns that were abandoned long ago, or before their send, must not make every later command ambiguous.
         let recent = |session: &Session| {
-            let (id, turn) = (session.latest(), session.turn(&session.latest()));
-            let unsent = turn.intent.is_none() && turn.binding.is_none() && !self.store.is_waiting(&id);
+            let (id, turn) = (session.latest(), session.latest_turn());
+            let unsent = turn.is_unclicked() && !self.store.is_waiting(&id);
             turn.deadline > jiff::Timestamp::now() && !unsent
         };
         if owed.iter().any(recent) {

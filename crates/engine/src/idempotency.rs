@@ -5,12 +5,12 @@ use lastword_base::{Code, Problem};
 use lastword_core::ids::TurnId;
 use lastword_core::report::{Report, Sent};
 use lastword_core::session::{Outcome, Session};
+use lastword_core::wait::Goal;
 use serde::{Deserialize, Serialize};
 
 use crate::call::{Call, Events, Wait};
-use crate::compose::Handover;
 use crate::engine::{Engine, lost_track};
-use crate::wait::Goal;
+use crate::handover::Handover;
 
 /// When a turn was sent, and when it ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +87,6 @@ impl Engine {
             Outcome::Running => None,
             Outcome::Complete { at, .. } | Outcome::Failed { at, .. } => Some(*at),
         };
-        Times { sent_at: turn.intent.as_ref().map(|intent| intent.at), ended_at }
+        Times { sent_at: turn.intent().map(|intent| intent.at), ended_at }
     }
 }

@@ -5,15 +5,15 @@ use std::time::Duration;
 use jiff::Timestamp;
 use lastword_base::{Code, Problem};
 use lastword_core::ids::TurnId;
+use lastword_core::readiness::Chat;
 use lastword_core::report::{Report, Sent, Status};
-use lastword_core::session::{Outcome, Session, Turn};
+use lastword_core::session::{Session, Turn};
 use lastword_ports::browser::{BrowserStatus, Finished};
-use lastword_store::Text;
+use lastword_store::{LockName, Text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::engine::Engine;
-use crate::readiness::Chat;
 
 /// A session at a glance, by its latest turn.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -108,12 +108,15 @@ impl Engine {
             self.sessions(&mut pruned.warnings)?.filter(|s| s.updated_at <= before).map(|s| s.id).collect();
         for id in old {
             // The lock keeps a follow-up from starting in a session that is about to go.
-            let lock = self.store.try_send_lock(&id)?;
+            let lock = self.store.try_lock(LockName::Send(&id))?;
             let Ok(mut session) = self.store.load(&id) else { continue };
-            session.turns.iter_mut().filter(|_| lock.is_some()).for_each(Turn::abandon_if_unclicked);
+            session
+                .turns
+                .iter_mut()
+                .filter(|_| lock.is_some())
+                .for_each(|turn| turn.abandon_if_unclicked(Timestamp::now()));
             if lock.is_none()
-                || (!uncollected
-                    && (session.turn(&session.latest()).is_owed() || session.turns.iter().any(Turn::is_uncollected)))
+                || (!uncollected && (session.latest_turn().is_owed() || session.turns.iter().any(Turn::is_uncollected)))
             {
                 pruned.spared.push(id);
                 continue;
@@ -148,10 +151,9 @@ impl Engine {
 
     fn refuse_while_running(&self, what: &str) -> Result<(), Problem> {
         let running = |session: &Session| {
-            let turn = session.turn(&session.latest());
-            let under_way =
-                turn.intent.is_some() || self.store.try_send_lock(&session.id).is_ok_and(|free| free.is_none());
-            *turn.outcome() == Outcome::Running && turn.deadline > Timestamp::now() && under_way
+            let turn = session.latest_turn();
+            turn.is_live(Timestamp::now())
+                && (turn.intent().is_some() || self.store.is_locked(LockName::Send(&session.id)))
         };
         match self.sessions(&mut Vec::new())?.find(running) {
             Some(session) => {
@@ -185,7 +187,7 @@ impl Engine {
         self.browser.hand_over(&site.start_url(), finished).await?;
 
         let mut visit = self.visit_url(site.clone(), &site.start_url()).await?;
-        let checked = visit.pass_gate(Chat::for_a_look()).await.map(drop);
+        let checked = visit.await_ready(Chat::for_a_look()).await.map(drop);
         self.leave_after(visit, &checked).await;
         // It may be another account now.
         checked.and_then(|()| self.resume(vendor))

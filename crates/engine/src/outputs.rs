@@ -6,14 +6,14 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use lastword_base::{Destination, Lock, Problem, file_sha256, sha256};
+use lastword_base::{Access, Destination, Lock, Problem, file_sha256, sha256};
+use lastword_core::event::Event;
 use lastword_core::ids::TurnId;
 use lastword_core::report::Report;
-use lastword_core::session::{Form, Outcome, Output, OutputState, PanelPlace, Session};
-use lastword_store::Text;
+use lastword_core::session::{Form, Output, OutputState, PanelPlace, Session};
+use lastword_store::{LockName, Text};
 
 use crate::answers::{self, Answer};
-use crate::call::Event;
 use crate::engine::Engine;
 use crate::html;
 
@@ -42,7 +42,7 @@ impl<'a> OutputFile<'a> {
         let (Event::Turn { session_id, turn, .. }, false) = (event, self.file.is_device()) else { return };
         let (store, path) = (&self.engine.store, self.file.path());
         let id = TurnId { session: session_id.clone(), number: *turn };
-        let lock = store.output_lock_path(session_id, path).ok().and_then(|lock| Lock::share(&lock));
+        let lock = store.claim_lock(LockName::Output(session_id, path), Access::Shared).ok().flatten();
         let output = Output {
             path: path.to_owned(),
             form: self.form.clone(),
@@ -102,15 +102,13 @@ impl Engine {
     /// Writes a complete turn's answer to the files that were named by commands which have ended.
     pub(crate) fn write_outputs(&self, session: Session, id: &TurnId) -> Session {
         let turn = session.turn(id);
-        if !matches!(turn.outcome(), Outcome::Complete { .. }) || !turn.outputs.iter().any(Output::is_due) {
+        if !turn.is_complete() || !turn.outputs.iter().any(Output::is_due) {
             return session;
         }
-        let Ok(_alone) = self.store.outputs_lock() else { return session };
+        let Ok(_alone) = self.store.lock(LockName::Outputs) else { return session };
         let session = self.store.load_turn(id).unwrap_or(session);
-        let is_left = |output: &&Output| {
-            let lock = self.store.output_lock_path(&id.session, &output.path).and_then(|lock| Lock::try_take(&lock));
-            output.is_due() && !matches!(lock, Ok(None))
-        };
+        let is_left =
+            |output: &&Output| output.is_due() && !self.store.is_locked(LockName::Output(&id.session, &output.path));
         for output in session.turn(id).outputs.iter().filter(is_left) {
             if let Err(state) = self.write_output(&session, id, output) {
                 self.change_output(id, &output.path, |output, _| output.state = state);
@@ -151,7 +149,7 @@ impl Engine {
     /// What the store knows of each seat of a panel, in their order.
     fn panel_answers(&self, panel: &str) -> Result<Vec<Answer>, Problem> {
         let mut seats = Vec::new();
-        for session in self.store.ids()?.iter().filter_map(|id| self.store.load(id).ok()) {
+        for session in self.store.sessions()? {
             for (turn, number) in session.turns.iter().zip(1..) {
                 for seat in turn.outputs.iter().flat_map(|output| &output.panel).filter(|seat| seat.id == panel) {
                     let report = self.store.report(&session, &TurnId { session: session.id.clone(), number });

@@ -1,9 +1,9 @@
-//! A tab seen through a provider.
+//! A tab seen through its site's rules.
 
 use std::sync::Arc;
 
 use lastword_core::page::PageView;
-use lastword_core::site::Location;
+use lastword_core::reading::PageReading;
 use lastword_ports::browser::{self, Pace, Probe, Snapshot, Tab};
 use lastword_ports::site::Site;
 
@@ -16,20 +16,16 @@ pub(crate) struct Page {
     heard: (String, u64),
 }
 
-/// One successful look.
-pub(crate) struct PageReading {
-    pub snapshot: Snapshot,
-    pub view: Arc<PageView>,
-    pub location: Location,
-    /// The project, assistant or account that the address is in.
-    pub home: Option<String>,
-    /// The copied parts differ from those of the look before.
-    pub changed: bool,
-}
-
 impl Page {
     pub fn new(tab: Box<dyn Tab>, site: Arc<dyn Site>) -> Self {
         Self { tab, probe: site.probe(&[]), site, last: None, heard: Default::default() }
+    }
+
+    /// Drops the page. Its tab stays as it is.
+    pub async fn let_go(page: &mut Option<Self>) {
+        if let Some(page) = page.take() {
+            page.tab.detach().await;
+        }
     }
 
     pub fn focus(&mut self, ids: Vec<String>) {
@@ -38,8 +34,9 @@ impl Page {
         }
     }
 
-    pub fn last_serial(&self) -> u64 {
-        self.heard.1
+    /// The parts that the last look copied.
+    pub fn last_html(&self) -> Option<&str> {
+        self.last.as_ref().map(|(html, _)| &**html)
     }
 
     /// All of the page, where a look copies only the parts that the rules name.
@@ -66,27 +63,7 @@ impl Page {
             snapshot,
             view,
             changed,
+            last_serial: self.heard.1,
         })
-    }
-}
-
-/// Times a state that must last before it is acted on.
-pub(crate) struct Debounce<T>(Option<(T, tokio::time::Instant)>);
-
-impl<T> Default for Debounce<T> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<T: PartialEq> Debounce<T> {
-    /// How long `state` has held without a break.
-    pub fn see(&mut self, state: T) -> std::time::Duration {
-        let same = self.0.take().filter(|(earlier, _)| *earlier == state);
-        self.0.insert(same.unwrap_or_else(|| (state, tokio::time::Instant::now()))).1.elapsed()
-    }
-
-    pub fn reset(&mut self) {
-        self.0 = None;
     }
 }

@@ -6,21 +6,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_base::{Code, Lock, Problem};
+use lastword_base::{Access, Code, Lock, Problem};
 use lastword_core::ids::TurnId;
 use lastword_core::model::{AvailableModels, Selection};
+use lastword_core::readiness::Chat;
 use lastword_core::report::Report;
 use lastword_core::session::Session;
+use lastword_core::wait::Goal;
 use lastword_ports::site::Site;
-use lastword_store::picker::{PickerChange, PickerUse};
-use tokio::time::Instant;
+use lastword_store::LockName;
+use lastword_store::picker::PickerChange;
 
 use crate::call::Call;
 use crate::capture::Visit;
-use crate::compose::Handover;
 use crate::engine::Engine;
-use crate::readiness::Chat;
-use crate::wait::{Goal, Waiter};
+use crate::handover::Handover;
+use crate::wait::WaitLoop;
 
 /// How long a send waits for the picker.
 pub(crate) const WAIT_TO_SEND: Duration = Duration::from_secs(300);
@@ -29,18 +30,9 @@ pub(crate) const WAIT_TO_SEND: Duration = Duration::from_secs(300);
 const WAIT_TO_PUT_BACK: Duration = Duration::from_secs(15);
 
 impl Engine {
-    pub(crate) async fn picker_lock(&self, vendor: &str, how: PickerUse, limit: Duration) -> Result<Lock, Problem> {
-        let started = Instant::now();
-        loop {
-            if let Some(lock) = self.store.try_picker_lock(vendor, how)? {
-                return Ok(lock);
-            }
-            if started.elapsed() >= limit {
-                let message = format!("another lastword command is at the model picker of {vendor}");
-                return Err(Problem::new(Code::BrowserBusy, message));
-            }
-            tokio::time::sleep(Duration::from_millis(25)).await;
-        }
+    pub(crate) async fn picker_lock(&self, vendor: &str, access: Access, limit: Duration) -> Result<Lock, Problem> {
+        let busy = format!("another lastword command is at the model picker of {vendor}");
+        self.await_lock(LockName::Picker(vendor), access, limit, &busy).await
     }
 
     /// Notes that the picker is about to move away from `before`. Says whether an earlier change was still in force.
@@ -80,12 +72,12 @@ impl Engine {
     ) -> Report {
         // A stored answer needs no browser.
         if session.turn(&id).is_finished() && !handover.changed_picker {
-            return Waiter::run(self, session, id, handover, goal, call).await;
+            return WaitLoop::run(self, session, id, handover, goal, call).await;
         }
         let (vendor, is_ours) = (session.vendor.clone(), handover.changed_picker);
         // Another command that holds the picker will put it back itself.
         let patience = if is_ours { WAIT_TO_PUT_BACK } else { Duration::ZERO };
-        let waiting = Box::pin(Waiter::run(self, session, id, handover, goal, call));
+        let waiting = Box::pin(WaitLoop::run(self, session, id, handover, goal, call));
         let (mut report, mut restored) = tokio::join!(waiting, self.put_picker_back(&vendor, patience));
         // The turn itself may have held the picker, or the only remote browser.
         if restored.as_ref().is_err_and(|problem| matches!(problem.code, Code::BrowserBusy | Code::BrowserFull)) {
@@ -113,7 +105,7 @@ impl Engine {
         if in_force().is_none() {
             return Ok(());
         }
-        let _picker = self.picker_lock(vendor, PickerUse::Change, patience).await?;
+        let _picker = self.picker_lock(vendor, Access::Alone, patience).await?;
         let Some(mut change) = in_force() else { return Ok(()) };
         let site = self.site(Some(vendor))?;
         if let Some(left) = change.tab.take()
@@ -148,7 +140,7 @@ impl Engine {
         self.store.save_picker_change(site.vendor(), change)?;
         site.reselect(&mut *visit.page.tab, &change.before).await?;
         // The page saves the choice with a request, which closing its tab could cut off.
-        visit.pass_gate(Chat::for_a_look()).await.map(drop)
+        visit.await_ready(Chat::for_a_look()).await.map(drop)
     }
 
     /// What a new chat's picker shows. The caller holds the picker's lock.
@@ -165,10 +157,10 @@ impl Engine {
         let vendor = site.vendor();
         // If this fails, so does the visit below, which says why.
         let _ = self.put_picker_back(vendor, WAIT_TO_SEND).await;
-        let _picker = self.picker_lock(vendor, PickerUse::Change, WAIT_TO_SEND).await?;
+        let _picker = self.picker_lock(vendor, Access::Alone, WAIT_TO_SEND).await?;
         let mut visit = self.visit_url(site.clone(), &site.start_url()).await?;
-        let offer = async {
-            let reading = visit.pass_gate(Chat::for_a_look()).await?;
+        let available = async {
+            let reading = visit.await_ready(Chat::for_a_look()).await?;
             // A slider names a stop only while its thumb is there, so listing it moves the choice for a moment.
             let mut shown = None;
             if reading.view.composer.as_ref().is_some_and(|composer| composer.model.is_some()) {
@@ -176,19 +168,19 @@ impl Engine {
                 let earlier = self.store.picker_change(vendor);
                 self.begin_picker_change(vendor, earlier.as_ref().map_or(shown, |it| it.own_choice(shown)))?;
             }
-            let offer = site.offer(&mut *visit.page.tab).await?;
-            visit.pass_gate(Chat::for_a_look()).await?;
-            shown.map_or(Ok(()), |shown| self.end_picker_change(vendor, &shown, true)).map(|()| offer)
+            let available = site.offer(&mut *visit.page.tab).await?;
+            visit.await_ready(Chat::for_a_look()).await?;
+            shown.map_or(Ok(()), |shown| self.end_picker_change(vendor, &shown, true)).map(|()| available)
         };
-        let offer = offer.await;
-        self.leave_after(visit, &offer).await;
-        offer
+        let available = available.await;
+        self.leave_after(visit, &available).await;
+        available
     }
 }
 
 impl Visit {
     async fn selection(&mut self) -> Result<Selection, Problem> {
-        self.pass_gate(Chat::for_a_look()).await?;
+        self.await_ready(Chat::for_a_look()).await?;
         Ok(self.site.selection(&mut *self.page.tab).await?)
     }
 }

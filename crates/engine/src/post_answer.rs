@@ -5,15 +5,15 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lastword_base::{Code, Problem, io_problem, private_dir};
+use lastword_base::{Access, Code, Problem, private_dir};
 use lastword_core::archive::{Archive, Facts, decide};
 use lastword_core::generated::{Generated, Offered, SavedFile, picture_kind};
 use lastword_core::ids::TurnId;
 use lastword_core::page::Artifact;
-use lastword_core::session::{Outcome, Session, Turn};
+use lastword_core::session::{Session, Turn};
 use lastword_ports::browser::{BrowserError, Pace};
 use lastword_ports::site::Site;
-use lastword_store::keep_as_new;
+use lastword_store::{LockName, keep_as_new};
 use tokio::time::Instant;
 
 use crate::call::Wait;
@@ -32,12 +32,12 @@ impl Engine {
             has_url: session.reopen_at().is_some(),
             temporary: session.temporary || site.iter().any(|site| addresses().any(|url| site.is_temporary(url))),
             saved: !turn.lacks_files(),
-            multi_turn: session.joined || session.turns.iter().filter(|turn| turn.binding.is_some()).count() > 1,
+            multi_turn: session.joined || session.turns.iter().filter(|turn| turn.binding().is_some()).count() > 1,
             research: turn.research,
             in_project: site
                 .iter()
                 .any(|site| addresses().any(|url| site.home_of(url).is_some_and(|home| !home.is_empty()))),
-            complete: matches!(turn.outcome(), Outcome::Complete { .. }),
+            complete: turn.is_complete(),
         })
     }
 
@@ -64,8 +64,10 @@ impl Engine {
             return session;
         }
         let work = async {
-            // Another waiter may have proven the same answer, and be at this already.
-            let _alone = self.patient_lock(&format!("after-{}", id.session)).await?;
+            let busy = "another lastword command has been fetching this answer's files for minutes";
+            let _alone = self
+                .await_lock(LockName::PostAnswer(&id.session), Access::Alone, Duration::from_secs(300), busy)
+                .await?;
             let session = self.store.load_turn(id)?;
             if wait.skip_files && session.turn(id).lacks_files() {
                 return Err(Problem::input("the policy does not allow downloads (allowDownloads)"));
@@ -121,11 +123,10 @@ impl Engine {
 
     /// Brings files that were saved elsewhere into the folder that is asked for now.
     fn copy_saved(&self, session: &Session, id: &TurnId, folder: &Path) -> Result<(), Problem> {
-        let folder = std::path::absolute(folder).map_err(|error| io_problem("find", folder, &error))?;
+        let folder = std::path::absolute(folder)?;
         for (at, file) in session.turn(id).files.iter().enumerate() {
             if let Some(saved) = file.saved.as_ref().filter(|saved| Path::new(&saved.path).parent() != Some(&folder)) {
-                let copy = keep_as_new(Path::new(&saved.path), &folder, &saved.name)
-                    .map_err(|error| io_problem("copy", Path::new(&saved.path), &error))?;
+                let copy = keep_as_new(Path::new(&saved.path), &folder, &saved.name)?;
                 self.note_file(id, at, Ok(copy))?;
             }
         }
@@ -165,9 +166,8 @@ impl Engine {
                 continue;
             }
             let staging = self.store.turn_folder(id);
-            let staging =
-                private_dir(&staging).and_then(|()| tempfile::Builder::new().prefix("incoming-").tempdir_in(&staging));
-            let staging = staging.map_err(|error| io_problem("write in", &self.store.turn_folder(id), &error))?;
+            private_dir(&staging)?;
+            let staging = tempfile::Builder::new().prefix("incoming-").tempdir_in(&staging)?;
             let fetched = site.fetch(&mut *page.tab, &artifact, staging.path()).await.map_err(Problem::from);
             let is_anothers = |path: &PathBuf| {
                 let is_named_as_another = turn.files.iter().any(|other| other.offered.is_named_as(path));
@@ -187,7 +187,7 @@ impl Engine {
 
 /// The page's controls for the turn's file number `at`, from 0.
 async fn find_artifact(page: &mut Page, turn: &Turn, at: usize, limit: Duration) -> Result<Artifact, Problem> {
-    let prompt = turn.binding.as_ref().and_then(|binding| binding.id.clone());
+    let prompt = turn.prompt_id().cloned();
     page.focus(prompt.iter().cloned().collect());
     let (started, mut pace, mut seeks) = (Instant::now(), Pace::NOW, 0);
     while started.elapsed() < limit {
@@ -211,9 +211,7 @@ async fn find_artifact(page: &mut Page, turn: &Turn, at: usize, limit: Duration)
 
 fn store_file(fetched: &Path, folder: &Path, file: &Generated, number: usize) -> Result<SavedFile, Problem> {
     let mut head = Vec::new();
-    std::fs::File::open(fetched)
-        .and_then(|file| file.take(32).read_to_end(&mut head))
-        .map_err(|error| io_problem("read", fetched, &error))?;
+    fs_err::File::open(fetched)?.take(32).read_to_end(&mut head)?;
     // A button's label is often no file name, and then the browser's name for the download is better.
     let downloaded = fetched.file_name().and_then(|name| name.to_str()).filter(|name| name.contains('.'));
     let name = match (&file.offered.name, picture_kind(&head)) {
@@ -221,5 +219,5 @@ fn store_file(fetched: &Path, folder: &Path, file: &Generated, number: usize) ->
         (None, Some(kind)) => format!("{}.{kind}", file.title(number)),
         (None, None) => return Err(Problem::new(Code::LoadFailed, "what came is not a picture")),
     };
-    keep_as_new(fetched, folder, &name).map_err(|error| io_problem("write in", folder, &error))
+    Ok(keep_as_new(fetched, folder, &name)?)
 }

@@ -160,8 +160,8 @@ impl Engine {
             None => request.usual_model.clone().unwrap_or_default(),
         };
         let model_choice = match usual_model.get() {
-            Some(usual) => wish_for(request, &usual.model_choice),
-            None => wish_for(request, &self.default_wish(site.vendor())),
+            Some(usual) => choice_for(request, &usual.model_choice),
+            None => choice_for(request, &self.default_choice(site.vendor())),
         };
         let requested = model_choice.describe().or_else(|| began.as_ref()?.1.model.requested.clone());
         let is_slow = |usual: &UsualModel| site.check_choice(&usual.selection.labels).is_ok_and(|it| it.slow);
@@ -256,13 +256,13 @@ impl Engine {
         check_length(&prompt, MAX_PROMPT_CHARS, &*self.sites.site(vendor)?).map(|()| prompt)
     }
 
-    pub(crate) fn default_wish(&self, vendor: &str) -> ModelChoice {
+    pub(crate) fn default_choice(&self, vendor: &str) -> ModelChoice {
         self.defaults.model_choices.get(vendor).cloned().unwrap_or_default()
     }
 }
 
 /// A request that names a model gets no default effort.
-fn wish_for(request: &Request, default: &ModelChoice) -> ModelChoice {
+fn choice_for(request: &Request, default: &ModelChoice) -> ModelChoice {
     match request.model_choice.clone() {
         ModelChoice { model: None, effort } => {
             ModelChoice { model: default.model.clone(), effort: effort.or(default.effort.clone()) }

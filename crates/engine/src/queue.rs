@@ -1,4 +1,4 @@
-//! Has a turn wait for its place in its vendor's line, and pauses a vendor that has named a limit.
+//! Has a turn wait for its place in its vendor's queue, and pauses a vendor that has named a limit.
 
 mod unattended;
 
@@ -7,17 +7,19 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use lastword_base::{Code, Problem, saturating_add};
+use lastword_core::event::Event;
 use lastword_core::ids::TurnId;
 use lastword_core::pacing::{Hold, Pacing, Pause, TurnStates};
 use lastword_core::report::Phase;
 use lastword_core::session::{Session, Turn};
+use lastword_core::wait::{Goal, OVERTIME};
 use serde::Serialize;
 use tokio::time::Instant;
 
-use crate::call::{Call, Event, Wait};
-use crate::compose::Handover;
+use crate::call::{Call, Wait};
 use crate::engine::Engine;
-use crate::wait::{Goal, OVERTIME, Waiter};
+use crate::handover::Handover;
+use crate::wait::WaitLoop;
 
 /// How often a waiting turn asks for its place.
 const TICK: Duration = Duration::from_millis(100);
@@ -51,7 +53,7 @@ fn describe(vendor: &str, pause: &Pause) -> String {
     format!("{vendor} is paused{only} until {until}, after: {}", pause.problem)
 }
 
-/// One wait in phase `queued`, for a place in the line or for a remote browser.
+/// One wait in phase `queued`, for a place in the queue or for a remote browser.
 pub(crate) struct Queued<'a> {
     engine: &'a Engine,
     /// The turn that waits, if it is yet to be sent.
@@ -127,19 +129,19 @@ impl Engine {
         self.pacing(vendor).chats_at_once
     }
 
-    /// Each vendor's places, line and pauses.
+    /// Each vendor's places, queue and pauses.
     pub fn usage(&self) -> Vec<Usage> {
         let sessions = |ids: &[TurnId], keep: &dyn Fn(&TurnId) -> bool| {
             ids.iter().filter(|id| keep(id)).map(|id| id.session.clone()).collect()
         };
         let of = |vendor: String| {
-            let (line, pacing) = (self.store.line(&vendor), self.pacing(&vendor));
-            let in_force = line.pauses.iter().filter(|pause| pause.until > Timestamp::now());
+            let (queue, pacing) = (self.store.queue(&vendor), self.pacing(&vendor));
+            let in_force = queue.pauses.iter().filter(|pause| pause.until > Timestamp::now());
             Usage {
                 chats_at_once: pacing.chats_at_once,
                 send_gap_seconds: pacing.send_gap.as_secs_f64(),
-                running: sessions(&line.places, &|id| self.store.is_running(id)),
-                queued: sessions(&line.waiting, &|id| self.store.is_waiting(id)),
+                running: sessions(&queue.places, &|id| self.store.is_running(id)),
+                queued: sessions(&queue.waiting, &|id| self.store.is_waiting(id)),
                 pauses: in_force.map(|pause| describe(&vendor, pause)).collect(),
                 vendor,
             }
@@ -149,17 +151,18 @@ impl Engine {
 
     /// Ends a vendor's pauses, for a person who knows that the limit is gone.
     pub fn resume(&self, vendor: &str) -> Result<(), Problem> {
-        self.store.update_queue(&self.vendor(Some(vendor))?, |line| line.pauses.clear())
+        self.store.update_queue(&self.vendor(Some(vendor))?, |queue| queue.pauses.clear())
     }
 
     /// Call this before the problem is stored, since that frees the turn's place for the next.
     pub(crate) fn pause_after(&self, session: &Session, id: &TurnId, problem: &Problem) {
         if matches!(problem.code, Code::RateLimited | Code::Quota) {
-            let (problem, pacing) = (problem.clone().with_reset_time(), self.pacing(&session.vendor));
+            let (problem, pacing) = (problem.clone().with_reset_time(Timestamp::now()), self.pacing(&session.vendor));
             let wants = wants(session.turn(id));
             // Without the pause, the next turn meets the limit itself.
-            let _ =
-                self.store.update_queue(&session.vendor, |line| line.pause(&problem, &wants, pacing, Timestamp::now()));
+            let _ = self
+                .store
+                .update_queue(&session.vendor, |queue| queue.pause(&problem, &wants, pacing, Timestamp::now()));
         }
     }
 
@@ -168,7 +171,7 @@ impl Engine {
         let (vendor, turn) = (&session.vendor, session.turn(id));
         let (pacing, wants) = (self.pacing(vendor), wants(turn));
         let mut queued = Queued::new(self, Some(id), call, turn.deadline);
-        let ask = |now| self.store.update_queue(vendor, |line| line.admit(id, &wants, pacing, &self.store, now));
+        let ask = |now| self.store.update_queue(vendor, |queue| queue.admit(id, &wants, pacing, &self.store, now));
         while let Err(hold) = ask(Timestamp::now())? {
             if matches!(hold, Hold::Full(_)) && queued.make_room(std::slice::from_ref(vendor)).await {
                 continue;
@@ -197,7 +200,7 @@ impl Engine {
                 _ => queued.sleep(why, time).await,
             };
             if waited.is_err() {
-                self.store.update_queue(vendor, |line| line.leave(id))?;
+                self.store.update_queue(vendor, |queue| queue.leave(id))?;
                 return waited;
             }
         }
@@ -209,13 +212,13 @@ impl Engine {
     fn look_at_unattended<'a>(&'a self, vendor: &'a str) -> BoxFuture<'a, bool> {
         Box::pin(async move {
             let once = Wait { timeout: Some(Duration::ZERO), skip_files: true, ..Wait::default() };
-            for id in self.store.line(vendor).places {
+            for id in self.store.queue(vendor).places {
                 if self.store.is_running(&id)
                     && self.store.is_unattended(&id.session)
                     && let Ok(session) = self.store.load_turn(&id)
                 {
                     let call = Call::new(&once, &|_| {});
-                    Waiter::run(self, session, id.clone(), Handover::default(), Goal::Answer, call).await;
+                    WaitLoop::run(self, session, id.clone(), Handover::default(), Goal::Answer, call).await;
                     if !self.store.is_running(&id) {
                         return true;
                     }

@@ -7,32 +7,23 @@ use lastword_base::{Code, saturating_add};
 use lastword_core::ids::TurnId;
 use lastword_core::session::{Session, Turn};
 use lastword_ports::browser::{self, BrowserError, Tab, Taps};
-use lastword_store::KeyRecord;
+use lastword_store::{KeyRecord, LockName};
 
 use crate::call::Call;
 use crate::engine::Engine;
 use crate::queue::Queued;
-use crate::send::DEADLINE;
+use crate::request::DEADLINE;
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
 
 impl Engine {
-    /// Opens a tab once there is room for one.
-    pub(crate) async fn open_tab(&self, taps: &Taps, call: Call<'_>) -> browser::Result<Box<dyn Tab>> {
-        self.await_room(None, taps, call).await
-    }
-
-    /// The same for a turn that is yet to be sent. It makes room by storing the answers that nobody waits for.
-    pub(crate) async fn open_tab_to_send(
+    /// Opens a tab once there is room. A turn that is yet to be sent makes room, by storing answers that nobody waits for.
+    pub(crate) async fn open_tab(
         &self,
-        id: &TurnId,
+        unsent: Option<&TurnId>,
         taps: &Taps,
         call: Call<'_>,
     ) -> browser::Result<Box<dyn Tab>> {
-        self.await_room(Some(id), taps, call).await
-    }
-
-    async fn await_room(&self, unsent: Option<&TurnId>, taps: &Taps, call: Call<'_>) -> browser::Result<Box<dyn Tab>> {
         let mut queued = Queued::new(self, unsent, call, saturating_add(Timestamp::now(), DEADLINE));
         loop {
             let full = match self.browser.open(taps).await {
@@ -61,7 +52,7 @@ impl Engine {
             return;
         }
         // Another waiter that is still fetching the turn's files gives the tab back itself.
-        let Ok(Some(_alone)) = self.store.try_lock(&format!("after-{}", id.session)) else { return };
+        let Ok(Some(_alone)) = self.store.try_lock(LockName::PostAnswer(&id.session)) else { return };
         self.close_after(id, tab, Turn::is_finished).await;
     }
 

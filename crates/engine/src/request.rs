@@ -77,3 +77,6 @@ pub struct Defaults {
     /// By vendor.
     pub pacing: HashMap<String, PacingSettings>,
 }
+
+/// How long a wait with no timeout lasts. Pro and research get twice as long.
+pub(crate) const DEADLINE: std::time::Duration = std::time::Duration::from_secs(2 * 3600);

@@ -2,23 +2,24 @@
 
 use std::time::Duration;
 
-use lastword_base::{Code, Lock, Problem};
+use jiff::Timestamp;
+use lastword_base::{Access, Code, Lock, Problem};
 use lastword_core::attachment::Attachment;
+use lastword_core::event::Event;
 use lastword_core::ids::TurnId;
 use lastword_core::report::{Report, Sent};
 use lastword_core::session::{Session, Turn};
 use lastword_core::site::Feature;
-use lastword_store::{CONTEXT_FILE, KeyRecord, Text};
+use lastword_core::wait::Goal;
+use lastword_store::{CONTEXT_FILE, KeyRecord, LockName, Text};
+use tracing::Instrument;
 
-use crate::call::{Call, Event, Wait};
-use crate::compose::{Handover, Sender};
+use crate::call::{Call, Wait};
+use crate::compose::SendLoop;
 use crate::engine::Engine;
+use crate::handover::Handover;
 use crate::prepare::Prepared;
-use crate::request::Request;
-use crate::wait::Goal;
-
-/// How long a wait with no timeout lasts. Pro and research get twice as long.
-pub(crate) const DEADLINE: Duration = Duration::from_secs(2 * 3600);
+use crate::request::{DEADLINE, Request};
 
 /// A turn for this request, with the send lock if it is this call's to send.
 struct Claim {
@@ -32,9 +33,7 @@ impl Engine {
     pub(crate) async fn submit(&self, request: &Request, goal: Goal, call: Call<'_>) -> Result<Report, Problem> {
         let asked = self.prepare(request).await?;
         // A follow-up hides the turn before it from `poll`, so that turn's answer is stored first if it can be.
-        if let Some(earlier) =
-            asked.earlier.as_ref().filter(|earlier| earlier.turn(&earlier.latest()).may_hold_an_answer())
-        {
+        if let Some(earlier) = asked.earlier.as_ref().filter(|earlier| earlier.latest_turn().may_hold_an_answer()) {
             let Wait { navigate, skip_files, .. } = *call.wait;
             let once = Wait { timeout: Some(Duration::ZERO), navigate, skip_files, ..Wait::default() };
             self.pick_up(Some(&earlier.id), None, Goal::Answer, Call::new(&once, &|_| {})).await;
@@ -52,7 +51,6 @@ impl Engine {
         }
         let mut handover = Handover::default();
         if let Some(_sending) = lock {
-            let mut changed_picker = false;
             let sending = async {
                 if !asked.left_out.is_empty() {
                     (call.events)(Event::LeftOut(asked.left_out.clone()));
@@ -60,22 +58,18 @@ impl Engine {
                 self.store_inputs(&id, &asked.inputs)?;
                 let uploads = self.store_uploads(&asked, &id)?;
                 self.await_place(&session, &id, call).await?;
-                let sender = Sender { engine: self, asked: &asked, uploads: &uploads, id: &id, call };
-                sender
-                    .deliver(&mut changed_picker)
-                    .await
-                    .inspect_err(|problem| self.pause_after(&session, &id, problem))
+                let send = SendLoop { engine: self, asked: &asked, uploads: &uploads, id: &id, call };
+                send.run(&mut handover).await.inspect_err(|problem| self.pause_after(&session, &id, problem))
             };
-            handover = match sending.await {
-                Ok(handover) => handover,
-                Err(problem) => {
-                    let mut report = self.give_up_unsent(&session, &id, problem).await;
-                    if changed_picker {
-                        report.warnings.extend(self.put_own_picker_back(&session.vendor).await);
-                    }
-                    return Ok(report);
+            if let Err(problem) =
+                sending.instrument(tracing::info_span!("send", session = id.session, turn = id.number)).await
+            {
+                let mut report = self.give_up_unsent(&session, &id, problem).await;
+                if handover.changed_picker {
+                    report.warnings.extend(self.put_own_picker_back(&session.vendor).await);
                 }
-            };
+                return Ok(report);
+            }
         }
         Ok(self.wait_for(session, id, handover, goal, call).await)
     }
@@ -99,7 +93,7 @@ impl Engine {
     }
 
     fn claim(&self, asked: &Prepared, key: Option<&str>) -> Result<Claim, Problem> {
-        let mut turn = Turn::new(&asked.prompt, DEADLINE * if asked.slow { 2 } else { 1 });
+        let mut turn = Turn::new(&asked.prompt, DEADLINE * if asked.slow { 2 } else { 1 }, Timestamp::now());
         turn.deadline = asked.deadline.unwrap_or(turn.deadline);
         turn.model.requested.clone_from(&asked.requested);
         (turn.attachments, turn.warnings) = (asked.uploads.clone(), asked.warnings.clone());
@@ -108,7 +102,8 @@ impl Engine {
         let fresh = |turn| match &asked.earlier {
             Some(session) => self.add_turn(&session.latest(), turn, &asked.prompt, false),
             None => {
-                let mut session = Session::new(asked.site.vendor(), asked.start_url.clone(), turn);
+                let mut session =
+                    Session::new(ulid::Ulid::new().to_string(), asked.site.vendor(), asked.start_url.clone(), turn);
                 session.temporary =
                     asked.features.contains(&Feature::Temporary) || asked.site.traits().open_chats.is_some();
                 (session.joined, session.conversation) = (asked.conversation.is_some(), asked.conversation.clone());
@@ -117,7 +112,7 @@ impl Engine {
         };
         let Some(key) = key else { return fresh(turn) };
 
-        let _keys = self.store.keys_lock()?;
+        let _keys = self.store.lock(LockName::Keys)?;
         let claim = match self.store.key(key)? {
             None => fresh(turn)?,
             Some(KeyRecord { turn: id, request, content }) => {
@@ -146,7 +141,9 @@ impl Engine {
         let key_record =
             KeyRecord { turn: claim.id.clone(), request: asked.fingerprint.clone(), content: asked.content.clone() };
         if let Err(problem) = self.store.save_key(key, &key_record) {
-            let _ = self.store.update(&claim.id, |session| session.turn_mut(&claim.id).fail_unsent(problem.clone()));
+            let _ = self.store.update(&claim.id, |session| {
+                session.turn_mut(&claim.id).fail_unsent(problem.clone(), Timestamp::now())
+            });
             return Err(problem);
         }
         Ok(claim)
@@ -177,11 +174,11 @@ impl Engine {
             let message = format!("session {} is still waiting for an answer", after.session);
             Problem::new(Code::SessionBusy, message).in_session(&after.session)
         };
-        let lock = self.store.wait_for_send_lock(&after.session)?.ok_or_else(busy)?;
+        let lock = self.store.claim_lock(LockName::Send(&after.session), Access::Alone)?.ok_or_else(busy)?;
         let session = self.store.try_update(after, |session| {
             let latest = session.latest();
             let last = session.turn_mut(&latest);
-            last.abandon_if_unclicked();
+            last.abandon_if_unclicked(Timestamp::now());
             if last.may_hold_an_answer() {
                 return Err(busy());
             }
@@ -197,9 +194,9 @@ impl Engine {
     async fn give_up_unsent(&self, session: &Session, id: &TurnId, problem: Problem) -> Report {
         let mut spare_tab = None;
         let stored = self.store.update(id, |session| {
-            session.turn_mut(id).fail_unsent(problem.clone());
+            session.turn_mut(id).fail_unsent(problem.clone(), Timestamp::now());
             // A chat with turns but no address lives only in its tab.
-            if session.reopen_at().is_some() || session.turns.iter().all(|turn| turn.binding.is_none()) {
+            if session.reopen_at().is_some() || session.turns.iter().all(|turn| turn.binding().is_none()) {
                 spare_tab = session.tab.take();
             }
         });

@@ -5,22 +5,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lastword_base::{Code, Lock, Problem};
+use lastword_base::{Access, Code, Lock, Problem};
+use lastword_core::reading::bare;
 use lastword_core::session::{Outcome, Session};
 use lastword_core::site::Location;
 use lastword_ports::browser::{BrowserError, Click, Pace, Trigger};
 use lastword_ports::outline::Extent;
 use lastword_ports::site::Site;
+use lastword_store::LockName;
 use lastword_store::viewer::{Noted, Taken, Viewer};
 use schemars::JsonSchema;
 use serde::Serialize;
-use tokio::time::Instant;
 
 use crate::capture::Subject;
 use crate::engine::Engine;
 use crate::page::Page;
 use crate::policy::{Action, Policy};
-use crate::readiness::bare;
 
 /// Keeps a snapshot well inside what a client accepts as one result.
 pub(crate) const MOST_ITEMS: usize = 150;
@@ -72,7 +72,7 @@ impl Engine {
         // A bad selector is refused before the browser is touched.
         site.outline("", extent)?;
 
-        let _alone = self.take_turn(|| self.store.try_viewer_lock(site.vendor())).await?;
+        let _alone = self.lock_snapshots(site.vendor()).await?;
         let mut viewer = Viewer { latest: None, ..self.store.viewer(site.vendor()) };
         let own = self.attach_on_site(session.as_ref().and_then(|session| session.tab.as_deref()), &site).await;
         let owner = session.as_ref().filter(|_| own.is_some()).map(|session| session.id.clone());
@@ -109,7 +109,7 @@ impl Engine {
         let is_it = |taken: &Taken| taken.id == snapshot_id;
         let holds = |vendor: &String| self.store.viewer(vendor).latest.as_ref().is_some_and(is_it);
         let vendor = self.sites.vendors().into_iter().find(holds).ok_or_else(not_latest)?;
-        let _alone = self.take_turn(|| self.store.try_viewer_lock(&vendor)).await?;
+        let _alone = self.lock_snapshots(&vendor).await?;
         let mut viewer = self.store.viewer(&vendor);
         let taken = viewer.latest.take().filter(is_it).ok_or_else(not_latest)?;
         if subject.vendor.as_ref().is_some_and(|named| *named != vendor)
@@ -122,7 +122,7 @@ impl Engine {
         let noted = number.and_then(|number| taken.refs.get(number.checked_sub(1)?));
         let noted = noted.ok_or_else(|| stale(&format!("that snapshot has no ref {reference:?}")))?;
         if let Some(session) = taken.session.as_ref().map(|id| self.store.load(id)).transpose()?
-            && *session.turn(&session.latest()).outcome() == Outcome::Running
+            && *session.latest_turn().outcome() == Outcome::Running
         {
             let message = format!("session {} is running in that tab, and a click could disturb it", session.id);
             return Err(Problem::new(Code::SessionBusy, message).in_session(&session.id));
@@ -137,15 +137,14 @@ impl Engine {
         self.store.save_viewer(&vendor, &viewer)
     }
 
-    async fn take_turn(&self, try_lock: impl Fn() -> Result<Option<Lock>, Problem>) -> Result<Lock, Problem> {
-        let limit = Instant::now() + TURN_WAIT;
-        while Instant::now() < limit {
-            if let Some(lock) = try_lock()? {
-                return Ok(lock);
-            }
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-        Err(Problem::new(Code::BrowserBusy, "another snapshot or click is still under way"))
+    async fn lock_snapshots(&self, vendor: &str) -> Result<Lock, Problem> {
+        self.await_lock(
+            LockName::Snapshot(vendor),
+            Access::Alone,
+            TURN_WAIT,
+            "another snapshot or click is still under way",
+        )
+        .await
     }
 
     /// A tab that has been taken off the site is the user's now.

@@ -1,15 +1,15 @@
 //! Keeps a downloaded file under a name of its own.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use fs_err::File;
 use lastword_core::generated::{SavedFile, safe_name};
 use sha2::{Digest, Sha256};
 
 /// Copies `source` into `folder` under `name`, or under a numbered form of it. Nothing is overwritten.
 pub fn keep_as_new(source: &Path, folder: &Path, name: &str) -> io::Result<SavedFile> {
-    std::fs::create_dir_all(folder)?;
+    fs_err::create_dir_all(folder)?;
     let mut staged = tempfile::Builder::new().prefix(".lastword-").tempfile_in(folder)?;
     let (mut file, mut hash, mut size_bytes, mut buffer) = (File::open(source)?, Sha256::new(), 0, vec![0; 1 << 16]);
     while let count @ 1.. = file.read(&mut buffer)? {

@@ -3,28 +3,33 @@
 //! Damage is reported and never overwritten, and one bad session hides no other.
 
 mod downloads;
+mod keys;
+mod locks;
 pub mod picker;
 mod send_queue;
+mod tabs;
 #[cfg(test)]
 mod tests;
+mod trace;
 pub mod viewer;
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use lastword_base::{Code, Lock, Problem, io_problem, private_dir, sha256, write_atomically};
+use fs_err as fs;
+use lastword_base::{Code, Lock, Problem, private_dir, sha256, write_atomically};
 use lastword_core::archive::Archive;
 use lastword_core::generated::point_at;
 use lastword_core::ids::TurnId;
 use lastword_core::judge::{Proof, Proven};
 use lastword_core::report::Report;
-use lastword_core::session::{Outcome, Session, VERSION};
+use lastword_core::session::{Change, Outcome, Session, VERSION};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use downloads::keep_as_new;
+pub use keys::KeyRecord;
+pub use locks::LockName;
 
 type Result<T> = std::result::Result<T, Problem>;
 
@@ -48,17 +53,9 @@ pub enum Text {
     Imported,
     /// The paths of the files that went into the prompt or with it, as JSON.
     Inputs,
-}
-
-/// What an idempotency key stands for.
-#[derive(Serialize, Deserialize)]
-pub struct KeyRecord {
-    pub turn: TurnId,
-    /// A hash of the request.
-    pub request: String,
-    /// A hash of what its files held. Earlier releases stored none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub content: Option<String>,
+    Trace,
+    /// The parts of the page that the last wait read, without their words.
+    Structure,
 }
 
 pub struct Store {
@@ -93,6 +90,8 @@ impl Store {
             Text::Capture => "capture.html",
             Text::Imported => "imported.md",
             Text::Inputs => "inputs.json",
+            Text::Trace => "trace.json",
+            Text::Structure => "structure.html",
         })
     }
 
@@ -105,12 +104,17 @@ impl Store {
         let folder = self.home.join("sessions");
         let entries = match fs::read_dir(&folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            other => other.map_err(|error| io_problem("list", &folder, &error))?,
+            other => other?,
         };
         let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let mut ids: Vec<String> = names.filter(|name| is_id(name)).collect();
         ids.sort_unstable();
         Ok(ids)
+    }
+
+    /// Every session that can be read, oldest first.
+    pub fn sessions(&self) -> Result<impl Iterator<Item = Session>> {
+        Ok(self.ids()?.into_iter().filter_map(|id| self.load(&id).ok()))
     }
 
     /// The session with this id, or this unique prefix of one, in any case.
@@ -138,7 +142,7 @@ impl Store {
                 return Err(Problem::new(Code::SessionNotFound, format!("there is no session {id:?}")));
             }
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(damaged(&path, "it is missing")),
-            other => other.map_err(|error| io_problem("read", &path, &error))?,
+            other => other?,
         };
         let parsed = parse::<Session>(&path, &bytes);
         let version = match &parsed {
@@ -170,8 +174,8 @@ impl Store {
         let (staging, folder) = (self.folder(&format!(".{}", session.id)), self.folder(&session.id));
         write(&staging.join("turn-1").join("prompt.md"), prompt.as_bytes())?;
         write_json(&staging.join(RECORD), session)?;
-        let lock = Lock::take(&self.lock_path(&format!("send-{}", session.id))?)?;
-        fs::rename(&staging, &folder).map_err(|error| io_problem("create", &folder, &error))?;
+        let lock = self.lock(LockName::Send(&session.id))?;
+        fs::rename(&staging, &folder)?;
         Ok(lock)
     }
 
@@ -188,8 +192,12 @@ impl Store {
         })
     }
 
+    pub fn apply(&self, id: &TurnId, change: Change) -> Result<Session> {
+        self.try_update(id, |session| change.apply(session, id, jiff::Timestamp::now()))
+    }
+
     pub fn try_update(&self, id: &TurnId, change: impl FnOnce(&mut Session) -> Result<()>) -> Result<Session> {
-        let _lock = Lock::take(&self.lock_path(&format!("record-{}", id.session))?)?;
+        let _lock = self.lock(LockName::Record(&id.session))?;
         let before = self.load_turn(id)?;
         let mut session = before.clone();
         change(&mut session)?;
@@ -203,10 +211,8 @@ impl Store {
     /// Stores the answer and then the record that vouches for it, unless the turn has ended in another way.
     pub fn complete(&self, id: &TurnId, proven: &Proven, decide: impl FnOnce(&Session) -> Archive) -> Result<Session> {
         self.try_update(id, |session| {
-            let turn = session.turn_mut(id);
-            if !turn.is_finished() && !turn.stop_pressed {
+            if session.turn_mut(id).complete(proven, jiff::Timestamp::now()) {
                 write(&self.answer_path(id), proven.answer().markdown.as_bytes())?;
-                turn.complete(proven);
                 session.turn_mut(id).archive = Some(decide(session));
                 let _ = fs::remove_file(self.text_path(id, Text::Partial));
             }
@@ -245,122 +251,24 @@ impl Store {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidData) => {
                 report.failed(damaged(&path, &error.to_string()))
             }
-            Err(error) => report.failed(io_problem("read", &path, &error)),
+            Err(error) => report.failed(error.into()),
         }
     }
 
     pub fn text(&self, id: &TurnId, text: Text) -> Result<String> {
-        let path = self.text_path(id, text);
-        fs::read_to_string(&path).map_err(|error| io_problem("read", &path, &error))
+        Ok(fs::read_to_string(self.text_path(id, text))?)
     }
 
     pub fn save_text(&self, id: &TurnId, text: Text, content: &str) -> Result<()> {
         write(&self.text_path(id, text), content.as_bytes())
     }
 
-    fn lock_path(&self, name: &str) -> Result<PathBuf> {
-        let folder = self.home.join("locks");
-        private_dir(&folder).map_err(|error| io_problem("create", &folder, &error))?;
-        Ok(folder.join(name))
-    }
-
-    /// Held from a turn's creation until its click, so that a sender that is slow can be told from one that died.
-    pub fn try_send_lock(&self, session: &str) -> Result<Option<Lock>> {
-        Lock::try_take(&self.lock_path(&format!("send-{session}"))?)
-    }
-
-    /// The same, allowing for a waiter that holds it for a moment to see whether it is free.
-    pub fn wait_for_send_lock(&self, session: &str) -> Result<Option<Lock>> {
-        self.wait_for_lock(&format!("send-{session}"))
-    }
-
-    pub fn wait_for_lock(&self, name: &str) -> Result<Option<Lock>> {
-        Lock::take_within(&self.lock_path(name)?, Duration::from_millis(500))
-    }
-
-    pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
-        Lock::try_take(&self.lock_path(name)?)
-    }
-
-    /// Shared by the commands that are going to write the session's answer to this file themselves.
-    pub fn output_lock_path(&self, session: &str, output: &Path) -> Result<PathBuf> {
-        let folder = self.lock_path(&format!("outputs-{session}"))?;
-        private_dir(&folder).map_err(|error| io_problem("create", &folder, &error))?;
-        Ok(folder.join(sha256(output.as_os_str().as_encoded_bytes())))
-    }
-
-    /// Held while a remembered output is written and noted.
-    pub fn outputs_lock(&self) -> Result<Lock> {
-        Lock::take(&self.lock_path("outputs")?)
-    }
-
-    /// Held while a key is looked up and claimed.
-    pub fn keys_lock(&self) -> Result<Lock> {
-        Lock::take(&self.lock_path("keys")?)
-    }
-
-    fn key_path(&self, key: &str) -> PathBuf {
-        self.home.join("keys").join(format!("{}.json", sha256(key)))
-    }
-
-    pub fn key(&self, key: &str) -> Result<Option<KeyRecord>> {
-        let path = self.key_path(key);
-        let key_record: KeyRecord = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => parse(&path, &other.map_err(|error| io_problem("read", &path, &error))?)?,
-        };
-        if !is_id(&key_record.turn.session) {
-            return Err(damaged(&path, "it names no session"));
-        }
-        Ok(Some(key_record).filter(|key_record| !self.is_gone(&key_record.turn.session)))
-    }
-
-    pub fn save_key(&self, key: &str, key_record: &KeyRecord) -> Result<()> {
-        write_json(&self.key_path(key), key_record)
-    }
-
-    /// Notes the tab that is left open for a person, and returns the one that it replaces.
-    pub fn keep_tab(&self, vendor: &str, tab: &str) -> Result<Option<String>> {
-        let _lock = Lock::take(&self.lock_path("kept-tabs")?)?;
-        let path = self.home.join("kept-tabs").join(vendor);
-        let earlier = fs::read_to_string(&path).ok().filter(|earlier| earlier != tab);
-        write(&path, tab.as_bytes())?;
-        Ok(earlier)
-    }
-
-    /// Notes that a session's chat is open, and returns those before it that are past the vendor's `most` latest.
-    pub fn keep_chat_open(&self, vendor: &str, session: &str, most: usize) -> Result<Vec<String>> {
-        let _lock = Lock::take(&self.lock_path("kept-tabs")?)?;
-        let path = self.home.join("open-chats").join(vendor);
-        let listed = fs::read_to_string(&path).unwrap_or_default();
-        let others = listed.lines().filter(|id| is_id(id) && *id != session);
-        let mut kept: Vec<String> = std::iter::once(session).chain(others).map(str::to_owned).collect();
-        let older = kept.split_off(most.min(kept.len()));
-        write(&path, kept.join("\n").as_bytes())?;
-        Ok(older)
-    }
-
     /// Removes a session in one step, so that no half of one is ever seen.
     pub fn remove(&self, id: &str) -> Result<()> {
         let (folder, doomed) = (self.folder(id), self.folder(&format!(".{id}")));
-        let removed = fs::rename(&folder, &doomed).and_then(|()| fs::remove_dir_all(&doomed));
-        removed.map_err(|error| io_problem("remove", &folder, &error))?;
-        for lock in ["send", "record", "after", "attend", "watch", "search"] {
-            let _ = fs::remove_file(self.lock_path(&format!("{lock}-{id}"))?);
-        }
-        let _ = fs::remove_dir_all(self.lock_path(&format!("outputs-{id}"))?);
-        Ok(())
-    }
-
-    /// Forgets the keys whose sessions are gone.
-    pub fn sweep_keys(&self) -> Result<()> {
-        let _lock = self.keys_lock()?;
-        for path in fs::read_dir(self.home.join("keys")).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let key_record = fs::read(&path).ok().and_then(|bytes| parse::<KeyRecord>(&path, &bytes).ok());
-            if key_record.is_some_and(|key_record| self.is_gone(&key_record.turn.session)) {
-                fs::remove_file(&path).map_err(|error| io_problem("remove", &path, &error))?;
-            }
-        }
+        fs::rename(&folder, &doomed)?;
+        fs::remove_dir_all(&doomed)?;
+        self.remove_locks(id);
         Ok(())
     }
 }
@@ -383,10 +291,10 @@ fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = path.parent().map_or(Ok(()), private_dir).and_then(|()| write_atomically(path, bytes));
-    written.map_err(|error| io_problem("write", path, &error))
+    path.parent().map_or(Ok(()), private_dir)?;
+    Ok(write_atomically(path, bytes)?)
 }
 
 fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(path, &serde_json::to_vec_pretty(value).map_err(|error| io_problem("write", path, &error.into()))?)
+    write(path, &serde_json::to_vec_pretty(value).map_err(std::io::Error::from)?)
 }

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::PathBuf;
 
-use lastword_base::Lock;
 use lastword_core::model::Selection;
 use serde::{Deserialize, Serialize};
 
@@ -31,14 +30,6 @@ impl PickerChange {
     }
 }
 
-/// How a command holds a picker.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PickerUse {
-    /// It sends with the choice as it stands, as others may at the same time.
-    Read,
-    Change,
-}
-
 impl Store {
     fn picker_path(&self, vendor: &str) -> PathBuf {
         self.home.join("pickers").join(format!("{vendor}.json"))
@@ -51,10 +42,5 @@ impl Store {
 
     pub fn save_picker_change(&self, vendor: &str, change: &PickerChange) -> Result<()> {
         write_json(&self.picker_path(vendor), change)
-    }
-
-    pub fn try_picker_lock(&self, vendor: &str, how: PickerUse) -> Result<Option<Lock>> {
-        let path = self.lock_path(&format!("picker-{vendor}"))?;
-        if how == PickerUse::Read { Lock::try_share(&path) } else { Lock::try_take(&path) }
     }
 }

@@ -1,11 +1,18 @@
 mod keeping;
 
+use std::time::Duration;
+
 use lastword_core::session::Turn;
 
 use super::*;
 
 fn stored(store: &Store) -> TurnId {
-    let session = Session::new("site", "https://site.example/".into(), Turn::new("Tea?", Duration::ZERO));
+    let session = Session::new(
+        ulid::Ulid::new().to_string(),
+        "site",
+        "https://site.example/".into(),
+        Turn::new("Tea?", Duration::ZERO, jiff::Timestamp::now()),
+    );
     store.create(&session, "Tea?").unwrap();
     session.latest()
 }

@@ -1,9 +1,8 @@
 //! What the store keeps of snapshots: for each vendor, the tab opened for them and the latest one's refs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use lastword_base::{Lock, io_problem};
+use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, Store, write, write_json};
@@ -45,15 +44,11 @@ impl Store {
     pub fn check_writable(&self) -> Result<()> {
         let path = self.home.join(format!(".check-{}", ulid::Ulid::new()));
         write(&path, b"")?;
-        fs::remove_file(&path).map_err(|error| io_problem("remove", &path, &error))
+        Ok(fs::remove_file(&path)?)
     }
 
     fn viewer_path(&self, vendor: &str) -> PathBuf {
         self.home.join("snapshots").join(format!("{vendor}.json"))
-    }
-
-    pub fn try_viewer_lock(&self, vendor: &str) -> Result<Option<Lock>> {
-        Lock::try_take(&self.lock_path(&format!("snapshot-{vendor}"))?)
     }
 
     /// It holds nothing that another snapshot would not bring back, so one that cannot be read counts as none.

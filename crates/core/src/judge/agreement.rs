@@ -1,12 +1,15 @@
 //! Whether the page shows all that the stream delivered.
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::{gist, is_within, with_links};
 
 /// How much of a text's end is compared.
 const TAIL: usize = 16;
 
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Agreement {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Agreement {
     /// Everything that the stream said is on the page.
     Whole,
     /// The page stops before the stream's end.
@@ -15,7 +18,7 @@ pub(super) enum Agreement {
     Unclear,
 }
 
-pub fn shows_all(stream: &str, page: &str) -> bool {
+pub(crate) fn shows_all(stream: &str, page: &str) -> bool {
     Agreement::between(stream, page) == Agreement::Whole
 }
 

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use lastword_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 
-use super::MissingEvidence;
+use super::missing::MissingEvidence;
 use super::saved::Settled;
+use crate::pacing::doubled;
 use crate::site::{Stream, Timing, Unfinished};
 use crate::text::TextFingerprint;
 
@@ -31,6 +32,9 @@ pub struct Recovery {
     /// Reloads since the answer last changed.
     reloads: u32,
     reloaded_at: Option<Timestamp>,
+    /// The document that the last reload was to replace. While that still shows, the reload has not happened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reloaded_from: Option<String>,
     /// A stream of this turn delivered its true end.
     stream_ended: bool,
     /// What a stream had said when it was cut.
@@ -44,9 +48,11 @@ pub struct Recovery {
 }
 
 /// What the wait loop knows besides the judge's verdict.
-pub struct Situation<'a> {
+pub(crate) struct Situation<'a> {
     pub missing: &'a MissingEvidence,
-    /// How long this wait has seen that lack without a break.
+    /// The document that was read, if one was.
+    pub document: Option<&'a str>,
+    /// How long this wait has missed that evidence without a break.
     pub lasted: Duration,
     /// The page is known to be out of step: its stream is over, or the clock or the network had a gap.
     pub out_of_step: bool,
@@ -60,7 +66,7 @@ pub struct Situation<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Step {
+pub(crate) enum Step {
     Wait,
     Reload,
     GiveUp(Problem),
@@ -68,7 +74,7 @@ pub enum Step {
 
 impl Recovery {
     /// Notes the state of the answer, as seen at `now`.
-    pub fn saw(&mut self, mark: String, now: Timestamp) {
+    pub(crate) fn saw(&mut self, mark: String, now: Timestamp) {
         // A reloaded page passes through the same states again, which is no progress.
         if !self.marks.contains(&mark) {
             (self.changed_at, self.reloads, self.reloaded_at) = (Some(now), 0, None);
@@ -78,21 +84,21 @@ impl Recovery {
     }
 
     /// Notes the state of the stream. Each wait hears it again from its start, which is no sign of life.
-    pub fn heard(&mut self, mark: String, now: Timestamp) {
+    pub(crate) fn heard(&mut self, mark: String, now: Timestamp) {
         if self.stream_mark.replace(mark) != self.stream_mark {
             self.changed_at = Some(now);
         }
     }
 
     /// The same for the step that a research shows.
-    pub fn stepped(&mut self, mark: String, now: Timestamp) {
+    pub(crate) fn stepped(&mut self, mark: String, now: Timestamp) {
         if self.step_mark.replace(mark) != self.step_mark {
             self.changed_at = Some(now);
         }
     }
 
     /// Notes how a stream has ended. Says whether that must be stored, to outlast the page that knows it.
-    pub fn note_ending(&mut self, stream: &Stream) -> bool {
+    pub(crate) fn note_ending(&mut self, stream: &Stream) -> bool {
         let before = (self.cut_at.clone(), self.running_at.clone());
         match stream {
             Stream::Unfinished { how: Unfinished::Cut, said: Some(said) } => {
@@ -112,7 +118,7 @@ impl Recovery {
         *self = Self { cut_at: self.cut_at.take(), running_at: self.running_at.take(), ..Self::default() };
     }
 
-    pub fn next(&mut self, at: &Situation<'_>, timing: &Timing, now: Timestamp) -> Step {
+    pub(crate) fn next(&mut self, at: &Situation<'_>, timing: &Timing, now: Timestamp) -> Step {
         let since = |then: Timestamp| now.duration_since(then).try_into().unwrap_or(Duration::ZERO);
         let quiet = since(*self.changed_at.get_or_insert(now));
         let (soon, stall) = (timing.reload_ms.get(), timing.stall_ms.get());
@@ -153,23 +159,26 @@ impl Recovery {
             }
         }
         if let Some(problem) = self.reason_to_give_up(at, quiet >= stall, at.lasted >= blank) {
+            // The site may yet finish, so a later wait opens the chat afresh before it gives up too.
+            (self.reloads, self.reloaded_at) = (0, None);
             return Step::GiveUp(problem);
         }
         // A site that cannot be reached is not troubled by being tried.
         let longest = if *at.missing == MissingEvidence::Reading { soon * LULL } else { LONGEST_PAUSE };
-        let pause = first_pause.saturating_mul(1 << self.reloads.min(16)).min(longest);
+        let pause = doubled(first_pause, self.reloads).min(longest);
         if at.can_reload && quiet.min(self.reloaded_at.map_or(Duration::MAX, since)) >= pause {
             self.reloads += 1;
-            self.reloaded_at = Some(now);
+            (self.reloaded_at, self.reloaded_from) = (Some(now), at.document.map(str::to_owned));
             return Step::Reload;
         }
         Step::Wait
     }
 
     fn reason_to_give_up(&self, at: &Situation<'_>, stalled: bool, had_time_to_load: bool) -> Option<Problem> {
-        let tried = self.reloads > 0 || !at.can_reload;
-        let missing = match at.missing {
-            _ if !tried => return None,
+        let is_same_page = at.document.is_some() && at.document == self.reloaded_from.as_deref();
+        let tried = (self.reloads > 0 && !is_same_page) || !at.can_reload;
+        let is_unproven = match at.missing {
+            _ if !tried => false,
             MissingEvidence::Connection(problem) => {
                 return (self.reloads >= 2 || !at.can_reload).then(|| problem.clone());
             }
@@ -179,28 +188,21 @@ impl Recovery {
             MissingEvidence::Answer if self.stream_ended || stalled => {
                 return Some(Problem::new(Code::EmptyAnswer, "the turn ended without an answer"));
             }
-            MissingEvidence::StreamEnd if had_time_to_load => {
-                "its stream was not heard to end, and on this site a broken answer looks like a whole one"
-            }
-            MissingEvidence::Unconfirmed if had_time_to_load => {
-                "its stream was not heard to end, and no saved chat confirms that the answer is whole"
-            }
-            _ if !stalled => return None,
-            MissingEvidence::Turn if had_time_to_load => "our turn is not on the page",
-            MissingEvidence::DoneMark => "the turn shows no done mark",
-            MissingEvidence::StreamUnfinished(_) => {
-                "the answer's stream stopped short, and the page shows no more than it had delivered"
-            }
-            MissingEvidence::PageBehind => "the page shows less than the answer's stream delivered",
-            MissingEvidence::SavedUnfinished => {
-                "the site has saved the answer as unfinished, so someone may have stopped it"
-            }
-            MissingEvidence::StreamOpen if !at.can_reload => "the answer's stream is open but silent",
-            MissingEvidence::Report => "there is no report under the site's completion mark",
-            MissingEvidence::Folded => "part of a code block is not in the page",
-            _ => return None,
+            MissingEvidence::StreamEnd | MissingEvidence::Unconfirmed => had_time_to_load,
+            _ if !stalled => false,
+            MissingEvidence::Turn => had_time_to_load,
+            MissingEvidence::StreamOpen => !at.can_reload,
+            MissingEvidence::DoneMark
+            | MissingEvidence::StreamUnfinished(_)
+            | MissingEvidence::PageBehind
+            | MissingEvidence::SavedUnfinished
+            | MissingEvidence::Report
+            | MissingEvidence::Folded => true,
+            _ => false,
         };
-        Some(Problem::new(Code::Unproven, format!("nothing is running and nothing changes, but {missing}")))
+        is_unproven.then(|| {
+            Problem::new(Code::Unproven, format!("nothing is running and nothing changes, but {}", at.missing))
+        })
     }
 }
 
@@ -225,7 +227,16 @@ mod tests {
 
     fn situation(missing: &MissingEvidence, out_of_step: bool, can_reload: bool) -> Situation<'_> {
         let lasted = Duration::ZERO;
-        Situation { missing, lasted, out_of_step, can_reload, online: true, streaming: false, temporary: false }
+        Situation {
+            document: None,
+            missing,
+            lasted,
+            out_of_step,
+            can_reload,
+            online: true,
+            streaming: false,
+            temporary: false,
+        }
     }
 
     fn run(missing: MissingEvidence, out_of_step: bool, can_reload: bool) -> (Vec<i64>, Option<(i64, Code)>) {

@@ -27,8 +27,10 @@ impl Settled {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Check {
+/// What the saved chat says of an answer.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Check<Failure = Problem> {
     /// It is not needed.
     #[default]
     Silent,
@@ -39,7 +41,7 @@ pub enum Check {
     Shown,
     /// The site has the answer as stopped or still running, and does not say which.
     Unfinished,
-    Failed(Problem),
+    Failed(Failure),
     /// The chat cannot be opened afresh, or would look the same if the answer had been stopped.
     Unavailable,
 }
@@ -58,6 +60,18 @@ pub struct Grounds {
 }
 
 impl Check {
+    pub(super) fn map<T>(self, convert: impl FnOnce(Problem) -> T) -> Check<T> {
+        match self {
+            Self::Silent => Check::Silent,
+            Self::Due => Check::Due,
+            Self::Passed => Check::Passed,
+            Self::Shown => Check::Shown,
+            Self::Unfinished => Check::Unfinished,
+            Self::Failed(problem) => Check::Failed(convert(problem)),
+            Self::Unavailable => Check::Unavailable,
+        }
+    }
+
     pub fn of(Grounds { saved, fresh, streamed, may_be_stopped, has_address }: Grounds) -> Self {
         match saved {
             _ if !has_address => Self::Unavailable,

@@ -3,7 +3,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::fixtures::{TIMING, proven};
-use crate::page::{Obstacle, Panel, Reply};
+use crate::page::{Obstacle, Panel, Reach, Reply, Research};
+use crate::site::{Evidence, Unfinished};
+use crate::text::TextFingerprint;
 
 const WHOLE: &str = "Steep it for two minutes, then pour it all.";
 

@@ -1,30 +1,37 @@
-use lastword_base::Code;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use lastword_base::{Code, Problem};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::attachment::Attachment;
 use crate::fixtures::proven;
 use crate::generated::{Offered, SavedFile};
+use crate::page::{Answer, Source};
+use crate::report::Sent;
+
+const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
 /// A turn after these events, in order.
 fn after(events: &str) -> Turn {
-    let mut turn = Turn::new("Tea?", Duration::ZERO);
+    let mut turn = Turn::new("Tea?", Duration::ZERO, NOW);
     let problem = |code| Problem::new(code, "test");
     for event in events.split_whitespace() {
         match event {
-            "click" => {
-                let (at, token, document, after_traffic, earlier) = Default::default();
-                turn.intent = Some(Intent { at, token, document, after_traffic, earlier, prompts_before: None });
+            "click" => turn.set_intent(Intent::default()),
+            "shown" => turn.confirm(Binding { id: Some("u1".into()), firm: true }),
+            "proven" => {
+                _ = turn.complete(&proven(Answer { markdown: "Two minutes.".into(), ..Answer::default() }), NOW)
             }
-            "shown" => turn.binding = Some(Binding { id: Some("u1".into()), firm: true }),
-            "proven" => turn.complete(&proven(Answer { markdown: "Two minutes.".into(), ..Answer::default() })),
             "collected" => turn.collected = true,
             "imported" => turn.imported = Some(Imported { record: String::new(), finished: true, only_turn: true }),
-            "signed-out" => turn.fail(problem(Code::SignedOut)),
-            "limited" => turn.fail(problem(Code::RateLimited)),
-            "error" => turn.fail(problem(Code::TurnError)),
-            "refused" => turn.fail_unsent(problem(Code::Dialog)),
-            "abandoned" => turn.abandon_if_unclicked(),
-            "withdrawn" => turn.withdraw(),
+            "signed-out" => turn.fail(problem(Code::SignedOut), NOW),
+            "limited" => turn.fail(problem(Code::RateLimited), NOW),
+            "error" => turn.fail(problem(Code::TurnError), NOW),
+            "refused" => turn.fail_unsent(problem(Code::Dialog), NOW),
+            "abandoned" => turn.abandon_if_unclicked(NOW),
+            "withdrawn" => turn.withdraw(NOW),
             "resumed" => turn.resume(),
             other => panic!("no event {other}"),
         }
@@ -79,7 +86,7 @@ fn an_answer_is_owed_until_it_is_collected_or_cannot_come() {
 
 #[test]
 fn a_report_says_what_the_record_knows() {
-    let mut session = Session::new("site", "https://site.example/".into(), after("click shown"));
+    let mut session = Session::new("S".into(), "site", "https://site.example/".into(), after("click shown"));
     let id = session.latest();
     let shown = |session: &Session| serde_json::to_value(session.report(&id)).unwrap();
     session.announced = Some(Conversation { id: "1".into(), url: "https://site.example/c/1".into() });
@@ -95,12 +102,15 @@ fn a_report_says_what_the_record_knows() {
     let turn = session.turn_mut(&id);
     let file = |name: &str, confirmed| Attachment { name: name.into(), path: String::new(), size_bytes: 1, confirmed };
     turn.attachments = vec![file("seen.txt", true), file("unseen.txt", false)];
-    turn.complete(&proven(Answer {
-        markdown: "Two minutes.".into(),
-        sources: vec![Source { title: "Tea".into(), url: "https://tea.example/".into() }],
-        warnings: vec!["file-not-included: a.csv".into(), "widget".into(), "widget".into()],
-        files: vec![Offered { name: Some("a.csv".into()), link: None }],
-    }));
+    turn.complete(
+        &proven(Answer {
+            markdown: "Two minutes.".into(),
+            sources: vec![Source { title: "Tea".into(), url: "https://tea.example/".into() }],
+            warnings: vec!["file-not-included: a.csv".into(), "widget".into(), "widget".into()],
+            files: vec![Offered { name: Some("a.csv".into()), link: None }],
+        }),
+        NOW,
+    );
     assert!(turn.lacks_files());
     let complete = shown(&session);
     let warnings = [

@@ -1,8 +1,6 @@
 use std::time::Duration;
 
-use lastword_core::session::{Binding, Turn};
-
-use lastword_core::session::ChatList;
+use lastword_core::session::{Binding, ChatList, Turn};
 
 use super::*;
 
@@ -14,11 +12,11 @@ fn chat(id: &str) -> Conversation {
 
 /// A session that has just clicked Send on a page that listed the chats `x` and `y`, and may know its prompt's id.
 fn clicked(id: Option<&str>) -> Session {
-    let mut turn = Turn::new(PROMPT, Duration::from_secs(600));
-    turn.binding = id.map(|id| Binding { id: Some(id.into()), firm: false });
+    let mut turn = Turn::new(PROMPT, Duration::from_secs(600), jiff::Timestamp::now());
+    id.into_iter().for_each(|id| turn.confirm(Binding { id: Some(id.into()), firm: false }));
     Session {
-        listed: ChatList::of([chat("x"), chat("y")].iter().map(|chat| chat.id.as_str())),
-        ..Session::new("site", String::new(), turn)
+        listed: ChatList::of(["x", "y"]),
+        ..Session::new(ulid::Ulid::new().to_string(), "site", String::new(), turn)
     }
 }
 

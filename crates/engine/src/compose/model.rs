@@ -1,18 +1,16 @@
 //! Brings the picker to the model that the turn is to have.
 //!
-//! That is the request's wish, applied to the usual model: the one that its session or batch began with, or else
+//! That is the request's choice, applied to the usual model: the one that its session or batch began with, or else
 //! the account's own choice.
 
-use lastword_base::{Code, Lock, Problem};
+use lastword_base::{Access, Code, Lock, Problem};
 use lastword_core::model::Selection;
-use lastword_core::page::Composer;
+use lastword_core::readiness::Chat;
 use lastword_ports::browser::{self, BrowserError};
-use lastword_store::picker::PickerUse;
 
-use super::Sender;
+use super::SendLoop;
 use crate::page::Page;
 use crate::picker::WAIT_TO_SEND;
-use crate::readiness::Chat;
 use crate::request::UsualModel;
 
 /// One page's turn at the picker.
@@ -37,39 +35,34 @@ impl Choosing {
     }
 }
 
-impl Sender<'_> {
+impl SendLoop<'_> {
     /// Call this before the page begins to load.
     pub(super) fn begin_choosing(&self) -> Choosing {
         let loaded_after = self.engine.store.picker_change(self.asked.site.vendor()).map(|change| change.id);
         Choosing { loaded_after, ..Choosing::default() }
     }
 
-    /// Whether there is a model to see to. A page with no picker decides for itself, unless one is wanted.
-    pub(super) fn minds_the_model(&self, composer: &Composer) -> bool {
-        composer.model.is_some() || !self.asked.model_choice.is_empty() || self.asked.usual_model.get().is_some()
-    }
-
     /// Returns what the picker then shows. Its lock stays in `choosing`, so that no other command can move it.
-    pub(super) async fn see_to_model(
+    pub(super) async fn select_model(
         &self,
         page: &mut Page,
-        composer: &Composer,
+        button: Option<String>,
         choosing: &mut Choosing,
     ) -> browser::Result<Selection> {
         let (vendor, model_choice) = (self.asked.site.vendor(), &self.asked.model_choice);
         if model_choice.is_empty() && choosing.change.is_none() {
             choosing.lock = None;
-            choosing.lock = Some(self.engine.picker_lock(vendor, PickerUse::Read, WAIT_TO_SEND).await?);
-            let shown = self.read_picker(page, composer, choosing).await?;
+            choosing.lock = Some(self.engine.picker_lock(vendor, Access::Shared, WAIT_TO_SEND).await?);
+            let shown = self.read_picker(page, button.clone(), choosing).await?;
             if self.usual_model(&shown, choosing).holds_in(&shown) {
                 return Ok(shown);
             }
         }
         if choosing.change.is_none() {
             choosing.lock = None;
-            choosing.lock = Some(self.engine.picker_lock(vendor, PickerUse::Change, WAIT_TO_SEND).await?);
+            choosing.lock = Some(self.engine.picker_lock(vendor, Access::Alone, WAIT_TO_SEND).await?);
         }
-        let shown = self.read_picker(page, composer, choosing).await?;
+        let shown = self.read_picker(page, button.clone(), choosing).await?;
         let usual = self.usual_model(&shown, choosing);
         let own = match self.engine.store.picker_change(vendor).filter(|_| choosing.change.is_some()) {
             Some(ours) => ours.before,
@@ -87,7 +80,7 @@ impl Sender<'_> {
         let (site, model_choice) = (&self.asked.site, &self.asked.model_choice);
         let mut selection = shown.clone();
         if !usual.holds_in(shown) {
-            // What the wish replaces need not be on offer.
+            // What the choice replaces need not be on offer.
             let mut wanted = usual.clone();
             wanted.labels.effort.take_if(|_| model_choice.effort.is_some());
             let is_replaced =
@@ -121,19 +114,19 @@ impl Sender<'_> {
     async fn read_picker(
         &self,
         page: &mut Page,
-        composer: &Composer,
+        button: Option<String>,
         choosing: &mut Choosing,
     ) -> browser::Result<Selection> {
         let mut read = Selection::default();
         if !choosing.is_unreadable {
             match self.asked.site.selection(&mut *page.tab).await {
-                Err(BrowserError::Failed(_)) if composer.model.is_some() || self.asked.model_choice.is_empty() => {
+                Err(BrowserError::Failed(_)) if button.is_some() || self.asked.model_choice.is_empty() => {
                     choosing.is_unreadable = true;
                 }
                 selection => read = selection?,
             }
         }
-        Ok(Selection { button: read.button.or_else(|| composer.model.clone()), ..read })
+        Ok(Selection { button: read.button.or(button), ..read })
     }
 
     fn usual_model(&self, shown: &Selection, choosing: &Choosing) -> Selection {
@@ -143,7 +136,7 @@ impl Sender<'_> {
             let is_own = choosing.has_history
                 && change.as_ref().is_none_or(|it| it.after.as_ref().is_some_and(|after| !after.holds_in(shown)));
             let selection = if is_own { shown.clone() } else { self.own_choice(shown, choosing) };
-            UsualModel { selection, model_choice: self.engine.default_wish(self.asked.site.vendor()) }
+            UsualModel { selection, model_choice: self.engine.default_choice(self.asked.site.vendor()) }
         };
         self.asked.usual_model.get_or_init(found).selection.clone()
     }

@@ -1,23 +1,24 @@
 //! Finds the tab to send from.
 
 use lastword_base::{Code, Problem};
+use lastword_core::bind::OurPrompt;
 use lastword_core::ids::TurnId;
-use lastword_core::session::{Binding, Session, Turn};
+use lastword_core::readiness::Chat;
+use lastword_core::reading::PageReading;
+use lastword_core::session::{Binding, Session};
 use lastword_core::site::Location;
 use lastword_ports::browser::{self, BrowserError, Pace};
 use lastword_store::Text;
 
-use super::Sender;
-use crate::bind::Search;
-use crate::page::{Page, PageReading};
-use crate::readiness::Chat;
+use super::SendLoop;
+use crate::page::Page;
 
-impl Sender<'_> {
+impl SendLoop<'_> {
     /// The session's own tab if it still shows the chat, and otherwise a new one.
     pub(super) async fn open(&self) -> browser::Result<(Page, Chat)> {
         let (store, browser) = (&self.engine.store, &self.engine.browser);
         let session = store.load_turn(self.id)?;
-        let has_history = session.conversation.is_some() || session.turns.iter().any(|turn| turn.binding.is_some());
+        let has_history = session.conversation.is_some() || session.turns.iter().any(|turn| turn.binding().is_some());
         let home = self.asked.site.home_of(&session.start_url).filter(|_| !has_history);
         let mut chat =
             Chat { id: session.reopen_at().map(|chat| chat.id.clone()), has_history, home, under_cap: false };
@@ -42,7 +43,7 @@ impl Sender<'_> {
             let message = "the chat has no address to reopen and its tab is gone, so it cannot be continued";
             return Err(Problem::new(Code::TabLost, message).into());
         }
-        let tab = self.engine.open_tab_to_send(self.id, self.asked.site.taps(), self.call).await?;
+        let tab = self.engine.open_tab(Some(self.id), self.asked.site.taps(), self.call).await?;
         let mut page = Page::new(tab, self.asked.site.clone());
         if let Err(problem) = store.update(self.id, |session| session.tab = Some(page.tab.id().to_owned())) {
             browser.close(page.tab.id()).await;
@@ -53,7 +54,7 @@ impl Sender<'_> {
     }
 
     async fn can_go_on_in(&self, page: &mut Page, session: &Session, chat: &mut Chat) -> browser::Result<bool> {
-        let earlier = session.turns.iter().rev().find_map(|turn| turn.binding.as_ref()?.id.clone());
+        let earlier = session.turns.iter().rev().find_map(|turn| turn.prompt_id().cloned());
         page.focus(earlier.iter().cloned().collect());
         let reading = page.look(Pace::NOW).await?;
         page.focus(Vec::new());
@@ -71,15 +72,14 @@ impl Sender<'_> {
     }
 
     fn shows_earlier_turn(&self, reading: &PageReading, session: &Session) -> Result<bool, Problem> {
-        let is_bound = |turn: &Turn| turn.binding.as_ref().is_some_and(|binding| binding.id.is_some());
-        let Some(at) = session.turns.iter().rposition(is_bound) else { return Ok(false) };
+        let Some(at) = session.turns.iter().rposition(|turn| turn.prompt_id().is_some()) else { return Ok(false) };
         let earlier = TurnId { session: session.id.clone(), number: at + 1 };
-        let Turn { intent, binding, .. } = session.turn(&earlier);
-        let found = Search {
+        let (intent, binding) = (session.turn(&earlier).intent(), session.turn(&earlier).binding());
+        let found = OurPrompt {
             prompt: &self.engine.store.text(&earlier, Text::Prompt)?,
-            intent: intent.as_ref(),
-            binding: binding.clone().map(|binding| Binding { firm: true, ..binding }).as_ref(),
-            chat_is_ours: intent.as_ref().is_some_and(|intent| intent.document == reading.snapshot.document),
+            intent,
+            binding: binding.cloned().map(|binding| Binding { firm: true, ..binding }).as_ref(),
+            chat_is_ours: intent.is_some_and(|intent| intent.document == reading.snapshot.document),
             heard_here: false,
         }
         .find(&reading.view.exchanges);

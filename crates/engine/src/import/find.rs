@@ -2,15 +2,14 @@
 
 use lastword_base::{Code, Problem};
 use lastword_core::ids::TurnId;
-use lastword_core::page::{Exchange, Reach};
+use lastword_core::page::Exchange;
 use lastword_core::session::{Binding, Imported, Session};
-use lastword_core::site::Location;
 use lastword_core::text::gist;
 use lastword_store::Text;
 
 use super::Engine;
 use crate::capture::Visit;
-use crate::compose::Handover;
+use crate::handover::Handover;
 
 /// A shorter text says which turn it is from only if it is the whole answer.
 const TELLING: usize = 24;
@@ -47,7 +46,7 @@ impl Engine {
                 }
                 self.store.save_text(id, Text::Prompt, ours.prompt.as_deref().unwrap_or_default().trim())?;
                 let turn = session.turn_mut(id);
-                turn.binding = Some(Binding { id: ours.id.clone(), firm: true });
+                turn.confirm(Binding { id: ours.id.clone(), firm: true });
                 turn.research |= ours.reply.research.is_shown();
                 session.tab = Some(tab.clone());
                 Ok(())
@@ -60,7 +59,7 @@ impl Engine {
         self.leave_after(visit, &bound).await;
         // A turn that cannot be found must not count as running, or its chat could never be continued.
         if let Some(problem) = bound.as_ref().err().filter(|problem| problem.code == Code::Unproven) {
-            self.store.update(id, |session| session.turn_mut(id).fail(problem.clone()))?;
+            self.store.update(id, |session| session.turn_mut(id).fail(problem.clone(), jiff::Timestamp::now()))?;
         }
         bound.map(|session| (session, Handover::default()))
     }
@@ -68,12 +67,9 @@ impl Engine {
 
 async fn whole_chat(visit: &mut Visit, chat: &str) -> Result<Vec<Exchange>, Problem> {
     let reading = visit.come_to_rest().await?;
-    let told = reading.view.obstacles.iter().find(|obstacle| obstacle.reach != Reach::Blank);
-    match (reading.location, told) {
-        (Location::Conversation { id, .. }, _) if id == chat && !reading.view.exchanges.is_empty() => {}
-        (Location::Obstacle(problem), _) => return Err(problem),
-        (_, Some(told)) => return Err(told.problem.clone()),
-        _ => return Err(Problem::new(Code::LoadFailed, "the site shows no chat at the imported address")),
+    if !reading.is_at(chat) || reading.view.exchanges.is_empty() {
+        let none = || Problem::new(Code::LoadFailed, "the site shows no chat at the imported address");
+        return Err(reading.obstacle().cloned().unwrap_or_else(none));
     }
     let whole = visit.page.whole().await?;
     Ok(visit.site.read(&whole.html, &whole.url)?.exchanges)

@@ -7,11 +7,12 @@ use jiff::Timestamp;
 use lastword_base::Code;
 use lastword_core::pacing::TurnStates;
 use lastword_core::session::{Outcome, Session};
+use lastword_core::wait::Goal;
 
 use crate::call::{Call, Wait};
-use crate::compose::Handover;
 use crate::engine::Engine;
-use crate::wait::{Goal, Waiter};
+use crate::handover::Handover;
+use crate::wait::WaitLoop;
 
 /// How soon a wait in the background gives way to a command.
 const CHECK_EVERY: Duration = Duration::from_millis(250);
@@ -21,21 +22,21 @@ const BETWEEN_WAITS: Duration = Duration::from_secs(5);
 
 impl Engine {
     fn needs_attending(&self, session: &Session) -> bool {
-        let turn = session.turn(&session.latest());
+        let turn = session.latest_turn();
         let may_be_running = match turn.outcome() {
             Outcome::Running => true,
             Outcome::Failed { problem, .. } => matches!(problem.code, Code::BrowserUnreachable | Code::StoreIo),
             Outcome::Complete { .. } => false,
         };
         let cannot_be_left = session.temporary || (turn.research && turn.deadline > Timestamp::now());
-        may_be_running && cannot_be_left && turn.intent.is_some() && self.store.is_unattended(&session.id)
+        may_be_running && cannot_be_left && turn.intent().is_some() && self.store.is_unattended(&session.id)
     }
 
     /// The sessions in this engine's own browser that [`Engine::attend`] is for.
     pub async fn sessions_to_attend(&self) -> Vec<String> {
         let mut found = Vec::new();
         for vendor in self.sites.vendors() {
-            for id in self.store.line(&vendor).places {
+            for id in self.store.queue(&vendor).places {
                 if let Ok(session) = self.store.load_turn(&id)
                     && self.needs_attending(&session)
                     && let Some(tab) = session.tab.filter(|tab| !self.browser.is_remote(tab))
@@ -54,7 +55,8 @@ impl Engine {
         let id = session.latest();
         let wait = Wait { timeout: Some(Duration::MAX), skip_files: true, background: true, ..Wait::default() };
         let waiting = async {
-            Waiter::run(self, session, id.clone(), Handover::default(), Goal::Answer, Call::new(&wait, &|_| {})).await;
+            WaitLoop::run(self, session, id.clone(), Handover::default(), Goal::Answer, Call::new(&wait, &|_| {}))
+                .await;
             if self.store.load_turn(&id).is_ok_and(|session| !session.turn(&id).is_finished()) {
                 tokio::time::sleep(BETWEEN_WAITS).await;
             }
@@ -73,7 +75,7 @@ impl Engine {
     pub fn needs_browser(&self, tabs: &[String]) -> bool {
         let needs_it = |session: Session| {
             let id = session.latest();
-            let is_answered = session.turns.iter().any(|turn| matches!(turn.outcome(), Outcome::Complete { .. }));
+            let is_answered = session.turns.iter().any(|turn| turn.is_complete());
             let is_worth_keeping = (session.temporary && is_answered) || session.turn(&id).may_hold_an_answer();
             let is_only_copy = session.reopen_at().is_none() && is_worth_keeping;
             match &session.tab {
@@ -81,6 +83,6 @@ impl Engine {
                 None => *session.turn(&id).outcome() == Outcome::Running && self.store.is_waiting(&id),
             }
         };
-        self.store.ids().map_or(true, |ids| ids.iter().filter_map(|id| self.store.load(id).ok()).any(needs_it))
+        self.store.sessions().map_or(true, |mut sessions| sessions.any(needs_it))
     }
 }

@@ -20,7 +20,9 @@ async fn clicked(follow_up: bool, fate: Fate, ago: u32) -> Rig {
     rig.world().fates.push_back(fate);
     assert_eq!(end(&rig.engine.send(&request, within(1), &|_| {}).await), WAITING);
     let id = rig.session().latest();
-    rig.engine.store.update(&id, |session| session.turn_mut(&id).intent.as_mut().unwrap().at -= SECOND * ago).unwrap();
+    let mut intent = rig.session().latest_turn().intent().unwrap().clone();
+    intent.at -= SECOND * ago;
+    rig.engine.store.update(&id, |session| session.turn_mut(&id).set_intent(intent)).unwrap();
     rig
 }
 
@@ -140,6 +142,6 @@ async fn a_chat_that_was_reopened_soon_after_the_click_is_not_the_sites_last_wor
 async fn a_prompt_that_has_appeared_is_collected_whoever_holds_the_send_lock() {
     let rig = Rig::new();
     rig.engine.send(&tea(), within(60), &|_| {}).await;
-    let _held = rig.engine.store.try_send_lock(&rig.session().id).unwrap().unwrap();
+    let _held = rig.engine.store.try_lock(lastword_store::LockName::Send(&rig.session().id)).unwrap().unwrap();
     assert_eq!(end(&rig.poll(60).await), ANSWERED);
 }

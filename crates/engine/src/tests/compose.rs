@@ -128,7 +128,7 @@ async fn the_click_waits_out_the_gap_after_another_turns_click() {
     let pacing = rig.engine.pacing("site");
     rig.engine.store.update_queue("site", |line| line.click(pacing, jiff::Timestamp::now())).unwrap().unwrap();
     rig.ask_and_die(&tea()).await;
-    assert_eq!((rig.received().len(), rig.session().turns[0].intent.is_some()), (0, false));
+    assert_eq!((rig.received().len(), rig.session().turns[0].intent().is_some()), (0, false));
 }
 
 #[tokio::test(start_paused = true)]

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use lastword_base::Problem;
-use lastword_core::fixtures::TIMING;
+pub use lastword_core::fixtures::{CHAT, START};
+use lastword_core::fixtures::{TIMING, empty_page, snapshot};
 use lastword_core::model::*;
 use lastword_core::page::{Artifact, Chip, ChipState, Composer, Exchange, PageView, Reply};
 use lastword_core::site::*;
@@ -19,8 +20,6 @@ use tokio::time::Instant;
 
 type Checked<T> = std::result::Result<T, Problem>;
 
-pub const START: &str = "https://site.example/";
-pub const CHAT: &str = "https://site.example/c/1";
 pub const OLD_CHAT: &str = "https://site.example/c/0";
 
 /// What becomes of one click on Send.
@@ -78,39 +77,6 @@ pub struct World {
     store: Store,
 }
 
-pub fn empty_page() -> PageView {
-    let composer = Composer {
-        editor: Handle("editor".into()),
-        entry: vec![Entry::Paste],
-        text: String::new(),
-        send: Some(Trigger::Button(Handle("send".into()))),
-        stop: None,
-        attachments: Vec::new(),
-        upload_error: None,
-        model: Some("auto".into()),
-        features: Vec::new(),
-    };
-    PageView { layout: Some("test".into()), composer: Some(composer), ..PageView::default() }
-}
-
-pub fn snapshot(url: &str) -> Snapshot {
-    let (url, document, html, traffic) = (url.into(), String::new(), "".into(), Vec::new());
-    let (loaded, idle, online, heard_all) = (true, true, true, true);
-    Snapshot {
-        url,
-        document,
-        html,
-        loaded,
-        idle,
-        faulted: false,
-        uploading: false,
-        online,
-        unreachable: false,
-        heard_all,
-        traffic,
-    }
-}
-
 impl World {
     pub fn composer(&mut self) -> &mut Composer {
         self.view.composer.as_mut().unwrap()
@@ -138,7 +104,7 @@ impl World {
     /// Every test checks this: no click comes before the stored intent that describes it.
     fn check_intent(&self, token: &str) {
         let sessions = self.store.ids().unwrap().into_iter().map(|id| self.store.load(&id).unwrap());
-        let mut intents = sessions.flat_map(|session| session.turns).filter_map(|turn| turn.intent);
+        let mut intents = sessions.flat_map(|session| session.turns).filter_map(|turn| turn.intent().cloned());
         let intent = intents.find(|intent| intent.token == token).expect("a click with no stored intent");
         let shown: Vec<String> = self.view.exchanges.iter().filter_map(|exchange| exchange.id.clone()).collect();
         assert_eq!((intent.document, intent.earlier), (self.document.to_string(), shown));

@@ -4,7 +4,6 @@ mod chat_history;
 mod commit;
 mod compose;
 mod fake;
-mod readiness;
 mod second_look;
 mod send;
 
@@ -12,8 +11,8 @@ use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
+use lastword_core::fixtures::obstacle;
 use lastword_core::pacing::PacingSettings;
-use lastword_core::page::{Obstacle, Reach};
 use lastword_core::report::{Report, Sent, Status};
 use lastword_core::session::Session;
 use tokio::time::Instant;
@@ -85,10 +84,6 @@ fn within(seconds: u32) -> Wait {
 
 fn tea() -> Request {
     Request { prompt: "Tea?".into(), ..Request::default() }
-}
-
-fn obstacle(code: Code) -> Obstacle {
-    Obstacle { problem: Problem::new(code, "test"), reach: Reach::All }
 }
 
 type End = (Result<Status, Code>, Sent);

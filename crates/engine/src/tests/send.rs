@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn key_record(prompt: &str) -> Request {
+fn with_key(prompt: &str) -> Request {
     Request { prompt: prompt.into(), idempotency_key: Some("key".into()), ..Request::default() }
 }
 
@@ -28,12 +28,12 @@ async fn whenever_its_sender_dies_a_poll_tells_the_truth_and_a_repeat_sends_once
         let rig = Rig::new();
         rig.world().frozen = landed.is_none();
         rig.world().fates.extend(landed.map(|landed| Fate::Hangs { landed }));
-        rig.ask_and_die(&key_record("Tea?")).await;
+        rig.ask_and_die(&with_key("Tea?")).await;
         rig.world().frozen = false;
         if polled {
             assert_eq!(end(&rig.poll(60).await), truth, "{landed:?}");
         }
-        let report = rig.ask(&key_record("Tea?")).await;
+        let report = rig.ask(&with_key("Tea?")).await;
         assert_eq!((report.answer_text.as_deref(), report.turn), (Some("On Tea?"), Some(1)), "{landed:?} {polled}");
         assert_eq!(rig.received(), ["Tea?"], "{landed:?} {polled}");
     }
@@ -41,15 +41,15 @@ async fn whenever_its_sender_dies_a_poll_tells_the_truth_and_a_repeat_sends_once
 
 #[tokio::test(start_paused = true)]
 async fn a_key_stands_for_one_request_once_that_has_gone() {
-    let (rig, request) = (Rig::new(), key_record("Tea?"));
+    let (rig, request) = (Rig::new(), with_key("Tea?"));
     rig.world().view.obstacles.push(obstacle(Code::SignedOut));
-    assert_eq!(end(&rig.ask(&key_record("Tae?")).await), unsent(Code::SignedOut));
+    assert_eq!(end(&rig.ask(&with_key("Tae?")).await), unsent(Code::SignedOut));
     rig.world().view.obstacles.clear();
     let (first, second) = tokio::join!(rig.ask(&request), rig.ask(&request));
     for report in [&first, &second, &rig.ask(&request).await] {
         assert_eq!((end(report), &report.session_id), (ANSWERED, &first.session_id));
     }
-    assert_eq!(end(&rig.ask(&key_record("Milk?")).await), unsent(Code::KeyConflict));
+    assert_eq!(end(&rig.ask(&with_key("Milk?")).await), unsent(Code::KeyConflict));
     assert_eq!(rig.received(), ["Tea?"]);
 }
 
@@ -57,10 +57,10 @@ async fn a_key_stands_for_one_request_once_that_has_gone() {
 async fn a_repeat_never_takes_the_place_of_a_later_turn() {
     let rig = Rig::new();
     rig.world().view.obstacles.push(obstacle(Code::SignedOut));
-    rig.ask(&key_record("Tea?")).await;
+    rig.ask(&with_key("Tea?")).await;
     rig.world().view.obstacles.clear();
     rig.ask(&rig.follow_up()).await;
-    assert_eq!(rig.ask(&key_record("Tea?")).await.turn, Some(3));
+    assert_eq!(rig.ask(&with_key("Tea?")).await.turn, Some(3));
     let turns = rig.engine.transcript(&rig.session().id).unwrap().turns;
     let answers: Vec<_> = turns.iter().map(|(_, report)| report.answer_text.as_deref()).collect();
     assert_eq!(answers, [None, Some("On Milk?"), Some("On Tea?")]);
@@ -105,7 +105,7 @@ async fn a_turn_is_left_to_its_living_sender_and_once_stopped_is_never_sent() {
     let meanwhile = async {
         tokio::time::sleep(SECOND).await;
         assert_eq!(end(&rig.poll(1).await), (Ok(Status::Polling), Sent::Unknown));
-        rig.engine.stop(None, None, false, &|_| {}).await
+        rig.engine.stop_with(None, None, Wait::default(), &|_| {}).await
     };
     let (asked, stopped) = tokio::join!(rig.ask(&request), meanwhile);
     assert_eq!([end(&asked), end(&stopped)], [unsent(Code::Stopped); 2]);
@@ -169,8 +169,8 @@ async fn a_key_stands_for_what_its_files_held() {
         let path = folder.path().join("tea.txt");
         std::fs::write(&path, "Two minutes.").unwrap();
         let request = match packed {
-            true => Request { context: vec![path.display().to_string()], ..key_record("Tea?") },
-            false => Request { files: vec![path.clone()], ..key_record("Tea?") },
+            true => Request { context: vec![path.display().to_string()], ..with_key("Tea?") },
+            false => Request { files: vec![path.clone()], ..with_key("Tea?") },
         };
         rig.ask(&request).await;
         if !hashed {
@@ -190,7 +190,7 @@ async fn the_answer_to_a_research_question_is_research_however_often_it_fails_to
     let rig = Rig::new();
     rig.engine.send(&tea(), within(60), &|_| {}).await;
     let (id, question) = (rig.session().latest(), Problem::new(Code::NeedsInput, "Which tea?"));
-    rig.engine.store.update(&id, |session| session.turn_mut(&id).fail(question)).unwrap();
+    rig.engine.store.update(&id, |session| session.turn_mut(&id).fail(question, jiff::Timestamp::now())).unwrap();
     rig.world().view.obstacles.push(obstacle(Code::Overloaded));
     assert_eq!(end(&rig.ask(&rig.follow_up()).await), unsent(Code::Overloaded));
     rig.world().view.obstacles.clear();

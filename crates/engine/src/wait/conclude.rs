@@ -1,73 +1,65 @@
 //! Stores how a wait ended, and tidies up after it.
 
-use lastword_base::{Code, Problem};
+use lastword_base::Code;
 use lastword_core::report::{Report, Sent, Status};
-use lastword_core::session::{Outcome, Session, Turn};
+use lastword_core::session::{Session, Turn};
+use lastword_core::wait::{Ending, Leftovers};
 use lastword_store::Text;
 
-use super::{Ending, Goal, Waiter, is_streaming};
+use super::WaitLoop;
 
 /// So many chats that a site has failed keep their tabs, and older ones can be opened at their addresses.
 const FAILED_CHATS_OPEN: usize = 10;
 
-impl Waiter<'_> {
-    pub(super) async fn conclude(mut self, ending: Result<Ending, Problem>) -> Report {
+impl WaitLoop<'_> {
+    pub(super) async fn conclude(mut self, mut ending: Ending) -> Report {
         let (engine, id) = (self.engine, self.id.clone());
+        let Leftovers { partial, step, in_our_chat, earlier_problem } = self.waiter.leftovers();
+        let has_ended = matches!(ending, Ending::Proven(_) | Ending::Stored);
         self.picker = None;
-        let mut ending = match ending {
-            Ok(Ending::OutOfTime(_)) if self.goal == Goal::Stop => {
-                let why = if self.turn().stop_pressed {
-                    "the page goes on answering"
-                } else {
-                    "the page offers no Stop button"
-                };
-                Err(Problem::new(Code::StopUnconfirmed, why))
-            }
-            Ok(Ending::OutOfTime(_)) if self.goal == Goal::Sent && self.turn().binding.is_some() => Ok(Ending::Sent),
-            other => other,
-        };
-        if !matches!(ending, Ok(Ending::Proven(_) | Ending::Stored))
-            && let Some(text) = &self.partial
-        {
+        if let Some(text) = partial.as_ref().filter(|_| !has_ended) {
             // A courtesy copy: the page has the text, so losing it loses nothing.
             let _ = engine.store.save_text(&id, Text::Partial, text);
         }
-        if let (Err(problem), Some(page)) = (&mut ending, &mut self.page) {
-            engine.add_capture(problem, page, &id).await;
-        }
-        // A notice that an earlier wait has already read says nothing about now.
-        if let Some(problem) = ending.as_ref().err().filter(|problem| Some(problem.code) != self.earlier_problem) {
-            engine.pause_after(&self.session, &id, problem);
+        if let Ending::Failed(problem) = &mut ending {
+            if let Some(page) = &mut self.page {
+                engine.add_capture(problem, page, &id).await;
+            }
+            // A notice that an earlier wait has already read says nothing about now.
+            if Some(problem.code) != earlier_problem {
+                engine.pause_after(&self.session, &id, problem);
+            }
         }
         let mut stored = match &ending {
-            Ok(Ending::Proven(proven)) => {
+            Ending::Proven(proven) => {
                 engine.store.complete(&id, proven, |session| engine.archive_decision(session, &id))
             }
-            _ => engine.store.update(&id, |session| self.note(session.turn_mut(&id), &ending)),
+            _ => engine.store.apply(&id, self.waiter.last_change(&ending)),
         };
-        let mut page = self.page.take();
-        if let (Ok(session), Ok(Ending::Proven(_) | Ending::Stored)) = (&mut stored, &ending) {
-            let shows_turn = page.as_mut().filter(|_| matches!(ending, Ok(Ending::Proven(_))));
+        let is_final = stored.as_ref().is_ok_and(|session| session.turn(&id).is_finished());
+        self.waiter.trace.decided = is_final && matches!(ending, Ending::Proven(_) | Ending::Failed(_));
+        self.save_trace();
+        self.page.iter().for_each(|page| engine.keep_structure(page, &id));
+        if let Some(session) = stored.as_mut().ok().filter(|_| has_ended) {
+            let shows_turn = self.page.as_mut().filter(|_| matches!(ending, Ending::Proven(_)));
             *session = engine.after_proof(session.clone(), &id, shows_turn, self.call.wait).await;
         }
-        let in_our_chat = page.as_ref().map(|page| page.tab.id().to_owned()).filter(|_| self.sighted);
-        if let Some(page) = page {
-            page.tab.detach().await;
-        }
-        let session = match stored {
-            Ok(session) => session,
-            Err(unstored) => {
-                let problem = ending.err().unwrap_or(unstored);
-                return Report { partial_text: self.partial, ..self.session.report(&id) }.failed(problem);
+        let our_tab = self.page.as_ref().map(|page| page.tab.id().to_owned()).filter(|_| in_our_chat);
+        self.let_go().await;
+        let session = match (stored, &ending) {
+            (Ok(session), _) => session,
+            (Err(_), Ending::Failed(problem)) => {
+                return Report { partial_text: partial, ..self.session.report(&id) }.failed(problem.clone());
             }
+            (Err(unstored), _) => return Report { partial_text: partial, ..self.session.report(&id) }.failed(unstored),
         };
         match &session.tab {
             Some(tab) if engine.browser.is_remote(tab) => engine.give_back(&session, &id).await,
-            _ => self.close_tab(&session, in_our_chat).await,
+            _ => self.close_tab(&session, our_tab).await,
         }
         match (ending, engine.store.report(&session, &id)) {
-            (Ok(Ending::Sent), report) if report.status == Status::Polling => report.into_sent(),
-            (_, report) => Report { step: self.step.filter(|_| report.status == Status::Polling), ..report },
+            (Ending::Sent, report) if report.status == Status::Polling => report.into_sent(),
+            (_, report) => Report { step: step.filter(|_| report.status == Status::Polling), ..report },
         }
     }
 
@@ -77,7 +69,7 @@ impl Waiter<'_> {
         let unsent = session.tab.clone().filter(|_| turn.sent() == Sent::No);
         // A person may want to see what the site said, and press Retry.
         let failed = turn.sent() != Sent::No && turn.problem().is_some_and(|it| it.code != Code::Stopped);
-        let came_to_nothing = self.id.number == 1 && !matches!(turn.outcome(), Outcome::Complete { .. });
+        let came_to_nothing = self.id.number == 1 && !turn.is_complete();
         let spare = !failed && (session.reopen_at().is_some() || came_to_nothing);
         let most = self.site.traits().open_chats.or(failed.then_some(FAILED_CHATS_OPEN));
         match (in_our_chat.or(unsent), most) {
@@ -96,19 +88,6 @@ impl Waiter<'_> {
             if let Some(tab) = &session.tab {
                 self.engine.close_after(&session.latest(), tab, Turn::is_finished).await;
             }
-        }
-    }
-
-    fn note(&self, turn: &mut Turn, ending: &Result<Ending, Problem>) {
-        if turn.is_finished() || turn.intent != self.turn().intent {
-            return;
-        }
-        (turn.phase, turn.recovery) = (self.phase, self.recovery.clone());
-        match ending {
-            Err(problem) => turn.fail(problem.clone()),
-            Ok(Ending::OutOfTime(missing)) if is_streaming(missing) => turn.warn("recovery-deferred-streaming"),
-            Ok(Ending::OutOfTime(_)) if turn.binding.is_some() => turn.warn("recovery-deferred-unverified"),
-            Ok(_) => {}
         }
     }
 }

@@ -2,57 +2,45 @@
 //!
 //! It only finds an address. The turn is then waited for, and proven, like any other.
 
-use jiff::Timestamp;
 use lastword_base::{Code, Problem};
-use lastword_core::judge::MissingEvidence;
+use lastword_core::pacing::doubled;
+use lastword_core::reading::PageReading;
 use lastword_core::session::{ChatList, Conversation};
+use lastword_core::wait::Input;
 use lastword_ports::browser::{self, BrowserError, Pace};
 use tokio::time::{Instant, timeout_at};
 
-use super::search::is_at;
-use super::{Ending, Waiter};
+use super::WaitLoop;
 use crate::chat_history::{Finding, Opened, Wanted, chats_on};
-use crate::page::{Page, PageReading};
+use crate::page::Page;
 
 /// How often a search may fail on the browser or the network.
 const MOST_FAILURES: u32 = 4;
 
-impl Waiter<'_> {
-    /// Whether the chat that this problem has cut us off from could be told from the others in the list.
-    pub(super) fn may_be_listed(&self, problem: &Problem) -> bool {
-        let cut_off =
-            matches!(problem.code, Code::TabLost | Code::Unproven | Code::CommitNotVerified | Code::ConnectionLost)
-                || (problem.code == Code::TabMoved && self.call.wait.navigate);
-        let unnamed = self.session.reopen_at().is_none() && !self.session.temporary;
-        cut_off && unnamed && self.wanted().is_some()
-    }
-
-    fn wanted(&self) -> Option<Wanted<'_>> {
-        Wanted::new(&self.session, &self.prompt).filter(|_| self.turn().intent.is_some())
-    }
-
+impl WaitLoop<'_> {
     /// Without one, a chat that shows the prompt is all that there is to find.
     fn has_lasting_id(&self) -> bool {
-        let binding = self.turn().binding.as_ref();
+        let binding = self.turn().binding();
         binding.is_some_and(|it| it.firm || it.id.as_deref().is_some_and(|id| self.site.is_lasting(id)))
     }
 
-    /// `None` means that the chat now has its address. `lost` is the result if it is not to be found.
-    pub(super) async fn search_history(&mut self, lost: Problem, limit: Instant) -> Result<Option<Ending>, Problem> {
+    /// `lost` is the error if it is not to be found.
+    pub(super) async fn search_history(&mut self, lost: Problem, limit: Instant) -> Result<Input, Problem> {
         if lost.code == Code::TabLost {
             // It shows nothing, and may hold the only remote slot.
             self.replace_tab(None).await?;
         }
-        let (mut opened, mut failures, mut pause) = (Vec::new(), 0, self.timing.reload_ms.get());
-        loop {
+        let (mut opened, mut failures) = (Vec::new(), 0);
+        for round in 0.. {
+            let pause = doubled(self.site.timing().reload_ms.get(), round);
             // A site can take as long to list a chat as to show its prompt.
-            let since_click = self.turn().intent.as_ref().map(|intent| Timestamp::now().duration_since(intent.at));
+            let since_click = self.turn().intent().map(|intent| jiff::Timestamp::now().duration_since(intent.at));
             let waited = since_click.and_then(|since| since.try_into().ok()).unwrap_or_default();
-            let mut left = self.timing.commit_ms.get().saturating_sub(waited);
+            let mut left = self.site.timing().commit_ms.get().saturating_sub(waited);
             let round = timeout_at(self.search_limit(limit), self.search_once(&mut opened)).await;
             self.close_search_tab().await;
             match round {
-                Ok(Ok(Finding::Ours(_))) => return Ok(None),
+                Ok(Ok(Finding::Ours(_))) => return Ok(Input::Found),
                 Ok(Ok(Finding::Unlisted)) => return Err(lost),
                 Ok(Ok(Finding::Missing(alike))) if left.is_zero() || !(alike.is_empty() || self.has_lasting_id()) => {
                     return Err(pointing_at(&alike, lost));
@@ -74,10 +62,10 @@ impl Waiter<'_> {
             let next = Instant::now() + pause.min(left);
             tokio::time::sleep_until(next.min(limit)).await;
             if next >= limit {
-                return Ok(Some(Ending::OutOfTime(MissingEvidence::Reading)));
+                break;
             }
-            pause *= 2;
         }
+        Ok(Input::SearchTimedOut)
     }
 
     async fn search_once(&mut self, opened: &mut Vec<Opened>) -> browser::Result<Finding> {
@@ -85,14 +73,14 @@ impl Waiter<'_> {
         let finding = self.read_history(&mut page, opened).await;
         page.tab.detach().await;
         if let Ok(Finding::Ours(chat)) = &finding {
-            self.update(|session, _| session.announced = session.announced.take().or(Some(chat.clone())))?;
-            self.move_to_search_tab().await?;
+            self.update(|session| session.announced = session.announced.take().or(Some(chat.clone())))?;
+            self.replace_tab(self.session.search_tab.clone()).await?;
         }
         finding
     }
 
     async fn read_history(&self, page: &mut Page, opened: &mut Vec<Opened>) -> browser::Result<Finding> {
-        let Some(wanted) = self.wanted() else { return Ok(Finding::Unlisted) };
+        let Some(wanted) = Wanted::new(&self.session, &self.prompt) else { return Ok(Finding::Unlisted) };
         let list = self.read_list(page).await?;
         if list.is_empty() {
             return Ok(Finding::Unlisted);
@@ -122,7 +110,7 @@ impl Waiter<'_> {
         }
         let finding = wanted.choose(opened);
         if let Finding::Ours(chat) = &finding
-            && !is_at(&page.look(Pace::NOW).await?, chat)
+            && !page.look(Pace::NOW).await?.is_at(&chat.id)
             && self.open_chat(page, chat).await?.is_none()
         {
             return Ok(Finding::Shut(chat.clone()));
@@ -136,7 +124,11 @@ impl Waiter<'_> {
         let ready = |reading: &PageReading| reading.snapshot.loaded && reading.view.composer.is_some();
         self.look_until(page, "the site's start page", ready).await?;
         let before: &ChatList = &self.session.listed;
-        let patience = if before.is_empty() { self.timing.late_signs_ms.get() } else { self.timing.ready_ms.get() / 4 };
+        let patience = if before.is_empty() {
+            self.site.timing().late_signs_ms.get()
+        } else {
+            self.site.timing().ready_ms.get() / 4
+        };
         let limit = Instant::now() + patience;
         loop {
             let idle = page.look(Pace::BRISK).await?.snapshot.idle;

@@ -1,70 +1,68 @@
 //! Looks for a turn in a second tab, since its own may yet come back to life, and moves there if it is found.
 
-use std::time::Duration;
-
-use lastword_base::{Code, Problem};
-use lastword_core::judge::MissingEvidence;
+use lastword_base::{Access, Code, Problem};
+use lastword_core::bind::OurPrompt;
 use lastword_core::page::Reach;
-use lastword_core::session::Conversation;
+use lastword_core::reading::PageReading;
+use lastword_core::session::{Conversation, Session};
 use lastword_core::site::Location;
+use lastword_core::wait::{Input, OVERTIME};
 use lastword_ports::browser::{self, BrowserError, Pace};
-use tokio::time::{Instant, sleep, timeout_at};
+use lastword_store::LockName;
+use tokio::time::{Instant, timeout_at};
 
-use super::{Ending, OVERTIME, Waiter};
-use crate::bind::Search;
-use crate::page::{Page, PageReading};
+use super::WaitLoop;
+use crate::page::Page;
 
-impl Waiter<'_> {
-    /// Whether the site may have a turn that this problem has cut us off from.
-    pub(super) fn is_worth_a_search(&self, problem: &Problem) -> bool {
-        self.may_be_listed(problem) || (problem.code == Code::CommitNotVerified && self.session.reopen_at().is_some())
-    }
-
-    /// `None` means that there is something new to wait for. `lost` is the result if the turn is not to be found.
-    pub(super) async fn search(&mut self, lost: Problem) -> Result<Option<Ending>, Problem> {
-        let (limit, chat, tab) = (self.limit(), self.session.reopen_at().cloned(), self.session.tab.clone());
-        let _alone = loop {
-            match self.engine.store.try_lock(&format!("search-{}", self.id.session))? {
-                Some(lock) => break lock,
-                None if Instant::now() >= limit => return Ok(Some(Ending::OutOfTime(MissingEvidence::Reading))),
-                None => sleep(Duration::from_millis(100)).await,
-            }
+impl WaitLoop<'_> {
+    /// `lost` is the error if the turn is not to be found.
+    pub(super) async fn search(&mut self, lost: Problem, limit: Instant) -> Result<Input, Problem> {
+        let (chat, tab, store) = (self.session.reopen_at().cloned(), self.session.tab.clone(), &self.engine.store);
+        let left = limit.saturating_duration_since(Instant::now());
+        let Some(_alone) = store.wait_for_lock(LockName::Search(&self.id.session), Access::Alone, left).await? else {
+            return Ok(Input::SearchTimedOut);
         };
-        self.session = self.engine.store.load_turn(&self.id)?;
+        self.session = store.load_turn(&self.id)?;
+        // Another process may have been searching meanwhile.
         match chat {
-            _ if self.turn().is_finished() => Ok(None),
-            None if self.session.reopen_at().is_some() => Ok(None),
-            None => self.search_history(lost, limit).await,
-            Some(_) if self.session.tab != tab => {
-                self.let_go().await;
-                self.missing.reset();
-                Ok(None)
-            }
+            _ if self.turn().is_finished() => {}
+            None if self.session.reopen_at().is_some() => {}
+            None => return self.search_history(lost, limit).await,
+            Some(_) if self.session.tab != tab => {}
             Some(chat) => {
                 let found = timeout_at(self.search_limit(limit), self.search_chat(&chat)).await;
                 self.close_search_tab().await;
                 // The page that was clicked is still there and may yet send, so this never makes the prompt unsent.
-                if matches!(found, Ok(Ok(true))) { Ok(None) } else { Err(lost) }
+                if !matches!(found, Ok(Ok(true))) {
+                    return Err(lost);
+                }
             }
         }
+        self.let_go().await;
+        Ok(Input::Found)
+    }
+
+    pub(super) fn update(&mut self, change: impl FnOnce(&mut Session)) -> Result<(), Problem> {
+        self.session = self.engine.store.update(&self.id, change)?;
+        Ok(())
     }
 
     /// A search gets the time to load a page, however little of the wait is left.
     pub(super) fn search_limit(&self, limit: Instant) -> Instant {
-        (limit + OVERTIME).max(Instant::now() + self.timing.ready_ms.get())
+        (limit + OVERTIME).max(Instant::now() + self.site.timing().ready_ms.get())
     }
 
     /// Whether the chat, loaded afresh, has the prompt that the turn's own page does not show.
     async fn search_chat(&mut self, chat: &Conversation) -> browser::Result<bool> {
         let mut page = self.open_search_tab().await?;
-        let intent = self.turn().intent.as_ref();
+        let intent = self.turn().intent();
         page.focus(intent.and_then(|intent| intent.earlier.last().cloned()).into_iter().collect());
         let reading = self.open_chat(&mut page, chat).await;
         page.tab.detach().await;
-        let search = Search { prompt: &self.prompt, intent, binding: None, chat_is_ours: true, heard_here: false };
+        let search = OurPrompt { prompt: &self.prompt, intent, binding: None, chat_is_ours: true, heard_here: false };
         let found = reading?.is_some_and(|reading| search.find(&reading.view.exchanges).is_some());
         if found {
-            self.move_to_search_tab().await?;
+            self.replace_tab(self.session.search_tab.clone()).await?;
         }
         Ok(found)
     }
@@ -74,10 +72,10 @@ impl Waiter<'_> {
         let taps = self.site.taps();
         let tab = match self.session.tab {
             Some(_) => self.engine.browser.open(taps).await?,
-            None => self.engine.open_tab(taps, self.call).await?,
+            None => self.engine.open_tab(None, taps, self.call).await?,
         };
         let id = tab.id().to_owned();
-        if let Err(problem) = self.update(|session, _| session.search_tab = Some(id.clone())) {
+        if let Err(problem) = self.update(|session| session.search_tab = Some(id.clone())) {
             tab.detach().await;
             self.engine.browser.close(&id).await;
             return Err(problem.into());
@@ -85,21 +83,12 @@ impl Waiter<'_> {
         Ok(Page::new(tab, self.site.clone()))
     }
 
-    pub(super) async fn move_to_search_tab(&mut self) -> Result<(), Problem> {
-        self.recovery.start_over();
-        self.store_recovery()?;
-        let tab = self.session.search_tab.clone();
-        (self.sighted, self.disturbed) = (false, false);
-        self.missing.reset();
-        self.replace_tab(tab).await
-    }
-
     /// `None` if the site turns us away, as it does from a chat that has been deleted.
     pub(super) async fn open_chat(&self, page: &mut Page, chat: &Conversation) -> browser::Result<Option<PageReading>> {
         page.tab.go(&chat.url).await?;
-        let settled_at = Instant::now() + self.timing.late_signs_ms.get();
+        let settled_at = Instant::now() + self.site.timing().late_signs_ms.get();
         let is_open = |reading: &PageReading| {
-            is_at(reading, chat) && reading.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some())
+            reading.is_at(&chat.id) && reading.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some())
         };
         let answered =
             |reading: &PageReading| is_open(reading) || (Instant::now() >= settled_at && turns_away(reading));
@@ -115,7 +104,7 @@ impl Waiter<'_> {
         let began = Instant::now();
         let failed = || Problem::new(Code::LoadFailed, format!("{what} did not load"));
         loop {
-            let late = began.elapsed() >= self.timing.ready_ms.get() / 2;
+            let late = began.elapsed() >= self.site.timing().ready_ms.get() / 2;
             let reading = match page.look(Pace::BRISK).await {
                 Err(BrowserError::Interrupted(_)) if !late => continue,
                 reading => reading?,
@@ -123,12 +112,9 @@ impl Waiter<'_> {
             if shown(&reading) {
                 return Ok(reading);
             }
-            let told = match &reading.location {
-                Location::Obstacle(problem) => Some(problem),
-                _ => reading.view.obstacles.iter().find(|it| it.reach != Reach::Blank).map(|it| &it.problem),
-            };
+            let told = reading.obstacle();
             // Apps flash notices while they start.
-            let lasting = told.is_some() && began.elapsed() >= self.timing.late_signs_ms.get();
+            let lasting = told.is_some() && began.elapsed() >= self.site.timing().late_signs_ms.get();
             if late || lasting || reading.snapshot.unreachable {
                 return Err(told.filter(|told| !told.code.is_final()).cloned().unwrap_or_else(failed).into());
             }
@@ -138,8 +124,9 @@ impl Waiter<'_> {
     /// Closes the turn's tab, and gives it this one instead.
     pub(super) async fn replace_tab(&mut self, new: Option<String>) -> Result<(), Problem> {
         self.let_go().await;
-        let mut old = None;
-        self.update(|session, _| {
+        let (mut old, id) = (None, self.id.clone());
+        self.update(|session| {
+            session.turn_mut(&id).recovery.start_over();
             session.search_tab.take_if(|searching| new.as_ref() == Some(searching));
             old = std::mem::replace(&mut session.tab, new);
         })?;
@@ -154,7 +141,7 @@ impl Waiter<'_> {
         if let Some(tab) = self.session.search_tab.take() {
             self.engine.browser.close(&tab).await;
             // A note of a tab that is gone does no harm.
-            let _ = self.update(|session, _| session.search_tab = None);
+            let _ = self.update(|session| session.search_tab = None);
         }
     }
 }
@@ -163,8 +150,4 @@ impl Waiter<'_> {
 fn turns_away(reading: &PageReading) -> bool {
     let at_start = reading.location == Location::Site && reading.snapshot.loaded && reading.view.composer.is_some();
     at_start || reading.view.obstacles.iter().any(|it| it.reach != Reach::Blank && it.problem.code == Code::LoadFailed)
-}
-
-pub(super) fn is_at(reading: &PageReading, chat: &Conversation) -> bool {
-    matches!(&reading.location, Location::Conversation { id, .. } if *id == chat.id)
 }

@@ -98,7 +98,12 @@ fn a_missing_session_is_told_from_a_missing_record_and_from_a_failing_disk() {
 #[test]
 fn a_session_appears_whole_and_other_folders_are_no_sessions() {
     let (_home, store, id) = one_turn();
-    let session = Session::new("site", String::new(), Turn::new("Milk?", Duration::ZERO));
+    let session = Session::new(
+        ulid::Ulid::new().to_string(),
+        "site",
+        String::new(),
+        Turn::new("Milk?", Duration::ZERO, jiff::Timestamp::now()),
+    );
     store.stage_text(&session.id, Text::Imported, "No.").unwrap();
     for name in ["OLD", &"a".repeat(26)] {
         fs::create_dir(store.folder(name)).unwrap();
@@ -107,10 +112,10 @@ fn a_session_appears_whole_and_other_folders_are_no_sessions() {
     let sending = store.create(&session, "Milk?").unwrap();
     let texts = [Text::Prompt, Text::Imported].map(|text| store.text(&session.latest(), text).unwrap());
     assert_eq!(texts, ["Milk?", "No."]);
-    assert!(store.try_send_lock(&session.id).unwrap().is_none());
+    assert!(store.try_lock(LockName::Send(&session.id)).unwrap().is_none());
     drop(sending);
-    assert!(store.try_send_lock(&session.id).unwrap().is_some());
-    assert!(store.wait_for_send_lock(&session.id).unwrap().is_some());
+    assert!(store.try_lock(LockName::Send(&session.id)).unwrap().is_some());
+    assert!(store.claim_lock(LockName::Send(&session.id), lastword_base::Access::Alone).unwrap().is_some());
 }
 
 #[test]
@@ -137,7 +142,10 @@ fn a_key_goes_with_its_session_and_one_that_cannot_be_read_is_not_free() {
 #[test]
 fn a_session_is_attended_until_its_last_waiter_has_gone() {
     let (_home, store, id) = one_turn();
-    let (first, second) = (store.attend(&id.session).unwrap(), store.attend(&id.session).unwrap());
+    let (first, second) = (
+        store.claim_lock(LockName::Attend(&id.session), lastword_base::Access::Shared).unwrap().unwrap(),
+        store.claim_lock(LockName::Attend(&id.session), lastword_base::Access::Shared).unwrap().unwrap(),
+    );
     drop(first);
     assert!(!store.is_unattended(&id.session));
     drop(second);

@@ -1,14 +1,13 @@
 //! Which pages are fit to be sent from, and how long each kind is waited for.
 
-use lastword_core::fixtures::TIMING;
-use lastword_core::page::{Assurance, Exchange, PageView};
-use lastword_core::site::Location;
-use lastword_ports::browser::Snapshot;
-
-use super::fake::{CHAT, START, empty_page, snapshot};
 use super::*;
-use crate::page::PageReading;
-use crate::readiness::{Chat, Readiness, ReadinessCheck};
+use crate::browser::Snapshot;
+use crate::fixtures::{CHAT, START, TIMING, empty_page, obstacle, snapshot};
+use crate::page::{Exchange, PageView};
+
+fn at(ms: u32) -> Now {
+    Now { steady: Duration::from_millis(ms.into()), ..Now::default() }
+}
 
 /// A page that never changes, and the chat that is wanted of it.
 struct Scene {
@@ -39,29 +38,30 @@ impl Scene {
 }
 
 /// The milliseconds after which text may be entered and may be sent, or the refusal and its time.
-async fn passage(change: fn(&mut Scene)) -> Result<(u32, u32), (Problem, u32)> {
+fn readiness_of(change: fn(&mut Scene)) -> Result<(u32, u32), (Box<Problem>, u32)> {
     let (chat, snapshot, view) = (Chat::default(), snapshot(START), empty_page());
     let mut scene = Scene { chat, snapshot, view, location: Location::Site, home: None };
     change(&mut scene);
     let Scene { chat, snapshot, view, location, home } = scene;
-    let reading = PageReading { snapshot, view: view.into(), location, home, changed: false };
-    let (mut readiness, mut opened) = (ReadinessCheck::new(TIMING, chat, None), None);
+    let reading = PageReading { snapshot, view: view.into(), location, home, changed: false, last_serial: 0 };
+    let (mut readiness, mut opened) = (ReadinessCheck::new(TIMING, chat, None, at(0)), None);
     for ms in (0..60_000).step_by(100) {
-        if let Readiness::Open { at_rest, .. } = readiness.check(&reading).map_err(|problem| (problem, ms))? {
+        if let Readiness::Open { at_rest, .. } =
+            readiness.check(&reading, at(ms)).map_err(|problem| (problem.into(), ms))?
+        {
             let opened = *opened.get_or_insert(ms);
             if at_rest {
                 return Ok((opened, ms));
             }
         }
-        tokio::time::advance(Duration::from_millis(100)).await;
     }
-    panic!("the gate neither opens nor refuses")
+    panic!("the page is neither ready nor refused")
 }
 
 type Change = fn(&mut Scene);
 
-#[tokio::test(start_paused = true)]
-async fn the_less_a_page_vouches_for_the_longer_late_signs_are_waited_for() {
+#[test]
+fn the_less_a_page_vouches_for_the_longer_late_signs_are_waited_for() {
     let cases: [(&str, Change, _); _] = [
         ("signed in and idle", |_| {}, (0, 200)),
         ("outside any project", |s| s.chat.home = Some(String::new()), (0, 200)),
@@ -85,12 +85,12 @@ async fn the_less_a_page_vouches_for_the_longer_late_signs_are_waited_for() {
         ),
     ];
     for (name, change, times) in cases {
-        assert_eq!(passage(change).await, Ok(times), "{name}");
+        assert_eq!(readiness_of(change), Ok(times), "{name}");
     }
 }
 
-#[tokio::test(start_paused = true)]
-async fn an_unfit_page_is_refused_for_its_own_reason_once_that_has_lasted() {
+#[test]
+fn an_unfit_page_is_refused_for_its_own_reason_once_that_has_lasted() {
     use lastword_base::Code::*;
     let cases: [(&str, Change, _, _); _] = [
         ("a guest", |s| _ = s.behind(SignedOut), SignedOut, 500),
@@ -123,25 +123,27 @@ async fn an_unfit_page_is_refused_for_its_own_reason_once_that_has_lasted() {
         ("a guest at its door", |s| s.in_project().behind(SignedOut).home = None, SignedOut, 500),
     ];
     for (name, change, code, ms) in cases {
-        assert_eq!(passage(change).await.map_err(|(problem, ms)| (problem.code, ms)), Err((code, ms)), "{name}");
+        assert_eq!(readiness_of(change).map_err(|(problem, ms)| (problem.code, ms)), Err((code, ms)), "{name}");
     }
 }
 
-#[tokio::test(start_paused = true)]
-async fn a_refusal_names_the_address_without_its_query() {
-    let away = passage(|s| (s.location, s.snapshot.url) = (Location::Foreign, "https://id.example/in?token=x".into()));
-    assert_eq!(away.await.unwrap_err().0.message, "the tab is at https://id.example/in");
+#[test]
+fn a_refusal_names_the_address_without_its_query() {
+    let away =
+        readiness_of(|s| (s.location, s.snapshot.url) = (Location::Foreign, "https://id.example/in?token=x".into()));
+    assert_eq!(away.unwrap_err().0.message, "the tab is at https://id.example/in");
 }
 
-#[tokio::test(start_paused = true)]
-async fn a_page_that_cannot_be_read_gets_the_timeout_within_bounds() {
+#[test]
+fn a_page_that_cannot_be_read_gets_the_timeout_within_bounds() {
     for (timeout, patience) in [(None, 48), (Some(0), 20), (Some(30), 30), (Some(600), 48)] {
-        let mut readiness = ReadinessCheck::new(TIMING, Chat::default(), timeout.map(Duration::from_secs));
-        tokio::time::advance(SECOND * 100).await;
-        readiness.allow_more_time();
-        tokio::time::advance(SECOND * (patience - 1)).await;
-        assert_eq!(readiness.unreadable("test"), Ok(()), "{timeout:?}");
-        tokio::time::advance(SECOND).await;
-        assert_eq!(readiness.unreadable("test").unwrap_err().code, Code::LoadFailed, "{timeout:?}");
+        let mut readiness = ReadinessCheck::new(TIMING, Chat::default(), timeout.map(Duration::from_secs), at(0));
+        readiness.allow_more_time(at(100_000));
+        assert_eq!(readiness.unreadable("test", at((99 + patience) * 1000)), Ok(()), "{timeout:?}");
+        assert_eq!(
+            readiness.unreadable("test", at((100 + patience) * 1000)).unwrap_err().code,
+            Code::LoadFailed,
+            "{timeout:?}"
+        );
     }
 }

@@ -1,13 +1,14 @@
 //! Puts the prompt into the editor and reads it back.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
-use lastword_core::page::Composer;
-use lastword_ports::browser::{self, Handle};
-use tokio::time::Instant;
 
-use crate::page::Page;
+use super::protocol::Action;
+use crate::browser::{Entry, Handle};
+use crate::page::Composer;
+use crate::time::Now;
 
 /// How long an editor gets to show text that was entered.
 const ECHO: Duration = Duration::from_millis(700);
@@ -15,53 +16,55 @@ const ECHO: Duration = Duration::from_millis(700);
 /// How often a prompt is entered, over all ways and all the times that the page wipes it.
 const MOST_ENTRIES: usize = 6;
 
-pub(super) enum Entry {
-    /// The editor holds the prompt and nothing else.
-    Holds,
-    /// It has been cleared, and is being kept empty.
-    Empty,
-    /// It holds someone else's text, which the next step clears.
-    FoundDraft,
-    Working,
-}
-
 #[derive(Default)]
 pub(super) struct Entering {
     entries: usize,
-    /// Which of the editor's ways of entry is being tried.
+    /// The editor that is being tried, its ways of entry, and which of them is next.
+    editor: Handle,
+    ways: Vec<Entry>,
     way: usize,
-    /// The editor that the prompt went into, and when.
-    entered: Option<(Handle, Instant)>,
-    cleared: Option<Instant>,
+    /// When the prompt went into that editor.
+    entered: Option<Duration>,
+    cleared: Option<Duration>,
     read_back: bool,
-    draft_reported: bool,
+    draft_kept: bool,
     /// How the editor changed the text that was last entered.
     refused: Option<String>,
 }
 
-fn altered<T>(why: impl Into<String>) -> browser::Result<T> {
-    Err(Problem::new(Code::PromptAltered, why).into())
+fn altered<T>(why: impl Into<String>) -> Result<T, Problem> {
+    Err(Problem::new(Code::PromptAltered, why))
 }
 
 impl Entering {
-    /// With `hold_back`, an editor that does not have the prompt yet is cleared and left empty.
-    pub async fn step(
+    /// The editor that holds the prompt.
+    pub fn editor(&self) -> Option<Handle> {
+        self.entered.map(|_| self.editor.clone())
+    }
+
+    pub fn forget_clearing(&mut self) {
+        self.cleared = None;
+    }
+
+    /// Returns whether the editor holds the prompt and nothing else. With `hold_back`, an empty one will do.
+    pub fn step(
         &mut self,
-        page: &mut Page,
         composer: &Composer,
         prompt: &str,
         hold_back: bool,
-    ) -> browser::Result<Entry> {
+        now: Now,
+        actions: &mut VecDeque<Action>,
+    ) -> Result<bool, Problem> {
         let typed =
             if composer.features.is_empty() { composer.text.as_str() } else { after_pill(&composer.text, prompt) };
         let (difference, is_empty) = (difference(prompt, typed), composer.text.trim().is_empty());
-        if let Some((_, at)) = self.entered.as_ref().filter(|(editor, _)| *editor == composer.editor) {
+        if let Some(at) = self.entered.filter(|_| self.editor == composer.editor) {
             let Some(difference) = difference.clone() else {
                 self.read_back = true;
-                return Ok(Entry::Holds);
+                return Ok(true);
             };
-            if at.elapsed() < ECHO && !self.read_back {
-                return Ok(Entry::Working);
+            if now.since(at) < ECHO && !self.read_back {
+                return Ok(false);
             }
             // An editor that is empty again may have been wiped by the page, which says nothing against the way.
             let wiped = self.read_back || is_empty;
@@ -74,41 +77,43 @@ impl Entering {
             }
             self.refused = Some(difference).filter(|_| !wiped);
         }
-        if self.entries == 0 && !is_empty && difference.is_some() && !std::mem::replace(&mut self.draft_reported, true)
-        {
-            return Ok(Entry::FoundDraft);
+        if self.entries == 0 && !is_empty && difference.is_some() && !std::mem::replace(&mut self.draft_kept, true) {
+            actions.push_back(Action::KeepDraft(composer.text.clone()));
+            return Ok(false);
         }
         (self.entered, self.read_back) = (None, false);
         if self.cleared.is_none() {
-            page.tab.clear(&composer.editor).await?;
-            self.cleared = Some(Instant::now());
-            // The clearing may have taken a pill with it, so what this look saw of tools no longer holds.
+            actions.push_back(Action::Clear(composer.editor.clone()));
+            self.cleared = Some(now.steady);
+            // The clearing may take a pill with it, so what this look saw of tools no longer holds.
             if !composer.features.is_empty() {
-                return Ok(Entry::Working);
+                return Ok(false);
             }
         }
         if !is_empty {
-            let stuck = self.cleared.is_some_and(|at| at.elapsed() > ECHO * 4);
-            return if stuck {
-                altered("the composer holds a draft that could not be cleared")
-            } else {
-                Ok(Entry::Working)
-            };
+            let stuck = self.cleared.is_some_and(|at| now.since(at) > ECHO * 4);
+            return if stuck { altered("the composer holds a draft that could not be cleared") } else { Ok(false) };
         }
-        if hold_back {
-            return Ok(Entry::Empty);
+        if !hold_back {
+            (self.entries, self.cleared) = (self.entries + 1, None);
+            (self.editor, self.ways) = (composer.editor.clone(), composer.entry.clone());
+            actions.push_back(self.try_way()?);
         }
-        self.enter(page, composer, prompt).await.map(|()| Entry::Working)
+        Ok(hold_back)
     }
 
-    async fn enter(&mut self, page: &mut Page, composer: &Composer, prompt: &str) -> browser::Result<()> {
-        (self.entries, self.cleared) = (self.entries + 1, None);
-        while let Some(way) = composer.entry.get(self.way) {
-            if page.tab.enter(&composer.editor, prompt, *way).await? {
-                self.entered = Some((composer.editor.clone(), Instant::now()));
-                return Ok(());
-            }
-            self.way += 1;
+    pub fn take_entered(&mut self, taken: bool, now: Now) -> Result<Option<Action>, Problem> {
+        if taken {
+            self.entered = Some(now.steady);
+            return Ok(None);
+        }
+        self.way += 1;
+        self.try_way().map(Some)
+    }
+
+    fn try_way(&mut self) -> Result<Action, Problem> {
+        if let Some(way) = self.ways.get(self.way) {
+            return Ok(Action::Enter(self.editor.clone(), *way));
         }
         match self.refused.take() {
             Some(difference) => altered(format!("the site's editor changed the prompt: {difference}")),
@@ -116,16 +121,8 @@ impl Entering {
             // Its script may not have started yet.
             None => {
                 self.way = 0;
-                tokio::time::sleep(ECHO).await;
-                Ok(())
+                Ok(Action::Sleep(ECHO))
             }
-        }
-    }
-
-    /// The sites keep drafts, so a prompt that was not sent would come back in the next chat.
-    pub async fn withdraw(&self, page: &mut Page) {
-        if let Some((editor, _)) = &self.entered {
-            let _ = page.tab.clear(editor).await;
         }
     }
 }

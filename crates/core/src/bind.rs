@@ -3,11 +3,12 @@
 //! Once the site's id for the prompt is firm, that id alone decides. Counts never do,
 //! since long chats unmount their older turns. On a site with no ids, the prompt's node stands for one.
 
-use lastword_core::page::Exchange;
-use lastword_core::session::{Binding, Intent};
-use lastword_core::text::shows_prompt;
+use crate::page::Exchange;
+use crate::session::{Binding, Intent};
+use crate::text::shows_prompt;
 
-pub(crate) struct Search<'a> {
+/// Our prompt, and what is known that could tell its exchange from the others.
+pub struct OurPrompt<'a> {
     pub prompt: &'a str,
     pub intent: Option<&'a Intent>,
     pub binding: Option<&'a Binding>,
@@ -17,7 +18,7 @@ pub(crate) struct Search<'a> {
     pub heard_here: bool,
 }
 
-impl Search<'_> {
+impl OurPrompt<'_> {
     pub fn find<'p>(&self, exchanges: &'p [Exchange]) -> Option<&'p Exchange> {
         let known_id = self.binding.and_then(|binding| binding.id.as_ref());
         // A page can fill a node with another message.
@@ -89,14 +90,14 @@ mod tests {
         let (at, token, document) = Default::default();
         let intent = Intent { at, token, document, after_traffic: 0, earlier, prompts_before: None };
         let binding = binding.map(|(id, firm)| Binding { id: Some(id.into()), firm });
-        let search = Search {
+        let prompt = OurPrompt {
             prompt: "Tea?",
             intent: Some(&intent),
             binding: binding.as_ref(),
             chat_is_ours,
             heard_here: false,
         };
-        let found = if page.starts_with("moved ") { search.find_by_ids(&exchanges) } else { search.find(&exchanges) };
+        let found = if page.starts_with("moved ") { prompt.find_by_ids(&exchanges) } else { prompt.find(&exchanges) };
         found?.id.clone()
     }
 
@@ -149,8 +150,8 @@ mod tests {
                 Intent { at, token, document, after_traffic, earlier: vec!["a".into()], prompts_before: Some(1) };
             let binding = node.map(|id| Binding { id: Some(id.into()), firm: true });
             let (intent, binding) = (Some(&intent), binding.as_ref());
-            let search = Search { prompt: "Tea?", intent, binding, chat_is_ours, heard_here: false };
-            assert_eq!(search.find(&exchanges).and_then(|found| found.id.as_deref()), expected, "{name}");
+            let prompt = OurPrompt { prompt: "Tea?", intent, binding, chat_is_ours, heard_here: false };
+            assert_eq!(prompt.find(&exchanges).and_then(|found| found.id.as_deref()), expected, "{name}");
         }
     }
 
@@ -167,8 +168,8 @@ mod tests {
         let provisional = Binding { id: Some("b".into()), firm: false };
         let cases = [(true, None, true), (false, None, false), (true, Some(&provisional), false)];
         for (heard_here, binding, expected) in cases {
-            let search = Search { prompt: "Tea?", intent: Some(&intent), binding, chat_is_ours: true, heard_here };
-            assert_eq!(search.find(std::slice::from_ref(&old)).is_some(), expected, "{heard_here} {binding:?}");
+            let prompt = OurPrompt { prompt: "Tea?", intent: Some(&intent), binding, chat_is_ours: true, heard_here };
+            assert_eq!(prompt.find(std::slice::from_ref(&old)).is_some(), expected, "{heard_here} {binding:?}");
         }
     }
 }

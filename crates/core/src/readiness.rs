@@ -6,11 +6,11 @@
 use std::time::Duration;
 
 use lastword_base::{Code, Problem};
-use lastword_core::page::{Assurance, Composer, Obstacle, Reach};
-use lastword_core::site::{Location, Timing};
-use tokio::time::Instant;
 
-use crate::page::{Debounce, PageReading};
+use crate::page::{Assurance, Composer, Obstacle, Reach};
+use crate::reading::PageReading;
+use crate::site::{Location, Timing};
+use crate::time::{Debounce, Now};
 
 /// Apps flash sign-in buttons and dialogs while they start.
 const FLASH: Duration = Duration::from_millis(500);
@@ -26,7 +26,7 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(20);
 
 /// The chat that the page must show.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Chat {
+pub struct Chat {
     /// Its durable id; `None` for a new or temporary chat.
     pub id: Option<String>,
     pub has_history: bool,
@@ -43,7 +43,7 @@ impl Chat {
     }
 }
 
-pub(crate) enum Readiness<'a> {
+pub enum Readiness<'a> {
     Wait,
     /// Text may be entered. Sending must also wait for `at_rest`.
     Open {
@@ -52,12 +52,12 @@ pub(crate) enum Readiness<'a> {
     },
 }
 
-pub(crate) struct ReadinessCheck {
+pub struct ReadinessCheck {
     timing: Timing,
     chat: Chat,
     patience: Duration,
     /// Since when the page has been unfit.
-    unfit_since: Instant,
+    unfit_since: Duration,
     refusal: Debounce<Code>,
     /// The document, while it has a composer.
     composer: Debounce<String>,
@@ -81,45 +81,45 @@ enum Limit {
 }
 
 impl ReadinessCheck {
-    pub fn new(timing: Timing, chat: Chat, timeout: Option<Duration>) -> Self {
+    pub fn new(timing: Timing, chat: Chat, timeout: Option<Duration>, now: Now) -> Self {
         let patience = timing.ready_ms.get().min(timeout.map_or(Duration::MAX, |timeout| timeout.max(LEAST_PATIENCE)));
         let (refusal, composer, fit) = Default::default();
-        Self { timing, chat, patience, unfit_since: Instant::now(), refusal, composer, fit }
+        Self { timing, chat, patience, unfit_since: now.steady, refusal, composer, fit }
     }
 
     /// The time since the last look went on something else than waiting for the page.
-    pub fn allow_more_time(&mut self) {
-        self.unfit_since = Instant::now();
+    pub fn allow_more_time(&mut self, now: Now) {
+        self.unfit_since = now.steady;
     }
 
     /// A look failed.
-    pub fn unreadable(&mut self, why: &str) -> Result<(), Problem> {
+    pub fn unreadable(&mut self, why: &str, now: Now) -> Result<(), Problem> {
         self.fit.reset();
-        if self.unfit_since.elapsed() < self.patience {
+        if now.since(self.unfit_since) < self.patience {
             return Ok(());
         }
         Err(Problem::new(Code::LoadFailed, format!("the page did not load: {why}")))
     }
 
-    pub fn check<'a>(&mut self, reading: &'a PageReading) -> Result<Readiness<'a>, Problem> {
-        let Unfit { problem, limit } = match self.assess(reading) {
-            Ok(passage) => {
+    pub fn check<'a>(&mut self, reading: &'a PageReading, now: Now) -> Result<Readiness<'a>, Problem> {
+        let Unfit { problem, limit } = match self.assess(reading, now) {
+            Ok(readiness) => {
                 self.refusal.reset();
-                self.unfit_since = Instant::now();
-                return Ok(passage);
+                self.unfit_since = now.steady;
+                return Ok(readiness);
             }
             Err(unfit) => unfit,
         };
         self.fit.reset();
         let (lasted, limit) = match limit {
-            Limit::Refusal(limit) => (self.refusal.see(problem.code), limit),
-            Limit::Short => (self.unfit_since.elapsed(), self.patience.min(self.timing.ready_ms.get() / 4)),
-            Limit::Long => (self.unfit_since.elapsed(), self.patience),
+            Limit::Refusal(limit) => (self.refusal.see(problem.code, now), limit),
+            Limit::Short => (now.since(self.unfit_since), self.patience.min(self.timing.ready_ms.get() / 4)),
+            Limit::Long => (now.since(self.unfit_since), self.patience),
         };
         if lasted >= limit { Err(*problem) } else { Ok(Readiness::Wait) }
     }
 
-    fn assess<'a>(&mut self, reading: &'a PageReading) -> Result<Readiness<'a>, Unfit> {
+    fn assess<'a>(&mut self, reading: &'a PageReading, now: Now) -> Result<Readiness<'a>, Unfit> {
         let (snapshot, view) = (&reading.snapshot, &*reading.view);
         let loading = !snapshot.loaded || view.booting || snapshot.url == "about:blank";
         let lacks = |code, message: &str| Unfit {
@@ -137,7 +137,7 @@ impl ReadinessCheck {
         let here = match &reading.location {
             Location::Obstacle(problem) => return Err(refusal(problem)),
             Location::Foreign => {
-                return Err(lacks(Code::LoadFailed, &format!("the tab is at {}", bare(&snapshot.url))));
+                return Err(lacks(Code::LoadFailed, &format!("the tab is at {}", reading.bare_url())));
             }
             Location::Site => None,
             Location::Conversation { id, .. } => Some(id),
@@ -155,7 +155,7 @@ impl ReadinessCheck {
                 Problem::new(Code::ProjectMissing, format!("the page that was asked for does not open: {why}"))
             };
             if reading.home != self.chat.home {
-                return Err(refusal(&missing(&format!("the site led to {}", bare(&snapshot.url)))));
+                return Err(refusal(&missing(&format!("the site led to {}", reading.bare_url()))));
             }
             match obstacle {
                 Some(problem) if view.composer.is_none() || problem.code != Code::Dialog => {
@@ -177,13 +177,13 @@ impl ReadinessCheck {
             });
         }
         if here != self.chat.id.as_ref() {
-            return Err(lacks(Code::LoadFailed, &format!("the site led to another chat, {}", bare(&snapshot.url))));
+            return Err(lacks(Code::LoadFailed, &format!("the site led to another chat, {}", reading.bare_url())));
         }
         let Some(composer) = &view.composer else {
             self.composer.reset();
             return Err(lacks(Code::NoComposer, "the page shows no composer"));
         };
-        let shown_for = self.composer.see(snapshot.document.clone());
+        let shown_for = self.composer.see(snapshot.document.clone(), now);
         let last = view.exchanges.last();
         if self.chat.has_history && last.is_none() {
             return Err(lacks(Code::LoadFailed, "the chat's earlier turns did not load"));
@@ -207,13 +207,11 @@ impl ReadinessCheck {
         if (!vouched && shown_for < late * longer) || (!snapshot.loaded && shown_for < late) {
             return Ok(Readiness::Wait);
         }
-        let fit_for = self.fit.see((snapshot.document.clone(), last.and_then(|last| last.id.clone())));
+        let fit_for = self.fit.see((snapshot.document.clone(), last.and_then(|last| last.id.clone())), now);
         let rest = if last.is_some() { REST_WITH_HISTORY } else { REST };
         Ok(Readiness::Open { composer, at_rest: fit_for >= rest && (!busy || shown_for >= late) })
     }
 }
 
-/// An address without its query, which can hold tokens.
-pub(crate) fn bare(url: &str) -> &str {
-    url.split(['?', '#']).next().unwrap_or(url)
-}
+#[cfg(test)]
+mod tests;

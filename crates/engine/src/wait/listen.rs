@@ -1,0 +1,70 @@
+//! Has a site's rules read one document's traffic.
+
+use lastword_core::judge::heard;
+use lastword_core::reading::PageReading;
+use lastword_core::session::{Conversation, Intent, Session};
+use lastword_core::wait::Overheard;
+use lastword_ports::browser::Flow;
+use lastword_ports::site::{Site, StreamParser};
+
+pub(super) struct Listener {
+    pub document: String,
+    parser: Box<dyn StreamParser>,
+    stayed: bool,
+    pressed: bool,
+}
+
+impl Listener {
+    pub fn new(site: &dyn Site, document: &str, session: &Session, intent: Option<&Intent>) -> Self {
+        let parser = site.stream_parser(session.reopen_at().map(|chat| chat.id.as_str()));
+        Self {
+            document: document.to_owned(),
+            parser,
+            pressed: false,
+            stayed: intent.is_some_and(|intent| intent.document == document),
+        }
+    }
+
+    pub fn take(
+        &mut self,
+        site: &dyn Site,
+        reading: &PageReading,
+        session: &Session,
+        intent: Option<&Intent>,
+    ) -> Overheard {
+        let after = intent.filter(|intent| intent.document == self.document).map_or(0, |intent| intent.after_traffic);
+        let mut stopped = Vec::new();
+        for traffic in reading.snapshot.traffic.iter().filter(|traffic| traffic.serial > after) {
+            match &traffic.flow {
+                Flow::Press(html) => {
+                    self.pressed = true;
+                    // The button is all that it holds of the controls, so an in-flight signal is that button.
+                    let stop = site.read(html, &reading.snapshot.url).ok().filter(|view| !view.in_flight.is_empty());
+                    stopped.extend(stop.and_then(|mut view| view.exchanges.pop()?.id));
+                }
+                Flow::Left => self.stayed = false,
+                Flow::Reloaded => self.stayed = true,
+                _ => self.parser.feed(traffic),
+            }
+        }
+        let (exchanges, known) = (&reading.view.exchanges, session.reopen_at());
+        let shown = exchanges.last().map_or("", |last| &last.reply.answer.markdown);
+        let named = self.parser.conversation().filter(|_| known.is_none());
+        let chat = named.and_then(|id| {
+            Some(Conversation { url: site.conversation_url(&session.start_url, id)?, id: id.to_owned() })
+        });
+        let is_earlier = |id: &String| intent.is_some_and(|intent| intent.earlier.contains(id));
+        let later = || exchanges.iter().filter(|exchange| !exchange.id.as_ref().is_some_and(is_earlier));
+        // A saved chat can be large, and counts only for a reply that looks finished.
+        let is_due = later().any(|exchange| !exchange.reply.done_marks.is_empty());
+        let saved = later().filter_map(|exchange| exchange.id.as_ref().filter(|_| is_due));
+        Overheard {
+            stream: heard::behind(shown, self.parser.answers(known.map(|chat| chat.id.as_str()), shown)),
+            chat,
+            saved: saved.filter_map(|id| Some((id.clone(), self.parser.saved(id)?))).collect(),
+            stopped,
+            stayed: self.stayed,
+            pressed: self.pressed,
+        }
+    }
+}
