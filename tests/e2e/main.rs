@@ -12,6 +12,7 @@ mod captures;
 mod commands;
 mod concurrency;
 mod doctor;
+mod explain;
 mod failures;
 mod finality;
 mod first_moments;

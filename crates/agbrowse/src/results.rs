@@ -2,6 +2,7 @@
 
 use lastword_base::{Code, sha256};
 use lastword_core::report::{Report, Sent, Status};
+use lastword_core::warning::Warning;
 use lastword_engine::Details;
 use lastword_terminal::with;
 use serde_json::{Value, json};
@@ -40,7 +41,7 @@ pub fn status(report: &Report, details: &Details) -> Result<&'static str, Failur
 
 /// A record's `status`.
 pub fn record_status(details: &Details, report: &Report) -> &'static str {
-    let polled = report.warnings.iter().any(|warning| warning.starts_with("recovery-deferred-"));
+    let polled = report.warnings.iter().any(|warning| warning.is_of_timeout());
     match (report.status, report.error.as_ref().map(|error| error.error_code)) {
         (Status::Complete, _) => "complete",
         (Status::Sent | Status::Polling, _) if polled => "polling",
@@ -54,6 +55,11 @@ pub fn record_status(details: &Details, report: &Report) -> &'static str {
     }
 }
 
+/// A command's own warnings, and then its turn's.
+pub fn warnings_of(own: &[String], report: &Report) -> Vec<String> {
+    own.iter().cloned().chain(report.warnings.iter().map(Warning::to_string)).collect()
+}
+
 /// The fields that every result on a turn has.
 pub fn base(status: &str, report: &Report, details: &Details, warnings: &[String]) -> Value {
     let baseline = json!({
@@ -62,13 +68,13 @@ pub fn base(status: &str, report: &Report, details: &Details, warnings: &[String
         "capturedAt": iso(details.asked_at),
     });
     let copied = report.proof.as_ref().is_some_and(|proof| proof.copied);
-    let recovered = report.warnings.iter().any(|warning| warning == "response-recovered-after-timeout");
+    let recovered = report.warnings.contains(&Warning::ProvenAfterTimeout);
     let fallbacks = [recovered.then_some("recovery"), copied.then_some("copy-markdown")];
     let result = json!({
         "ok": report.ok, "vendor": details.summary.vendor, "status": status, "url": url(details),
         "sessionId": details.summary.session_id, "baseline": baseline,
         "usedFallbacks": fallbacks.into_iter().flatten().collect::<Vec<_>>(),
-        "warnings": ([warnings, &report.warnings[..]].concat()),
+        "warnings": warnings_of(warnings, report),
     });
     with_any(result, json!({"excluded": Some(&report.excluded).filter(|files| !files.is_empty())}))
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use jiff::Timestamp;
-use lastword_base::{Code, Destination, Problem, io_problem, private_dir, saturating_add};
+use lastword_base::{Code, Destination, Problem, private_dir, saturating_add};
 use lastword_core::archive::ArchiveMode;
 use lastword_core::report::{LeftOut, Report, Sent, Status};
 use lastword_engine::{Event, Request, Wait};
@@ -78,11 +78,10 @@ impl Runner {
 
     /// The package as a private file, which lasts as long as the folder.
     fn write_package(&self, text: &str) -> Result<tempfile::TempDir, Problem> {
-        let written = private_dir(&self.folder).and_then(|()| {
-            let folder = tempfile::Builder::new().prefix(".package-").tempdir_in(&self.folder)?;
-            std::fs::write(folder.path().join(PACKAGE_FILE), text).map(|()| folder)
-        });
-        written.map_err(|error| io_problem("write in", &self.folder, &error))
+        private_dir(&self.folder)?;
+        let folder = tempfile::Builder::new().prefix(".package-").tempdir_in(&self.folder)?;
+        fs_err::write(folder.path().join(PACKAGE_FILE), text)?;
+        Ok(folder)
     }
 
     fn print_with_package(&self, plan: &Plan, result: Value, reports: &[Report]) -> u8 {

@@ -146,7 +146,7 @@ impl Runner {
         let result = json!({
             "ok": status == "reattached", "status": status, "sessionId": scope.id(), "targetId": after.tab,
             "url": results::url(&after), "recovered": recovered, "strategy": strategy,
-            "warnings": ([scope.warnings.clone(), report.warnings].concat()),
+            "warnings": results::warnings_of(&scope.warnings, &report),
         });
         let error = report.error.as_ref().map(explained);
         let result = with_any(result, json!({"conversationUrl": report.url, "error": error}));

@@ -90,7 +90,7 @@ impl Runner {
             return Ok(self.output.either(&result, || results::plain(&result)));
         };
         let report = self.engine.stop_with(scope.id(), None, wait, &|_| {}).await;
-        let mut warnings = [scope.warnings.clone(), report.warnings.clone()].concat();
+        let mut warnings = results::warnings_of(&scope.warnings, &report);
         let stopped = report.status == Status::Stopped;
         if !stopped {
             let status = results::status(&report, details)?;

@@ -59,7 +59,7 @@ impl Runner {
                 "polling" | "timeout" => "timeout",
                 _ => "error",
             };
-            let (terminal, mut warnings) = (status != "polling", report.warnings.clone());
+            let (terminal, mut warnings) = (status != "polling", results::warnings_of(&[], &report));
             warnings.extend((status == "timeout").then(|| "deadline-reached".to_owned()));
             warnings.extend((!terminal && !report.ok).then(|| "watcher-resumed-transient-timeout".to_owned()));
             let state = json!({"status": status, "terminal": terminal, "vendor": scope.vendor});

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::fs::{Readers, folder_of, replace, stage};
+use crate::fs::{Readers, folder_of, replace_file, stage};
 use crate::problem::Problem;
 
 /// Its path is absolute, with links resolved, so that two names for one file are equal.
@@ -23,7 +23,7 @@ impl Destination {
         let real = path.canonicalize().or_else(|_| folder.canonicalize().map(|folder| folder.join(name)));
         let destination = Self(real.map_err(|error| refuse(&error.kind()))?);
         if !destination.is_device() {
-            stage(&destination.0, Readers::Usual).map_err(|error| refuse(&error.kind()))?;
+            stage(folder_of(&destination.0), Readers::Usual).map_err(|error| refuse(&error.kind()))?;
         }
         Ok(destination)
     }
@@ -47,6 +47,9 @@ impl Destination {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<(), Problem> {
-        Ok(if self.is_device() { fs_err::write(&self.0, bytes) } else { replace(&self.0, bytes, Readers::Usual) }?)
+        if self.is_device() {
+            return Ok(fs_err::write(&self.0, bytes)?);
+        }
+        Ok(replace_file(&self.0, folder_of(&self.0), Readers::Usual, |file| file.write_all(bytes))?)
     }
 }

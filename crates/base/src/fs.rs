@@ -1,10 +1,13 @@
 //! Private folders and atomic writes. Every error names its path.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
+
+/// How the name of a file begins until it is whole.
+pub const STAGED: &str = ".lastword-";
 
 fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
@@ -18,51 +21,50 @@ pub fn private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path).map_err(naming(path))
 }
 
-/// Replaces `path` in one step, readable by this user alone. A crash leaves the old content or the new.
+/// Replaces `path` in one step, readable by this user alone.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace(path, bytes, Readers::Owner)
+    replace_file(path, folder_of(path), Readers::Owner, |file| file.write_all(bytes))
 }
 
 /// Who may read a file that is written.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Readers {
+pub enum Readers {
     Owner,
     /// Those who could read the file that it replaces, or else whoever the umask allows.
     Usual,
 }
 
-pub(crate) fn replace(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<()> {
+/// Fills a file in the folder `staging`, and moves it to `path`. A crash leaves the old content or the new.
+pub fn replace_file(
+    path: &Path,
+    staging: &Path,
+    readers: Readers,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let replace = || {
-        let mut file = stage(path, readers)?;
+        let mut writer = BufWriter::new(stage(staging, readers)?);
         if let (Readers::Usual, Ok(existing)) = (readers, path.metadata()) {
-            file.as_file().set_permissions(existing.permissions())?;
+            writer.get_ref().as_file().set_permissions(existing.permissions())?;
         }
-        file.write_all(bytes)?;
+        fill(&mut writer)?;
+        let file = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
         file.as_file().sync_all()?;
         file.persist(path)?;
-        // A folder of the user's choosing may be one that can be written to and not opened.
-        if cfg!(unix) && readers == Readers::Owner {
-            fs::File::open(folder_of(path))?.sync_all()?;
-        }
-        Ok(())
+        // Windows opens no folder, and a user's may be one that can only be written to.
+        fs::File::open(folder_of(path)).map_or(Ok(()), |folder| folder.sync_all())
     };
     replace().map_err(naming(path))
 }
 
-/// An empty file that can take the place of `path`.
-pub(crate) fn stage(path: &Path, readers: Readers) -> io::Result<NamedTempFile> {
+pub(crate) fn stage(folder: &Path, readers: Readers) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     if readers == Readers::Usual {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
-    builder.prefix(".lastword-").tempfile_in(folder_of(path))
+    builder.prefix(STAGED).tempfile_in(folder)
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-pub fn io_problem(verb: &str, path: &Path, error: &io::Error) -> crate::Problem {
-    crate::Problem::new(crate::Code::StoreIo, format!("cannot {verb} {}: {error}", path.display()))
 }

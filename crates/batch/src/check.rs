@@ -183,7 +183,8 @@ impl Checker<'_> {
         for (column, _, request) in trials.into_iter().filter(|(_, given, _)| *given) {
             match self.engine.dry_run(&request).await {
                 Ok(run) => {
-                    let new: Vec<_> = run.warnings.into_iter().filter(|it| !self.warnings.contains(it)).collect();
+                    let new: Vec<_> =
+                        run.warnings.into_iter().map(String::from).filter(|it| !self.warnings.contains(it)).collect();
                     self.warnings.extend(new);
                 }
                 Err(problem) if problem.code == Code::InvalidRules || !problem.code.is_input() => return Err(problem),

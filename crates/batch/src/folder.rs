@@ -2,12 +2,12 @@
 //!
 //! A record holds its row's whole result, so a finished row needs neither its session nor its Markdown file.
 
-use std::fs;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lastword_base::{Code, Lock, Problem, io_problem, private_dir, sha256};
+use fs_err as fs;
+use lastword_base::{Access, Code, Lock, Problem, Readers, STAGED, private_dir, replace_file, sha256};
 use lastword_core::report::Report;
 use lastword_engine::{Times, UsualModel};
 use serde::{Deserialize, Serialize};
@@ -90,10 +90,10 @@ impl Folder {
         let made = fs::create_dir_all(root).and_then(|()| private_dir(&rows));
         made.map_err(|error| Problem::input(format!("cannot write to {}: {}", root.display(), error.kind())))?;
         let busy = || Problem::new(Code::BatchBusy, format!("another batch is running in {}", root.display()));
-        let _lock = Lock::take_within(&own.join("lock"), Duration::from_secs(1))?.ok_or_else(busy)?;
+        let _lock = Lock::take_as(&own.join("lock"), Access::Alone, Duration::from_secs(1))?.ok_or_else(busy)?;
         // What a killed batch was writing.
         for entry in fs::read_dir(&own).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with("staged-") {
+            if entry.file_name().to_string_lossy().starts_with(STAGED) {
                 let _ = fs::remove_file(entry.path());
             }
         }
@@ -110,9 +110,7 @@ impl Folder {
 
     /// The names of all records, oldest first.
     pub fn names(&self) -> Result<Vec<String>, Problem> {
-        let rows = self.own.join("rows");
-        let entries = fs::read_dir(&rows).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let entries = entries.map_err(|error| io_problem("list", &rows, &error))?;
+        let entries = fs::read_dir(self.own.join("rows"))?.collect::<io::Result<Vec<_>>>()?;
         let name = |entry: &fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned());
         let is_ours = |name: &String| ulid::Ulid::from_string(name).is_ok();
         let mut names: Vec<String> = entries.iter().filter_map(name).filter(is_ours).collect();
@@ -125,7 +123,7 @@ impl Folder {
         let path = self.record_path(name);
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => other.map_err(|error| io_problem("read", &path, &error))?,
+            other => other?,
         };
         let why = match serde_json::from_slice::<Record>(&bytes) {
             Ok(record) if record.version > VERSION => {
@@ -143,26 +141,12 @@ impl Folder {
     }
 
     pub fn forget(&self, record: &Record) -> Result<(), Problem> {
-        let path = self.record_path(&record.name);
-        fs::remove_file(&path).map_err(|error| io_problem("remove", &path, &error))
+        Ok(fs::remove_file(self.record_path(&record.name))?)
     }
 
     /// Replaces a file in one step, so that a crash leaves the old content or the new.
     pub fn replace(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Problem> {
-        let replace = || {
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut writer = BufWriter::new(builder.prefix("staged-").tempfile_in(&self.own)?);
-            fill(&mut writer)?;
-            let file = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
-            file.as_file().sync_all()?;
-            file.persist(path)?;
-            #[cfg(unix)]
-            path.parent().map_or(Ok(()), |folder| fs::File::open(folder)?.sync_all())?;
-            Ok(())
-        };
-        replace().map_err(|error| io_problem("write", path, &error))
+        Ok(replace_file(path, &self.own, Readers::Usual, fill)?)
     }
 
     /// Saves the record, and then its answer as the row's file.

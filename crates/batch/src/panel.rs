@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use lastword_base::Problem;
 use lastword_core::model::ModelChoice;
 use lastword_core::report::{Report, Sent, Status};
-use lastword_engine::answers::{Answer, for_seat};
+use lastword_engine::answers::{Answer, for_member};
 use lastword_engine::{Engine, Event, Events, Request, Wait};
 
 pub const MOST_MEMBERS: usize = 12;
@@ -146,7 +146,7 @@ pub async fn ask(
     let answers = requests.iter().zip(reports).zip(sessions).map(|(((label, request), report), session)| {
         let key = request.idempotency_key.as_deref();
         let report = report.unwrap_or_else(|| engine.interrupted(session.into_inner(), key));
-        let report = for_seat(label, Report { vendor: request.vendor.clone(), ..report });
+        let report = for_member(label, Report { vendor: request.vendor.clone(), ..report });
         Answer { label: label.clone(), times: engine.times(&report), report }
     });
     answers.collect()

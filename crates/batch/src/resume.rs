@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use lastword_base::{Code, file_sha256, sha256};
 use lastword_core::report::{Report, Sent, Status};
+use lastword_core::warning::Warning;
 use lastword_engine::UsualModel;
 
 use crate::backend::BatchBackend;
@@ -38,7 +39,7 @@ impl RowState {
             Some(error) if error.error_code.is_final() => Self::Failed,
             Some(_) => Self::Doubtful,
             None if *status != Status::Complete => Self::Open,
-            None if warnings.iter().any(|warning| warning.starts_with("download-failed")) => Self::Doubtful,
+            None if warnings.iter().any(|warning| matches!(warning, Warning::DownloadFailed(_))) => Self::Doubtful,
             None => Self::Done,
         }
     }
@@ -191,7 +192,7 @@ fn arrange_files(folder: &Folder, rows: &[Row], matches: &[Option<usize>], known
     }
     Refusal::of(Code::InvalidInput, mistakes)?;
     for path in misplaced.iter().map(|name| folder.path(name)).filter(|path| path.exists()) {
-        fs::remove_file(&path).map_err(|error| lastword_base::io_problem("remove", &path, &error))?;
+        fs_err::remove_file(&path).map_err(lastword_base::Problem::from)?;
     }
     for (row, found) in rows.iter().zip(matches) {
         let Some(Known { record, answer_sha256, .. }) = found.map(|at| &known[at]) else { continue };

@@ -107,7 +107,8 @@ impl VendorSchedule {
         }
         let same = self.streak.filter(|(kind, ..)| *kind == reason);
         let (since, pauses) = same.map_or((now, 0), |(_, since, pauses)| (since, pauses));
-        let doubled = |first: Duration, most: u64| (first * 2u32.pow(pauses.min(16))).min(Duration::from_secs(most));
+        let doubled =
+            |first: Duration, most: u64| lastword_core::pacing::doubled(first, pauses).min(Duration::from_secs(most));
         let reset = problem.reset_at.and_then(|at| Duration::try_from(at.duration_since(real_time)).ok());
         let reset = reset.unwrap_or_default();
         let (length, awaited) = match reason {

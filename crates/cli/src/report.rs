@@ -25,8 +25,7 @@ pub fn print(report: &Report, output: Output) -> Printed {
 
 /// Tells a person what a result that is not an answer means.
 pub fn explain(report: &Report, note: &dyn Fn(&str)) {
-    let routine = ["recovery-deferred-", "response-recovered-", "watcher-"];
-    for warning in report.warnings.iter().filter(|warning| !routine.iter().any(|start| warning.starts_with(start))) {
+    for warning in report.warnings.iter().filter(|warning| !warning.is_routine()) {
         note(&format!("warning: {warning}"));
     }
     report.excluded.iter().for_each(|file| note(&format!("left out: {file}")));

@@ -1,6 +1,7 @@
 //! What a running command tells its caller.
 
 use crate::report::{LeftOut, Model, Phase};
+use crate::warning::Warning;
 
 /// Something worth telling the user while a command runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,5 +25,5 @@ pub enum Event {
     Step(String),
     /// What the picker shows, just before the click.
     Model(Model),
-    Warning(String),
+    Warning(Warning),
 }

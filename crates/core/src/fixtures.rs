@@ -85,3 +85,9 @@ pub fn snapshot(url: &str) -> Snapshot {
 pub fn obstacle(code: Code) -> Obstacle {
     Obstacle { problem: Problem::new(code, "test"), reach: Reach::All }
 }
+
+impl PartialEq<&str> for crate::warning::Warning {
+    fn eq(&self, text: &&str) -> bool {
+        self.to_string().as_str().eq(*text)
+    }
+}

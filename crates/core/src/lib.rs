@@ -25,3 +25,4 @@ pub mod text;
 pub mod time;
 pub mod trace;
 pub mod wait;
+pub mod warning;

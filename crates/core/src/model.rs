@@ -1,5 +1,6 @@
 //! Models and efforts, as a caller names them and as a site's picker shows them.
 
+use crate::warning::Warning;
 use serde::{Deserialize, Serialize};
 
 /// A model and an effort, as aliases or as labels of the picker.
@@ -49,7 +50,7 @@ impl Selection {
 pub struct CheckedChoice {
     /// The model can work for over an hour.
     pub slow: bool,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// What a picker offers.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::browser::{Entry, Handle, Trigger};
 use crate::generated::Offered;
 use crate::site::Feature;
+use crate::warning::Warning;
 
 /// One reading of a page.
 #[derive(Clone, Debug, Default)]
@@ -211,7 +212,7 @@ pub struct Answer {
     pub markdown: String,
     pub sources: Vec<Source>,
     /// What the page shows but the Markdown cannot hold.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub files: Vec<Offered>,
 }
 

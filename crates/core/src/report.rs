@@ -10,6 +10,7 @@ use crate::attachment::Attachment;
 use crate::generated::SavedFile;
 use crate::judge::Proof;
 use crate::page::Source;
+use crate::warning::Warning;
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident $word:literal)* }) => {
@@ -110,7 +111,7 @@ pub struct Report {
     /// How long the answer was seen unchanged before it counted as final.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub response_stable_ms: Option<u64>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
     /// Another poll can still bring the answer.

@@ -16,7 +16,6 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use crate::connection::{Connection, Dialogs};
-use crate::lock;
 use crate::session::{Channel, Session};
 
 /// How long another tab's download may go on in our folder once we are done with it.
@@ -36,7 +35,7 @@ fn failed(why: impl std::fmt::Display) -> Problem {
 /// The lock is not in the home folder, since processes with different homes can share one browser.
 async fn lock_downloads(browser: &str) -> Result<Lock> {
     let path = std::env::temp_dir().join(format!("lastword-downloads-{}.lock", &sha256(browser)[..16]));
-    let lock = lock::wait(&path, Duration::from_secs(300)).await.map_err(failed)?;
+    let lock = Lock::wait(&path, Duration::from_secs(300)).await.map_err(failed)?;
     Ok(lock.ok_or_else(|| failed("another lastword command holds it"))?)
 }
 

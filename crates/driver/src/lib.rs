@@ -15,7 +15,6 @@ mod keeper;
 mod launch;
 mod link;
 mod local;
-mod lock;
 mod process;
 mod recorder;
 mod remote;

@@ -28,9 +28,7 @@ impl Engine {
         call.announce(&session, &id);
         let mut report = WaitLoop::run(self, session, id, handover, Goal::Answer, call).await;
         if wait.timeout.is_none() {
-            report.warnings.retain(|warning| {
-                !warning.starts_with("recovery-deferred-") && !warning.starts_with("response-recovered-")
-            });
+            report.warnings.retain(|warning| !warning.is_routine());
             if report.status == Status::Polling {
                 return report.into_sent();
             }
@@ -40,7 +38,7 @@ impl Engine {
 
     async fn take_on(&self, address: &str) -> Result<(Session, Handover), Problem> {
         let site = self.site_of(address, None)?;
-        let Location::Conversation { id, url } = site.locate(address) else {
+        let Location::Conversation { id, url } = site.urls().locate(address) else {
             return Err(Problem::input(format!("{address:?} is not the address of a saved chat")));
         };
         let mut visit = self.visit_url(site.clone(), &url).await?;
@@ -53,7 +51,7 @@ impl Engine {
             let mut turn = Turn::new(prompt, DEADLINE, jiff::Timestamp::now());
             turn.research = last.reply.research.is_shown();
             turn.confirm(Binding { id: last.id.clone(), firm: true });
-            let mut session = Session::new(ulid::Ulid::new().to_string(), site.vendor(), url.clone(), turn);
+            let mut session = Session::new(ulid::Ulid::new().to_string(), &site.info().vendor, url.clone(), turn);
             (session.conversation, session.tab, session.joined) = (Some(Conversation { id, url }), Some(tab), true);
             self.store.create(&session, prompt).map(|_| session)
         });

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::idempotency::Times;
 
-/// What one seat made of the prompt.
+/// What one member made of the prompt.
 #[derive(Clone, Debug, Serialize)]
 pub struct Answer {
     pub label: String,
@@ -15,7 +15,7 @@ pub struct Answer {
     pub times: Times,
 }
 
-/// Each answer under a heading with its seat and status. Text that is not proven is left out.
+/// Each answer under a heading with its member and status. Text that is not proven is left out.
 ///
 /// `advice` rewords a next step.
 pub fn markdown(answers: &[Answer], advice: impl Fn(&str) -> String) -> String {
@@ -34,8 +34,8 @@ pub fn markdown(answers: &[Answer], advice: impl Fn(&str) -> String) -> String {
     answers.iter().map(section).collect::<Vec<_>>().join("\n\n")
 }
 
-/// A seat's result, with a next step that does not send the prompt to the other seats a second time.
-pub fn for_seat(label: &str, mut report: Report) -> Report {
+/// A member's result, with a next step that does not send the prompt to the other members a second time.
+pub fn for_member(label: &str, mut report: Report) -> Report {
     if let Some(error) = &mut report.error {
         error.retry_hint = error.retry_hint.replace("run the command again", &format!("ask {label} by itself"));
     }

@@ -56,8 +56,13 @@ pub struct Replay {
 
 impl Engine {
     /// For the latest turn of a session, which it returns the id of.
-    pub fn bug_report(&self, session: Option<&str>, with_text: bool) -> Result<(String, BugReport), Problem> {
-        let session = self.named_or_latest(session)?;
+    pub fn bug_report(
+        &self,
+        session: Option<&str>,
+        vendor: Option<&str>,
+        with_text: bool,
+    ) -> Result<(String, BugReport), Problem> {
+        let session = self.named_or_latest(session, vendor)?;
         let id = session.latest();
         let (report, mut trace) = (self.settled(&id), self.store.trace(&id));
         let (prompt, answer) = (self.store.text(&id, Text::Prompt)?, report.answer_text.or(report.partial_text));
@@ -70,7 +75,7 @@ impl Engine {
             lastword_report: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
-            rules: self.site(Some(&session.vendor)).ok().map(|site| site.rules().to_owned()),
+            rules: self.site(Some(&session.vendor)).ok().map(|site| site.info().rules.clone()),
             vendor: session.vendor,
             status: report.status,
             sent: report.sent,

@@ -77,7 +77,7 @@ impl Engine {
         let vendors = if vendor.is_some() { vec![self.vendor(vendor)?] } else { self.sites.vendors() };
         let (mut on_site, mut broken) = (Vec::new(), None);
         for vendor in &vendors {
-            match self.sites.site(vendor).map(|site| (site.locate(url), site)) {
+            match self.sites.site(vendor).map(|site| (site.urls().locate(url), site)) {
                 Ok((Location::Site, site)) => on_site.push((false, site)),
                 Ok((Location::Conversation { .. }, site)) => on_site.push((true, site)),
                 Ok(_) => {}
@@ -88,7 +88,7 @@ impl Engine {
         let is_chat = on_site.iter().any(|(is_chat, _)| *is_chat);
         on_site.retain(|(chat, _)| *chat == is_chat);
         let usual = self.vendor(None)?;
-        let site = match (on_site.iter().find(|(_, site)| site.vendor() == usual), &on_site[..]) {
+        let site = match (on_site.iter().find(|(_, site)| site.info().vendor == usual), &on_site[..]) {
             (Some((_, site)), _) | (None, [(_, site)]) => site.clone(),
             (None, []) => {
                 let message = format!(
@@ -98,12 +98,12 @@ impl Engine {
                 return Err(broken.unwrap_or_else(|| Problem::input(message)));
             }
             (None, several) => {
-                let names: Vec<&str> = several.iter().map(|(_, site)| site.vendor()).collect();
+                let names: Vec<&str> = several.iter().map(|(_, site)| site.info().vendor.as_str()).collect();
                 return Err(Problem::input(format!("{url:?} could be on {}; name the vendor", names.join(" or "))));
             }
         };
         // Opening some addresses sends the prompt in their query.
-        if url.contains('?') && site.home_of(url).is_none() {
+        if url.contains('?') && site.urls().home_of(url).is_none() {
             return Err(Problem::input(format!("{url:?} could send a prompt by itself; leave out its query")));
         }
         Ok(site)
@@ -126,8 +126,9 @@ impl Engine {
             None => self.site(session.as_ref().map(|session| session.vendor.as_str()).or(vendor))?,
         };
         if let Some(tab) = session.as_ref().and_then(|session| session.tab.as_ref()) {
-            let on_site = self.browser.address_of(tab).await.is_some_and(|url| site.locate(&url) != Location::Foreign);
-            if on_site && let Ok(tab) = self.browser.attach(tab, site.taps()).await {
+            let on_site =
+                self.browser.address_of(tab).await.is_some_and(|url| site.urls().locate(&url) != Location::Foreign);
+            if on_site && let Ok(tab) = self.browser.attach(tab, &site.info().taps).await {
                 return Ok(Visit {
                     page: Page::new(tab, site.clone()),
                     site,
@@ -138,15 +139,15 @@ impl Engine {
             }
         }
         let stored = session.map(|session| session.reopen_at().map_or(&session.start_url, |chat| &chat.url).clone());
-        self.visit_url(site.clone(), &subject.url.clone().or(stored).unwrap_or_else(|| site.start_url())).await
+        self.visit_url(site.clone(), &subject.url.clone().or(stored).unwrap_or_else(|| site.urls().start_url())).await
     }
 
     pub(crate) async fn visit_url(&self, site: Arc<dyn Site>, url: &str) -> Result<Visit, Problem> {
-        let mut page = Page::new(self.browser.open(site.taps()).await?, site.clone());
+        let mut page = Page::new(self.browser.open(&site.info().taps).await?, site.clone());
         // If this fails, the first look says why.
         let _ = page.tab.go(url).await;
         Ok(Visit {
-            has_turns: matches!(site.locate(url), Location::Conversation { .. }),
+            has_turns: matches!(site.urls().locate(url), Location::Conversation { .. }),
             page,
             site,
             opened: true,
@@ -159,7 +160,7 @@ impl Engine {
         let Some(problem) = outcome.as_ref().err().filter(|_| visit.opened) else { return self.leave(visit).await };
         let (tab, site) = (visit.page.tab.id().to_owned(), visit.site.clone());
         self.leave(Visit { opened: false, ..visit }).await;
-        self.retire(site.vendor(), &tab, problem.code).await;
+        self.retire(&site.info().vendor, &tab, problem.code).await;
     }
 
     pub(crate) async fn leave(&self, visit: Visit) {
@@ -178,7 +179,7 @@ impl Visit {
 
     /// Waits until the page is fit to be sent from.
     pub async fn await_ready(&mut self, chat: Chat) -> Result<PageReading, Problem> {
-        let mut readiness = ReadinessCheck::new(self.site.timing(), chat, None, self.now());
+        let mut readiness = ReadinessCheck::new(self.site.info().timing, chat, None, self.now());
         loop {
             match self.page.look(Pace::BRISK).await {
                 Err(BrowserError::Interrupted(why)) => readiness.unreadable(&why, self.now())?,
@@ -194,7 +195,7 @@ impl Visit {
 
     /// Waits for the page to show what it is going to. Unlike a send, it accepts any page.
     pub async fn come_to_rest(&mut self) -> Result<PageReading, Problem> {
-        let (limit, mut still) = (Instant::now() + self.site.timing().ready_ms.get() / 4, Debounce::default());
+        let (limit, mut still) = (Instant::now() + self.site.info().timing.ready_ms.get() / 4, Debounce::default());
         loop {
             let reading = match self.page.look(Pace::BRISK).await {
                 Err(BrowserError::Interrupted(_)) if Instant::now() < limit => continue,

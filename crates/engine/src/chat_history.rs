@@ -24,10 +24,11 @@ const MOST_OPENED: usize = 5;
 /// The chats that a page links to outside its transcript, in the page's order, which is newest first.
 pub(crate) async fn chats_on(page: &mut Page) -> browser::Result<Vec<Conversation>> {
     let mut seen = HashSet::new();
-    let chats = page.tab.links(&page.probe).await?.into_iter().filter_map(|link| match page.site.locate(&link) {
-        Location::Conversation { id, url } if seen.insert(id.clone()) => Some(Conversation { id, url }),
-        _ => None,
-    });
+    let chats =
+        page.tab.links(&page.probe).await?.into_iter().filter_map(|link| match page.site.urls().locate(&link) {
+            Location::Conversation { id, url } if seen.insert(id.clone()) => Some(Conversation { id, url }),
+            _ => None,
+        });
     Ok(chats.collect())
 }
 

@@ -55,7 +55,7 @@ impl Engine {
         let vendor = self.vendor(session.as_ref().map(|session| session.vendor.as_str()).or(named))?;
         // Merely loading some of a site's addresses sends a prompt or signs out.
         if let Some(url) = &subject.url
-            && self.site_of(url, Some(&vendor))?.home_of(url).is_none()
+            && self.site_of(url, Some(&vendor))?.urls().home_of(url).is_none()
         {
             return Err(Problem::input(format!("{url:?} is not a chat, or a page on which one can begin")));
         }
@@ -99,10 +99,10 @@ impl Engine {
             Ok(site) => site,
             Err(problem) => return found.fail("rules", &problem),
         };
-        found.pass("rules", site.rules());
+        found.pass("rules", site.info().rules.clone());
         let visit = match session {
             Some(_) => self.visit(&Subject { session, ..Subject::default() }).await,
-            None => self.visit_url(site.clone(), &url.unwrap_or_else(|| site.start_url())).await,
+            None => self.visit_url(site.clone(), &url.unwrap_or_else(|| site.urls().start_url())).await,
         };
         let status = self.browser.status().await;
         if let (Err(problem), false) = (&visit, status.running) {
@@ -148,7 +148,7 @@ impl Engine {
 
     async fn check_page(&self, visit: &mut Visit, found: &mut Diagnosis) -> Result<(), Problem> {
         let mut reading = visit.come_to_rest().await?;
-        let late = Instant::now() + visit.site.timing().late_signs_ms.get();
+        let late = Instant::now() + visit.site.info().timing.late_signs_ms.get();
         while reading.view.account != Assurance::Shown && obstacle(&reading).is_none() && Instant::now() < late {
             reading = visit.page.look(Pace::BRISK).await?;
         }

@@ -31,13 +31,14 @@ pub struct Step {
 
 impl Engine {
     /// The named session, or else the one that was used last.
-    pub(crate) fn named_or_latest(&self, session: Option<&str>) -> Result<Session, Problem> {
-        let latest = || self.store.sessions().ok()?.max_by_key(|session| session.updated_at);
-        session.is_none().then(latest).flatten().map_or_else(|| self.choose(session, None), Ok)
+    pub(crate) fn named_or_latest(&self, session: Option<&str>, vendor: Option<&str>) -> Result<Session, Problem> {
+        let is_wanted = |session: &Session| vendor.is_none_or(|vendor| vendor == session.vendor);
+        let latest = || self.store.sessions().ok()?.filter(is_wanted).max_by_key(|session| session.updated_at);
+        session.is_none().then(latest).flatten().map_or_else(|| self.choose(session, vendor), Ok)
     }
 
-    pub fn explain(&self, session: Option<&str>) -> Result<Explanation, Problem> {
-        let session = self.named_or_latest(session)?;
+    pub fn explain(&self, session: Option<&str>, vendor: Option<&str>) -> Result<Explanation, Problem> {
+        let session = self.named_or_latest(session, vendor)?;
         let id = session.latest();
         let (report, trace) = (self.settled(&id), self.store.trace(&id));
         let ruling = trace.deciding().and_then(|command| command.replay().next_back()).map(|(ruling, _)| ruling);

@@ -24,7 +24,7 @@ impl Engine {
     }
 
     pub fn has_families(&self, vendor: &str) -> Result<bool, Problem> {
-        Ok(self.site(Some(vendor))?.traits().has_families)
+        Ok(self.site(Some(vendor))?.info().traits.has_families)
     }
 
     /// The id of the named session, or else of the only one that owes an answer.
@@ -41,11 +41,11 @@ impl Engine {
             Some(url) => self.site_of(url, vendor)?,
             None => self.site(session.as_ref().map(|session| session.vendor.as_str()).or(vendor))?,
         };
-        let start = site.start_url();
+        let start = site.urls().start_url();
         let stored = session.as_ref().map(|session| session.reopen_at().map_or(&session.start_url, |chat| &chat.url));
         let url = subject.url.as_ref().or(stored).unwrap_or(&start);
         policies.iter().try_for_each(|policy| policy.check(url, &start, action))?;
-        Ok(site.vendor().to_owned())
+        Ok(site.info().vendor.clone())
     }
 
     /// What the store knows of one turn, counted from 1.

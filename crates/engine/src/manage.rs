@@ -138,7 +138,7 @@ impl Engine {
             return self.browser.close(tab).await;
         }
         let Some(url) = self.browser.address_of(tab).await else { return };
-        let unmoved = match site.locate(&url) {
+        let unmoved = match site.urls().locate(&url) {
             lastword_core::site::Location::Conversation { id, .. } => {
                 session.reopen_at().is_some_and(|chat| chat.id == id)
             }
@@ -184,9 +184,9 @@ impl Engine {
         if status.managed && status.running {
             self.refuse_while_running("signing in")?;
         }
-        self.browser.hand_over(&site.start_url(), finished).await?;
+        self.browser.hand_over(&site.urls().start_url(), finished).await?;
 
-        let mut visit = self.visit_url(site.clone(), &site.start_url()).await?;
+        let mut visit = self.visit_url(site.clone(), &site.urls().start_url()).await?;
         let checked = visit.await_ready(Chat::for_a_look()).await.map(drop);
         self.leave_after(visit, &checked).await;
         // It may be another account now.

@@ -37,8 +37,8 @@ impl<'a> OutputFile<'a> {
         &self.file
     }
 
-    /// Has the turn that `event` announces remember the file. `seat` is the turn's place and label in a panel.
-    pub fn remember(&self, event: &Event, seat: Option<(usize, &str)>) {
+    /// Has the turn that `event` announces remember the file. `member` is the turn's place and label in a panel.
+    pub fn remember(&self, event: &Event, member: Option<(usize, &str)>) {
         let (Event::Turn { session_id, turn, .. }, false) = (event, self.file.is_device()) else { return };
         let (store, path) = (&self.engine.store, self.file.path());
         let id = TurnId { session: session_id.clone(), number: *turn };
@@ -46,7 +46,7 @@ impl<'a> OutputFile<'a> {
         let output = Output {
             path: path.to_owned(),
             form: self.form.clone(),
-            panel: seat.map(|(place, label)| PanelPlace { id: self.id.clone(), place, label: label.to_owned() }),
+            panel: member.map(|(place, label)| PanelPlace { id: self.id.clone(), place, label: label.to_owned() }),
             replaces: file_sha256(path).ok(),
             state: OutputState::Due,
         };
@@ -123,7 +123,7 @@ impl Engine {
         // The result says what is wrong with the stored answer.
         let Some(answer) = own.answer_text.clone() else { return Ok(()) };
         let answers = match &output.panel {
-            Some(seat) => self.panel_answers(&seat.id).map_err(failed)?,
+            Some(member) => self.panel_answers(&member.id).map_err(failed)?,
             None => vec![Answer { label: session.vendor.clone(), times: self.times(&own), report: own }],
         };
         let text = match &output.form {
@@ -146,20 +146,23 @@ impl Engine {
         Ok(())
     }
 
-    /// What the store knows of each seat of a panel, in their order.
+    /// What the store knows of each member of a panel, in their order.
     fn panel_answers(&self, panel: &str) -> Result<Vec<Answer>, Problem> {
-        let mut seats = Vec::new();
+        let mut members = Vec::new();
         for session in self.store.sessions()? {
             for (turn, number) in session.turns.iter().zip(1..) {
-                for seat in turn.outputs.iter().flat_map(|output| &output.panel).filter(|seat| seat.id == panel) {
+                for member in turn.outputs.iter().flat_map(|output| &output.panel).filter(|member| member.id == panel) {
                     let report = self.store.report(&session, &TurnId { session: session.id.clone(), number });
-                    let report = answers::for_seat(&seat.label, report);
-                    seats.push((seat.place, Answer { label: seat.label.clone(), times: self.times(&report), report }));
+                    let report = answers::for_member(&member.label, report);
+                    members.push((
+                        member.place,
+                        Answer { label: member.label.clone(), times: self.times(&report), report },
+                    ));
                 }
             }
         }
-        seats.sort_by_key(|(place, _)| *place);
-        Ok(seats.into_iter().map(|(_, answer)| answer).collect())
+        members.sort_by_key(|(place, _)| *place);
+        Ok(members.into_iter().map(|(_, answer)| answer).collect())
     }
 
     fn note_written(&self, id: &TurnId, file: &Destination, text: &str, has_answer: bool) {

@@ -58,8 +58,8 @@ impl Page {
         };
         self.last = Some((snapshot.html.clone(), view.clone()));
         Ok(PageReading {
-            location: self.site.locate(&snapshot.url),
-            home: self.site.home_of(&snapshot.url),
+            location: self.site.urls().locate(&snapshot.url),
+            home: self.site.urls().home_of(&snapshot.url),
             snapshot,
             view,
             changed,

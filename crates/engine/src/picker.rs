@@ -13,6 +13,7 @@ use lastword_core::readiness::Chat;
 use lastword_core::report::Report;
 use lastword_core::session::Session;
 use lastword_core::wait::Goal;
+use lastword_core::warning::Warning;
 use lastword_ports::site::Site;
 use lastword_store::LockName;
 use lastword_store::picker::PickerChange;
@@ -96,7 +97,7 @@ impl Engine {
     }
 
     /// After a send that came to nothing. A failure is returned as a warning.
-    pub(crate) async fn put_own_picker_back(&self, vendor: &str) -> Option<String> {
+    pub(crate) async fn put_own_picker_back(&self, vendor: &str) -> Option<Warning> {
         self.put_picker_back(vendor, WAIT_TO_PUT_BACK).await.err().as_ref().map(not_restored)
     }
 
@@ -109,13 +110,17 @@ impl Engine {
         let Some(mut change) = in_force() else { return Ok(()) };
         let site = self.site(Some(vendor))?;
         if let Some(left) = change.tab.take()
-            && self.browser.address_of(&left).await.is_some_and(|url| url == site.start_url() || url == "about:blank")
+            && self
+                .browser
+                .address_of(&left)
+                .await
+                .is_some_and(|url| url == site.urls().start_url() || url == "about:blank")
         {
             self.browser.close(&left).await;
         }
-        let mut visit = self.visit_url(site.clone(), &site.start_url()).await?;
+        let mut visit = self.visit_url(site.clone(), &site.urls().start_url()).await?;
         change.tab = Some(visit.page.tab.id().to_owned());
-        let limit = site.timing().ready_ms.get() / 2;
+        let limit = site.info().timing.ready_ms.get() / 2;
         let restored = tokio::time::timeout(limit, self.undo(&mut visit, &mut change)).await;
         let restored =
             restored.unwrap_or_else(|_| Err(Problem::new(Code::LoadFailed, "a new chat did not load in time")));
@@ -130,14 +135,14 @@ impl Engine {
 
     async fn undo(&self, visit: &mut Visit, change: &mut PickerChange) -> Result<(), Problem> {
         let site = visit.site.clone();
-        self.store.save_picker_change(site.vendor(), change)?;
+        self.store.save_picker_change(&site.info().vendor, change)?;
         let shown = visit.selection().await?;
         change.before = change.own_choice(&shown).clone();
         if change.before.holds_in(&shown) {
             return Ok(());
         }
         change.after = None;
-        self.store.save_picker_change(site.vendor(), change)?;
+        self.store.save_picker_change(&site.info().vendor, change)?;
         site.reselect(&mut *visit.page.tab, &change.before).await?;
         // The page saves the choice with a request, which closing its tab could cut off.
         visit.await_ready(Chat::for_a_look()).await.map(drop)
@@ -145,7 +150,7 @@ impl Engine {
 
     /// What a new chat's picker shows. The caller holds the picker's lock.
     pub(crate) async fn new_chats_selection(&self, site: &Arc<dyn Site>) -> Result<Selection, Problem> {
-        let mut visit = self.visit_url(site.clone(), &site.start_url()).await?;
+        let mut visit = self.visit_url(site.clone(), &site.urls().start_url()).await?;
         let shown = visit.selection().await;
         self.leave(visit).await;
         shown
@@ -154,11 +159,11 @@ impl Engine {
     /// What the picker of a new chat offers. The choice is left as it was.
     pub async fn models(&self, vendor: Option<&str>) -> Result<AvailableModels, Problem> {
         let site = self.site(vendor)?;
-        let vendor = site.vendor();
+        let vendor = &site.info().vendor;
         // If this fails, so does the visit below, which says why.
         let _ = self.put_picker_back(vendor, WAIT_TO_SEND).await;
         let _picker = self.picker_lock(vendor, Access::Alone, WAIT_TO_SEND).await?;
-        let mut visit = self.visit_url(site.clone(), &site.start_url()).await?;
+        let mut visit = self.visit_url(site.clone(), &site.urls().start_url()).await?;
         let available = async {
             let reading = visit.await_ready(Chat::for_a_look()).await?;
             // A slider names a stop only while its thumb is there, so listing it moves the choice for a moment.
@@ -168,7 +173,7 @@ impl Engine {
                 let earlier = self.store.picker_change(vendor);
                 self.begin_picker_change(vendor, earlier.as_ref().map_or(shown, |it| it.own_choice(shown)))?;
             }
-            let available = site.offer(&mut *visit.page.tab).await?;
+            let available = site.available_models(&mut *visit.page.tab).await?;
             visit.await_ready(Chat::for_a_look()).await?;
             shown.map_or(Ok(()), |shown| self.end_picker_change(vendor, &shown, true)).map(|()| available)
         };
@@ -185,6 +190,6 @@ impl Visit {
     }
 }
 
-fn not_restored(problem: &Problem) -> String {
-    format!("picker-not-restored: the account's own choice of model is not back in the site's picker: {problem}")
+fn not_restored(problem: &Problem) -> Warning {
+    Warning::PickerNotRestored(format!("the account's own choice of model is not back in the site's picker: {problem}"))
 }

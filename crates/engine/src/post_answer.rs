@@ -11,6 +11,7 @@ use lastword_core::generated::{Generated, Offered, SavedFile, picture_kind};
 use lastword_core::ids::TurnId;
 use lastword_core::page::Artifact;
 use lastword_core::session::{Session, Turn};
+use lastword_core::warning::Warning;
 use lastword_ports::browser::{BrowserError, Pace};
 use lastword_ports::site::Site;
 use lastword_store::{LockName, keep_as_new};
@@ -30,13 +31,14 @@ impl Engine {
         decide(Facts {
             mode: turn.archive_mode,
             has_url: session.reopen_at().is_some(),
-            temporary: session.temporary || site.iter().any(|site| addresses().any(|url| site.is_temporary(url))),
+            temporary: session.temporary
+                || site.iter().any(|site| addresses().any(|url| site.urls().is_temporary(url))),
             saved: !turn.lacks_files(),
             multi_turn: session.joined || session.turns.iter().filter(|turn| turn.binding().is_some()).count() > 1,
             research: turn.research,
             in_project: site
                 .iter()
-                .any(|site| addresses().any(|url| site.home_of(url).is_some_and(|home| !home.is_empty()))),
+                .any(|site| addresses().any(|url| site.urls().home_of(url).is_some_and(|home| !home.is_empty()))),
             complete: turn.is_complete(),
         })
     }
@@ -103,7 +105,7 @@ impl Engine {
                 file.failure = failure.as_ref().map(Problem::to_string);
             }
             if let Some(failure) = failure.as_ref().filter(|_| !turn.lacks_files()) {
-                turn.warn(&format!("files-not-copied: {failure}"));
+                turn.warn(Warning::FilesNotCopied(failure.to_string()));
             }
         });
         noted.unwrap_or(session)
@@ -116,7 +118,7 @@ impl Engine {
             let turn = session.turn_mut(id);
             turn.archive.iter_mut().for_each(|archive| archive.archived = archived.is_ok());
             if let Err(problem) = &archived {
-                turn.warn(&format!("archive-failed: {problem}"));
+                turn.warn(Warning::ArchiveFailed(problem.to_string()));
             }
         });
     }
@@ -158,7 +160,7 @@ impl Engine {
         // The files whose clicks have brought nothing. Their downloads may yet begin.
         let mut outstanding: Vec<&Offered> = Vec::new();
         for (at, file) in missing {
-            let artifact = find_artifact(page, turn, at, site.timing().ready_ms.get() / 4).await?;
+            let artifact = find_artifact(page, turn, at, site.info().timing.ready_ms.get() / 4).await?;
             let (offered, is_clicked) = (&file.offered, artifact.control.is_some());
             let could_be_mistaken =
                 |late: &&Offered| late.name == offered.name || !(late.has_file_name() || offered.has_file_name());

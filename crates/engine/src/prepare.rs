@@ -11,6 +11,7 @@ use lastword_core::model::ModelChoice;
 use lastword_core::report::LeftOut;
 use lastword_core::session::{Conversation, Session};
 use lastword_core::site::{Feature, Location};
+use lastword_core::warning::Warning;
 use lastword_ports::site::Site;
 use lastword_store::CONTEXT_FILE;
 use serde::Serialize;
@@ -46,7 +47,7 @@ pub(crate) struct Prepared {
     /// The turn can be expected to take very long.
     pub slow: bool,
     pub deadline: Option<jiff::Timestamp>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// Tells a repeat of this request from another under the same idempotency key.
     pub fingerprint: String,
     /// The same for what its files hold. It is worked out only for a request with a key.
@@ -69,7 +70,7 @@ pub struct DryRun {
     pub excluded: Vec<Excluded>,
     /// Of the packed context.
     pub estimated_tokens: u64,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -119,7 +120,7 @@ impl Engine {
             estimated_tokens: Some(file.estimated_tokens),
         });
         Ok(DryRun {
-            vendor: site.vendor().to_owned(),
+            vendor: site.info().vendor.clone(),
             url: earlier.as_ref().and_then(Session::reopen_at).map_or(start_url, |chat| chat.url.clone()),
             model: model_choice.model.or(kept.model),
             effort: model_choice.effort.or(kept.effort),
@@ -161,7 +162,7 @@ impl Engine {
         };
         let model_choice = match usual_model.get() {
             Some(usual) => choice_for(request, &usual.model_choice),
-            None => choice_for(request, &self.default_choice(site.vendor())),
+            None => choice_for(request, &self.default_choice(&site.info().vendor)),
         };
         let requested = model_choice.describe().or_else(|| began.as_ref()?.1.model.requested.clone());
         let is_slow = |usual: &UsualModel| site.check_choice(&usual.selection.labels).is_ok_and(|it| it.slow);
@@ -171,7 +172,7 @@ impl Engine {
         let answers_question = earlier.as_ref().and_then(|session| session.sent_turns().next_back()?.problem());
         let research = request.research || answers_question.is_some_and(|problem| problem.code == Code::NeedsInput);
         let (start_url, conversation) = start(request, &*site)?;
-        let temporary = request.temporary || site.is_temporary(&start_url);
+        let temporary = request.temporary || site.urls().is_temporary(&start_url);
         let asked =
             [(temporary, Feature::Temporary), (request.web_search, Feature::WebSearch), (research, Feature::Research)];
         let features: Vec<Feature> =
@@ -201,7 +202,7 @@ impl Engine {
             let inline = normalised(&format!("{prompt}\n\n{}", pack.text));
             // Editors drop control characters, and a file would no longer be what it was.
             let fits = |text: &String| {
-                let most = if site.traits().refuses_files { MAX_PROMPT_CHARS } else { INLINE_CHARS };
+                let most = if site.info().traits.refuses_files { MAX_PROMPT_CHARS } else { INLINE_CHARS };
                 check_length(text, most, &*site).is_ok()
                     && !pack.text.contains(|c: char| c.is_control() && !"\n\t".contains(c))
             };
@@ -210,8 +211,9 @@ impl Engine {
                 None => upload_pack = true,
             }
         }
-        if site.traits().trims_prompts && prompt.trim() != prompt {
-            warnings.push(format!("prompt-trimmed: {} drops the white space around a prompt", site.vendor()));
+        if site.info().traits.trims_prompts && prompt.trim() != prompt {
+            warnings
+                .push(Warning::PromptTrimmed(format!("{} drops the white space around a prompt", &site.info().vendor)));
         }
         let packed = pack.iter().filter(|_| upload_pack).map(|pack| (CONTEXT_FILE, pack.text.len() as u64));
         let sizes: Vec<_> = uploads.iter().map(|file| (file.name.as_str(), file.size_bytes)).chain(packed).collect();
@@ -219,7 +221,7 @@ impl Engine {
         sizes.iter().try_for_each(|(name, bytes)| self.browser.check_upload(name, *bytes))?;
 
         let Request { prompt: asked, model_choice: wished, files, context, url, web_search, .. } = request;
-        let place = (site.vendor(), earlier.as_ref().map(|session| &session.id), url, request.temporary);
+        let place = (&site.info().vendor, earlier.as_ref().map(|session| &session.id), url, request.temporary);
         let named: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
         let fingerprint =
             sha256(serde_json::json!([place, asked, wished, named, context, web_search, request.research]).to_string());
@@ -313,20 +315,21 @@ fn check_length(prompt: &str, most: usize, site: &dyn Site) -> Result<(), Proble
         if length > limit { Err(Problem::new(Code::TooLong, message)) } else { Ok(()) }
     };
     within(prompt.chars().count(), most, "lastword enters")?;
-    let editor = format!("the editor of {} keeps", site.vendor());
-    site.prompt_limit().map_or(Ok(()), |limit| within(prompt.encode_utf16().count(), limit, &editor))
+    let editor = format!("the editor of {} keeps", &site.info().vendor);
+    site.info().prompt_limit.map_or(Ok(()), |limit| within(prompt.encode_utf16().count(), limit, &editor))
 }
 
 fn start(request: &Request, site: &dyn Site) -> Result<(String, Option<Conversation>), Problem> {
-    let url = request.url.as_deref().map_or_else(|| site.start_url(), |url| url.trim().to_owned());
-    match site.locate(&url) {
+    let url = request.url.as_deref().map_or_else(|| site.urls().start_url(), |url| url.trim().to_owned());
+    match site.urls().locate(&url) {
         Location::Conversation { .. } if request.temporary => {
             Err(Problem::input("an existing chat cannot be made temporary"))
         }
         Location::Conversation { id, url: chat } => Ok((url, Some(Conversation { id, url: chat }))),
-        _ if site.home_of(&url).is_none() => {
-            Err(Problem::input(format!("{url:?} is not a chat, or a page of {} on which one can begin", site.vendor())))
-        }
-        _ => Ok((if request.temporary { site.temporary_url(&url) } else { url }, None)),
+        _ if site.urls().home_of(&url).is_none() => Err(Problem::input(format!(
+            "{url:?} is not a chat, or a page of {} on which one can begin",
+            &site.info().vendor
+        ))),
+        _ => Ok((if request.temporary { site.urls().temporary_url(&url) } else { url }, None)),
     }
 }

@@ -120,7 +120,7 @@ impl<'a> Queued<'a> {
 
 impl Engine {
     pub(crate) fn pacing(&self, vendor: &str) -> Pacing {
-        let usual = self.sites.site(vendor).map(|site| site.traits().pacing).unwrap_or_default();
+        let usual = self.sites.site(vendor).map(|site| site.info().traits.pacing).unwrap_or_default();
         self.defaults.pacing.get(vendor).copied().unwrap_or_default().over(usual)
     }
 

@@ -102,10 +102,14 @@ impl Engine {
         let fresh = |turn| match &asked.earlier {
             Some(session) => self.add_turn(&session.latest(), turn, &asked.prompt, false),
             None => {
-                let mut session =
-                    Session::new(ulid::Ulid::new().to_string(), asked.site.vendor(), asked.start_url.clone(), turn);
+                let mut session = Session::new(
+                    ulid::Ulid::new().to_string(),
+                    &asked.site.info().vendor,
+                    asked.start_url.clone(),
+                    turn,
+                );
                 session.temporary =
-                    asked.features.contains(&Feature::Temporary) || asked.site.traits().open_chats.is_some();
+                    asked.features.contains(&Feature::Temporary) || asked.site.info().traits.open_chats.is_some();
                 (session.joined, session.conversation) = (asked.conversation.is_some(), asked.conversation.clone());
                 Ok(Claim { lock: Some(self.store.create(&session, &asked.prompt)?), id: session.latest(), session })
             }

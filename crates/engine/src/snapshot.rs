@@ -66,14 +66,14 @@ impl Engine {
             (None, _) => self.site(session.as_ref().map(|session| session.vendor.as_str()).or(vendor))?,
         };
         // Merely loading some of a site's addresses sends a prompt or signs out.
-        if let Some(url) = subject.url.as_ref().filter(|url| site.home_of(url).is_none()) {
+        if let Some(url) = subject.url.as_ref().filter(|url| site.urls().home_of(url).is_none()) {
             return Err(Problem::input(format!("{url:?} is not a chat, or a page on which one can begin")));
         }
         // A bad selector is refused before the browser is touched.
         site.outline("", extent)?;
 
-        let _alone = self.lock_snapshots(site.vendor()).await?;
-        let mut viewer = Viewer { latest: None, ..self.store.viewer(site.vendor()) };
+        let _alone = self.lock_snapshots(&site.info().vendor).await?;
+        let mut viewer = Viewer { latest: None, ..self.store.viewer(&site.info().vendor) };
         let own = self.attach_on_site(session.as_ref().and_then(|session| session.tab.as_deref()), &site).await;
         let owner = session.as_ref().filter(|_| own.is_some()).map(|session| session.id.clone());
         let mut page = match own {
@@ -86,14 +86,14 @@ impl Engine {
             Ok(both) => both,
             Err(problem) => {
                 if let Some(tab) = viewer.tab.take_if(|_| owner.is_none()) {
-                    self.retire(site.vendor(), &tab, problem.code).await;
+                    self.retire(&site.info().vendor, &tab, problem.code).await;
                 }
-                self.store.save_viewer(site.vendor(), &viewer)?;
+                self.store.save_viewer(&site.info().vendor, &viewer)?;
                 return Err(problem);
             }
         };
         viewer.latest = Some(Taken { session: owner, ..taken });
-        self.store.save_viewer(site.vendor(), &viewer)?;
+        self.store.save_viewer(&site.info().vendor, &viewer)?;
         Ok(snapshot)
     }
 
@@ -149,14 +149,14 @@ impl Engine {
 
     /// A tab that has been taken off the site is the user's now.
     async fn is_on_site(&self, tab: &str, site: &dyn Site) -> bool {
-        self.browser.address_of(tab).await.is_some_and(|url| site.locate(&url) != Location::Foreign)
+        self.browser.address_of(tab).await.is_some_and(|url| site.urls().locate(&url) != Location::Foreign)
     }
 
     async fn attach_on_site(&self, tab: Option<&str>, site: &Arc<dyn Site>) -> Option<Page> {
         if !self.is_on_site(tab?, &**site).await {
             return None;
         }
-        Some(Page::new(self.browser.attach(tab?, site.taps()).await.ok()?, site.clone()))
+        Some(Page::new(self.browser.attach(tab?, &site.info().taps).await.ok()?, site.clone()))
     }
 
     /// The vendor's tab for snapshots as it is, if it shows what is wanted, and otherwise a new one in its place.
@@ -180,11 +180,11 @@ impl Engine {
         {
             self.browser.close(&tab).await;
         }
-        viewer.opened_at = url.or(chat).map_or_else(|| site.start_url(), str::to_owned);
+        viewer.opened_at = url.or(chat).map_or_else(|| site.urls().start_url(), str::to_owned);
         let mut visit = self.visit_url(site.clone(), &viewer.opened_at).await?;
         viewer.tab = Some(visit.page.tab.id().to_owned());
         let ready = async {
-            self.store.save_viewer(site.vendor(), viewer)?;
+            self.store.save_viewer(&site.info().vendor, viewer)?;
             visit.come_to_rest().await.map(drop)
         };
         if let Err(problem) = ready.await {
@@ -220,7 +220,7 @@ async fn take(page: &mut Page, site: &dyn Site, extent: &Extent) -> Result<(Page
             refs.push(Ref { reference, role: item.role, name: item.name, clickable: control.refusal.is_none() });
         }
     }
-    let (id, vendor, tab) = (ulid::Ulid::new().to_string(), site.vendor().to_owned(), page.tab.id().to_owned());
+    let (id, vendor, tab) = (ulid::Ulid::new().to_string(), site.info().vendor.clone(), page.tab.id().to_owned());
     let url = bare(&seen.url).to_owned();
     Ok((
         PageSnapshot { snapshot_id: id.clone(), vendor, url, text: lines.join("\n"), refs, omitted },

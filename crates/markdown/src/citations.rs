@@ -1,5 +1,6 @@
 //! Reads the sources that a site cites: chips that name one, and numbers that point into a list.
 
+use lastword_core::warning::Warning;
 use scraper::ElementRef;
 
 use crate::converted::Findings;
@@ -22,10 +23,10 @@ pub fn chip(chip: ElementRef, rule: &Citation, addresses: Addresses, findings: &
     let url = addresses.target_in(chip);
     let label = label.or_else(|| url.as_deref().map(host))?;
     if let Some(more) = more {
-        findings.warn("sources-not-shown", &format!("{more} more behind the citation \"{label}\""));
+        findings.warn(Warning::SourcesNotShown, &format!("{more} more behind the citation \"{label}\""));
     }
     let Some(url) = url else {
-        findings.warn("citation-without-url", &label);
+        findings.warn(Warning::CitationWithoutUrl, &label);
         return None;
     };
     let described = rule.title_attribute.as_deref().and_then(|name| dom::attr(chip, name));

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use lastword_core::page::{Answer, Source};
+use lastword_core::warning::Warning;
 
 use crate::dom;
 
@@ -17,7 +18,7 @@ pub struct Converted {
     /// What the answer cites, each URL once. A numbered citation is a position in this list, counted from 1.
     pub sources: Vec<Source>,
     /// What the Markdown lacks, each as `kebab-code: short detail`.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub images: Vec<Image>,
     /// Part of a virtualised code block was not in the page.
     pub has_gaps: bool,
@@ -42,13 +43,13 @@ impl From<Converted> for Answer {
 pub struct Findings {
     pub converted: Converted,
     source_numbers: HashMap<String, usize>,
-    warned: HashSet<String>,
+    warned: HashSet<Warning>,
 }
 
 impl Findings {
-    pub fn warn(&mut self, code: &str, detail: &str) {
+    pub fn warn(&mut self, kind: impl FnOnce(String) -> Warning, detail: &str) {
         let detail: String = dom::fold(detail).chars().take(MAX_DETAIL_CHARS).collect();
-        let warning = format!("{code}: {detail}");
+        let warning = kind(detail);
         if self.warned.insert(warning.clone()) {
             self.converted.warnings.push(warning);
         }

@@ -102,7 +102,7 @@ fn shape(call: &Call, members: Vec<(String, Report)>) -> CallToolResult {
     let status = panel::overall(reports().filter(waits).map(|report| report.status));
     let mut bytes_left = MOST_BYTES;
     let member = |(label, report): (String, Report)| {
-        let result = results::member(call, lastword_engine::answers::for_seat(&label, report), &mut bytes_left);
+        let result = results::member(call, lastword_engine::answers::for_member(&label, report), &mut bytes_left);
         Member { label, result }
     };
     let panel: Vec<_> = members.into_iter().map(member).collect();

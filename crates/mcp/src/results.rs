@@ -2,6 +2,7 @@
 
 use lastword_base::{Code, Problem};
 use lastword_core::report::{ErrorReport, Report, Status};
+use lastword_core::warning::Warning;
 use rmcp::model::CallToolResult;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -71,7 +72,7 @@ impl TurnResult {
         shorten(&mut report.warnings);
         let cuts = [shorten(&mut report.sources), shorten(&mut report.files), shorten(&mut report.excluded)];
         for (name, cut) in ["sources", "files", "excluded"].into_iter().zip(cuts) {
-            report.warnings.extend((cut > 0).then(|| format!("list-shortened: `{name}` has {cut} more")));
+            report.warnings.extend((cut > 0).then(|| Warning::ListShortened(format!("`{name}` has {cut} more"))));
         }
         if let Some(partial) = &mut report.partial_text {
             let shown = match report.status {
@@ -79,7 +80,9 @@ impl TurnResult {
                 _ => pages::split(partial).first().copied(),
             };
             if let Some(shown) = shown.filter(|shown| shown.len() < partial.len()).map(str::to_owned) {
-                report.warnings.push(format!("partial-shortened: the page has {} characters", partial.chars().count()));
+                report
+                    .warnings
+                    .push(Warning::PartialShortened(format!("the page has {} characters", partial.chars().count())));
                 *partial = shown;
             }
         }
@@ -169,8 +172,9 @@ pub fn member(call: &Call, report: Report, bytes_left: &mut usize) -> TurnResult
     }
     (report.partial_text, report.sources, report.files, report.warnings) = Default::default();
     if !std::mem::take(&mut report.excluded).is_empty() {
-        let warning = "list-shortened: files were left out of the context, and web_ai_read_answer lists them";
-        report.warnings.push(warning.into());
+        let warning =
+            Warning::ListShortened("files were left out of the context, and web_ai_read_answer lists them".into());
+        report.warnings.push(warning);
     }
     result
 }

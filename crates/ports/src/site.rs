@@ -9,7 +9,7 @@ use lastword_core::model::{AvailableModels, CheckedChoice, ModelChoice, Selectio
 use lastword_core::page::{Artifact, PageView, Reply};
 use lastword_core::site::{Feature, Heard, Location, Saved, Timing, Traits};
 
-use crate::browser::{self, Probe, Tab, Taps, Traffic};
+use crate::browser::{self, Probe, Tab, Traffic};
 use crate::outline::{Checkup, Extent, Item};
 
 /// The sites that an engine can drive.
@@ -26,21 +26,21 @@ pub trait Sites: Send + Sync {
     fn file_to_edit(&self, vendor: &str) -> PathBuf;
 }
 
-#[async_trait]
-pub trait Site: Send + Sync {
+/// What a site's rules say outright.
+pub struct SiteInfo {
     /// The name that `--vendor` takes.
-    fn vendor(&self) -> &str;
-
-    /// Names the rules in force, for the proof.
-    fn rules(&self) -> &str;
-
-    fn timing(&self) -> Timing;
-
-    fn traits(&self) -> Traits;
-
+    pub vendor: String,
+    /// Names the rules in force, such as `chatgpt@1a2b3c4d`, with `+user@…` after it if they are patched.
+    pub rules: String,
+    pub timing: Timing,
+    pub traits: Traits,
     /// The most UTF-16 units that the site's editor keeps, if it cuts prompts.
-    fn prompt_limit(&self) -> Option<usize>;
+    pub prompt_limit: Option<usize>,
+    /// The addresses whose traffic the browser records.
+    pub taps: Vec<String>,
+}
 
+pub trait Addresses: Send + Sync {
     /// Where a new chat begins.
     fn start_url(&self) -> String;
 
@@ -53,26 +53,16 @@ pub trait Site: Send + Sync {
     /// ordinary chat. `None` if no chat is there or can begin there.
     fn home_of(&self, url: &str) -> Option<String>;
 
-    /// Whether a prompt that is shown with this id keeps it, however new the prompt is.
-    fn is_lasting(&self, id: &str) -> bool;
-
     /// Whether the address itself asks for a temporary chat.
     fn is_temporary(&self, url: &str) -> bool;
 
     /// Where a temporary chat begins that would otherwise begin at `url`.
     fn temporary_url(&self, url: &str) -> String;
+}
 
-    /// Refuses what no picker of this site could satisfy.
-    fn check_choice(&self, model_choice: &ModelChoice) -> Result<CheckedChoice, Problem>;
-
-    fn check_feature(&self, feature: Feature) -> Result<(), Problem>;
-
-    /// Refuses files, given by name and size, that are past the site's limits.
-    fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem>;
-
-    /// Whether the feature is switched on in the page, as opposed to by the address.
-    fn is_switch(&self, feature: Feature) -> bool;
-
+/// What takes clicks and keys in a site's page.
+#[async_trait]
+pub trait SiteControls: Send + Sync {
     async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
 
     async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()>;
@@ -86,7 +76,7 @@ pub trait Site: Send + Sync {
     /// What is selected. The picker is opened only if its button cannot tell.
     async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection>;
 
-    async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<AvailableModels>;
+    async fn available_models(&self, tab: &mut dyn Tab) -> browser::Result<AvailableModels>;
 
     async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()>;
 
@@ -95,11 +85,30 @@ pub trait Site: Send + Sync {
 
     /// Archives the chat that the tab shows, and sees the site confirm it.
     async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()>;
+}
+
+/// Reads a site's pages and traffic. None of it does any I/O.
+pub trait Site: SiteControls {
+    fn info(&self) -> &SiteInfo;
+
+    fn urls(&self) -> &dyn Addresses;
+
+    /// Whether a prompt that is shown with this id keeps it, however new the prompt is.
+    fn is_lasting(&self, id: &str) -> bool;
+
+    /// Refuses what no picker of this site could satisfy.
+    fn check_choice(&self, model_choice: &ModelChoice) -> Result<CheckedChoice, Problem>;
+
+    fn check_feature(&self, feature: Feature) -> Result<(), Problem>;
+
+    /// Refuses files, given by name and size, that are past the site's limits.
+    fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem>;
+
+    /// Whether the feature is switched on in the page, as opposed to by the address.
+    fn is_switch(&self, feature: Feature) -> bool;
 
     /// What to copy from the page, beginning at the prompt with one of the ids in `focus`.
     fn probe(&self, focus: &[String]) -> Probe;
-
-    fn taps(&self) -> &Taps;
 
     fn read(&self, html: &str, url: &str) -> Result<PageView, Problem>;
 

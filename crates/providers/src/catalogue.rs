@@ -143,7 +143,7 @@ impl Catalogue {
         let site = self.site(vendor)?;
         let file = site.source.file.as_ref().map(|(path, _)| path.display().to_string());
         let patch = site.source.patch.as_ref().map(|path| path.display().to_string());
-        let (name, rules) = (site.name.clone(), site.source.merged.clone());
+        let (name, rules) = (site.info.rules.clone(), site.source.merged.clone());
         Ok(InForce { vendor: vendor.to_owned(), name, file, patch, rules })
     }
 
@@ -164,7 +164,7 @@ impl Catalogue {
             Listed {
                 built_in: built_in.is_some(),
                 in_all: built_in.is_some_and(|site| site.in_all),
-                url: site.as_ref().ok().map(|site| site.start_url()),
+                url: site.as_ref().ok().map(|site| site.urls().start_url()),
                 file: self.folders.file_of(&name).ok().flatten().map(|path| path.display().to_string()),
                 extends: site.as_ref().ok().and_then(|site| site.source.file.as_ref()?.1.clone()),
                 error: site.err().map(|problem| problem.message),
@@ -210,7 +210,7 @@ fn urls_at(address: &str, like: Option<&LoadedSite>) -> Result<Value, Problem> {
     // The address that a person copies is often that of a chat, where no new one can begin.
     let is_chat = |site: &LoadedSite| {
         let there = format!("{}{path}", site.rules.urls.origins.first().map_or("", String::as_str));
-        matches!(site.locate(&there), Location::Conversation { .. })
+        matches!(site.urls().locate(&there), Location::Conversation { .. })
     };
     if like.is_some_and(is_chat) {
         return Err(Problem::input("that is the address of one chat; give that of the page on which a new one begins"));

@@ -3,6 +3,7 @@
 use lastword_core::site::Location;
 use lastword_markdown::dom::{self, Css, Signal};
 use lastword_ports::outline::{Check, Checkup, Finding};
+use lastword_ports::site::Addresses;
 use scraper::{ElementRef, Html};
 
 use crate::capture::impersonal;

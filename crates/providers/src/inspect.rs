@@ -5,6 +5,8 @@ use lastword_core::judge::{Glance, glance};
 use lastword_core::model::AvailableModels;
 use lastword_core::page::{Exchange, PageView, Research, Source};
 use lastword_core::report::{Report, Status};
+use lastword_core::warning::Warning;
+use lastword_ports::site::Addresses;
 use lastword_ports::site::Sites;
 use scraper::{ElementRef, Html};
 use serde::Serialize;
@@ -48,7 +50,7 @@ pub struct Inspection {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<String>,
     pub sources: Vec<Source>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub signals: Signals,
     /// What the picker lists, if it is open.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,7 +99,7 @@ impl Catalogue {
             Some((fit, site, page)) if fit > Fit::None || (vendor.is_some() && !is_page) => {
                 let mut inspection = inspect(site, &page, &document, turn, fit)?;
                 // A human check looks the same on every site.
-                inspection.vendor = Some(site.vendor.clone()).filter(|_| fit != Fit::Obstacle || vendor.is_some());
+                inspection.vendor = Some(site.info.vendor.clone()).filter(|_| fit != Fit::Obstacle || vendor.is_some());
                 Ok(inspection)
             }
             _ => {
@@ -164,7 +166,7 @@ fn inspect(
         })?),
         None if last_reply.is_none() && view.in_flight.is_empty() && !answers.is_empty() => {
             unanswered = true;
-            warnings.push("later-turn-missing: the page does not hold the reply to its last prompt".to_owned());
+            warnings.push(Warning::LaterTurnMissing("the page does not hold the reply to its last prompt".into()));
             answers.last().copied()
         }
         None => last_reply,

@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use lastword_base::{Code, Problem};
 use lastword_core::model::{AvailableModels, CheckedChoice, ModelChoice, Selection};
 use lastword_core::page::{Artifact, PageView, Reply};
-use lastword_core::site::{Feature, Location, Timing, Traits};
-use lastword_ports::browser::{self, Probe, Tab, Taps};
+use lastword_core::site::Feature;
+use lastword_ports::browser::{self, Probe, Tab};
 use lastword_ports::outline::{Checkup, Extent, Item};
-use lastword_ports::site::{Site, StreamParser};
+use lastword_ports::site::{Addresses, Site, SiteControls, SiteInfo, StreamParser};
 use lastword_streams::TrafficParser;
 
 use crate::controls::Controls;
@@ -18,70 +18,33 @@ use crate::read::{self, Page, research};
 use crate::rules::load::LoadedSite;
 use crate::{capture, checkup, outline};
 
-#[async_trait]
 impl Site for LoadedSite {
-    fn vendor(&self) -> &str {
-        &self.vendor
+    fn info(&self) -> &SiteInfo {
+        &self.info
     }
 
-    fn rules(&self) -> &str {
-        &self.name
-    }
-
-    fn timing(&self) -> Timing {
-        self.rules.timing
-    }
-
-    fn traits(&self) -> Traits {
-        self.rules.traits()
-    }
-
-    fn prompt_limit(&self) -> Option<usize> {
-        self.rules.composer.limit
-    }
-
-    fn start_url(&self) -> String {
-        self.rules.urls.start_url()
-    }
-
-    fn locate(&self, url: &str) -> Location {
-        self.rules.urls.locate(url)
-    }
-
-    fn conversation_url(&self, start_url: &str, id: &str) -> Option<String> {
-        self.rules.urls.conversation_url(start_url, id)
-    }
-
-    fn home_of(&self, url: &str) -> Option<String> {
-        self.rules.urls.home_of(url)
+    fn urls(&self) -> &dyn Addresses {
+        &self.rules.urls
     }
 
     fn is_lasting(&self, id: &str) -> bool {
         self.rules.turns.lasting_id.as_ref().is_some_and(|lasting| lasting.is_match(id))
     }
 
-    fn is_temporary(&self, url: &str) -> bool {
-        self.rules.urls.is_temporary(url)
-    }
-
-    fn temporary_url(&self, url: &str) -> String {
-        self.rules.urls.temporary_url(url)
-    }
-
     fn check_choice(&self, model_choice: &ModelChoice) -> Result<CheckedChoice, Problem> {
-        Ok(Plan::new(&self.rules.picker, &self.vendor, model_choice)?.checked)
+        Ok(Plan::new(&self.rules.picker, &self.info.vendor, model_choice)?.checked)
     }
 
     fn check_feature(&self, feature: Feature) -> Result<(), Problem> {
         if self.is_switch(feature) || (feature == Feature::Temporary && self.rules.urls.temporary.is_some()) {
             return Ok(());
         }
-        let message = format!("{} has no switch for {feature} that could be confirmed", self.vendor);
+        let message = format!("{} has no switch for {feature} that could be confirmed", self.info.vendor);
         Err(Problem::new(Code::Unsupported, message))
     }
 
     fn check_uploads(&self, files: &[(&str, u64)]) -> Result<(), Problem> {
-        let (rules, vendor) = (&self.rules.uploads, &self.vendor);
+        let (rules, vendor) = (&self.rules.uploads, &self.info.vendor);
         let (count, most) = (files.len(), rules.most_files);
         if let ([(name, _), ..], 0) = (files, most) {
             let message = format!("the rules of {vendor} have no way to upload {name}; text can go in as context");
@@ -108,58 +71,13 @@ impl Site for LoadedSite {
         self.rules.tools.get(feature).is_some()
     }
 
-    async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
-        Controls::new(tab, &self.rules).turn_on(feature).await
-    }
-
-    async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
-        Controls::new(tab, &self.rules).turn_off(feature).await
-    }
-
-    async fn choose(&self, tab: &mut dyn Tab, model_choice: &ModelChoice) -> browser::Result<Selection> {
-        let plan = Plan::new(&self.rules.picker, &self.vendor, model_choice)?;
-        Controls::new(tab, &self.rules).choose(&plan).await
-    }
-
-    async fn reselect(&self, tab: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection> {
-        let plan = Plan::of_selection(&self.rules.picker, &self.vendor, selection)?;
-        Controls::new(tab, &self.rules).choose(&plan).await
-    }
-
-    async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection> {
-        Controls::new(tab, &self.rules).selection().await
-    }
-
-    async fn offer(&self, tab: &mut dyn Tab) -> browser::Result<AvailableModels> {
-        if self.rules.picker.buttons.is_empty() {
-            return Err(no_picker(&self.vendor).into());
-        }
-        Controls::new(tab, &self.rules).available_models().await
-    }
-
-    async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()> {
-        Controls::new(tab, &self.rules).attach(paths).await
-    }
-
-    async fn fetch(&self, tab: &mut dyn Tab, artifact: &Artifact, folder: &Path) -> browser::Result<PathBuf> {
-        Controls::new(tab, &self.rules).fetch(artifact, folder).await
-    }
-
-    async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()> {
-        Controls::new(tab, &self.rules).archive().await
-    }
-
     fn probe(&self, focus: &[String]) -> Probe {
         read::probe(&self.rules, focus)
     }
 
-    fn taps(&self) -> &Taps {
-        &self.taps
-    }
-
     fn read(&self, html: &str, url: &str) -> Result<PageView, Problem> {
         let view = Page::new(&read::parse(html)?, &self.rules).view(url);
-        tracing::trace!(site = self.vendor, layout = view.layout, turns = view.exchanges.len(), "read the page");
+        tracing::trace!(site = self.info.vendor, layout = view.layout, turns = view.exchanges.len(), "read the page");
         Ok(view)
     }
 
@@ -188,5 +106,49 @@ impl Site for LoadedSite {
 
     fn stream_parser(&self, conversation: Option<&str>) -> Box<dyn StreamParser> {
         Box::new(TrafficParser::new(&self.rules.stream, conversation))
+    }
+}
+
+#[async_trait]
+impl SiteControls for LoadedSite {
+    async fn turn_on(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
+        Controls::new(tab, &self.rules).turn_on(feature).await
+    }
+
+    async fn turn_off(&self, tab: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
+        Controls::new(tab, &self.rules).turn_off(feature).await
+    }
+
+    async fn choose(&self, tab: &mut dyn Tab, model_choice: &ModelChoice) -> browser::Result<Selection> {
+        let plan = Plan::new(&self.rules.picker, &self.info.vendor, model_choice)?;
+        Controls::new(tab, &self.rules).choose(&plan).await
+    }
+
+    async fn reselect(&self, tab: &mut dyn Tab, selection: &Selection) -> browser::Result<Selection> {
+        let plan = Plan::of_selection(&self.rules.picker, &self.info.vendor, selection)?;
+        Controls::new(tab, &self.rules).choose(&plan).await
+    }
+
+    async fn selection(&self, tab: &mut dyn Tab) -> browser::Result<Selection> {
+        Controls::new(tab, &self.rules).selection().await
+    }
+
+    async fn available_models(&self, tab: &mut dyn Tab) -> browser::Result<AvailableModels> {
+        if self.rules.picker.buttons.is_empty() {
+            return Err(no_picker(&self.info.vendor).into());
+        }
+        Controls::new(tab, &self.rules).available_models().await
+    }
+
+    async fn attach(&self, tab: &mut dyn Tab, paths: &[&str]) -> browser::Result<()> {
+        Controls::new(tab, &self.rules).attach(paths).await
+    }
+
+    async fn fetch(&self, tab: &mut dyn Tab, artifact: &Artifact, folder: &Path) -> browser::Result<PathBuf> {
+        Controls::new(tab, &self.rules).fetch(artifact, folder).await
+    }
+
+    async fn archive(&self, tab: &mut dyn Tab) -> browser::Result<()> {
+        Controls::new(tab, &self.rules).archive().await
     }
 }

@@ -4,23 +4,26 @@ use std::borrow::Cow;
 
 use lastword_base::Problem;
 use lastword_core::site::Location;
+use lastword_ports::site::Addresses;
 use url::{Position, Url};
 
 use crate::rules::Urls;
 
 impl Urls {
-    pub fn start_url(&self) -> String {
-        format!("{}{}", self.origins.first().map_or("", String::as_str), self.start)
-    }
-
     /// The origin and the path with its query, if the address is on the site. Scheme and host must be exact.
     fn split(&self, address: &str) -> Option<(String, String)> {
         let url = Url::parse(address).ok()?;
         let origin = url.origin().ascii_serialization();
         self.origins.contains(&origin).then(|| (origin, url[Position::BeforePath..Position::AfterQuery].to_owned()))
     }
+}
 
-    pub fn locate(&self, address: &str) -> Location {
+impl Addresses for Urls {
+    fn start_url(&self) -> String {
+        format!("{}{}", self.origins.first().map_or("", String::as_str), self.start)
+    }
+
+    fn locate(&self, address: &str) -> Location {
         let on_site = self.split(address);
         let subject = on_site.as_ref().map_or(address, |(_, path)| path);
         if let Some(obstacle) = self.obstacles.values().find(|obstacle| obstacle.pattern.is_match(subject)) {
@@ -35,7 +38,7 @@ impl Urls {
         chat_at(&path).or_else(in_fragment).unwrap_or(Location::Site)
     }
 
-    pub fn home_of(&self, address: &str) -> Option<String> {
+    fn home_of(&self, address: &str) -> Option<String> {
         let (_, path) = self.split(address)?;
         let sends = Url::parse(address)
             .ok()?
@@ -51,14 +54,14 @@ impl Urls {
         Some(groups.unwrap_or_default())
     }
 
-    pub fn is_temporary(&self, address: &str) -> bool {
+    fn is_temporary(&self, address: &str) -> bool {
         let asks = |(name, value): (Cow<str>, Cow<str>)| {
             self.temporary.as_deref() == Some(&name) && value.trim().eq_ignore_ascii_case("true")
         };
         Url::parse(address).is_ok_and(|url| url.query_pairs().any(asks))
     }
 
-    pub fn temporary_url(&self, address: &str) -> String {
+    fn temporary_url(&self, address: &str) -> String {
         match (Url::parse(address), &self.temporary) {
             (Ok(mut url), Some(name)) if !self.is_temporary(address) => {
                 url.query_pairs_mut().append_pair(name, "true").finish().to_string()
@@ -68,7 +71,7 @@ impl Urls {
     }
 
     /// The id comes from the site's stream, so the result must be a chat's address by the same rule as any other.
-    pub fn conversation_url(&self, start_url: &str, id: &str) -> Option<String> {
+    fn conversation_url(&self, start_url: &str, id: &str) -> Option<String> {
         let (mut url, path) = self.split(start_url)?;
         if self.is_temporary(start_url) {
             return None;

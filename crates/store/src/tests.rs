@@ -58,7 +58,7 @@ fn updates_from_many_threads_are_all_kept() {
     std::thread::scope(|scope| {
         for n in 0..8 {
             let (store, id) = (&store, &id);
-            scope.spawn(move || store.update(id, |session| session.turn_mut(id).warn(&n.to_string())).unwrap());
+            scope.spawn(move || store.update(id, |session| session.turn_mut(id).warn(n.to_string().into())).unwrap());
         }
     });
     assert_eq!(store.load(&id.session).unwrap().turn(&id).warnings.len(), 8);

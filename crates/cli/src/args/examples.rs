@@ -15,6 +15,9 @@ lastword watch 01K
 lastword watch 01K --json --timeout 90m
 lastword stop
 lastword stop 01K --json
+lastword explain
+lastword explain 01K --json
+lastword report 01K --output bug.json
 lastword batch questions.csv --dry-run
 lastword batch questions.csv --output-dir answers
 lastword batch prompts.txt --vendor all --output-dir answers --report answers/report.html
@@ -34,6 +37,7 @@ lastword browser status --webdriver http://grid.example:4444
 lastword browser stop
 lastword inspect page.html
 lastword inspect chat.mhtml --turn 2 --json
+lastword inspect bug.json
 lastword inspect traffic.har --stream --vendor chatgpt --json
 lastword capture 01K --redact --output page.html
 lastword capture --vendor grok > new-chat.html

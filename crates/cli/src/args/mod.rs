@@ -66,6 +66,10 @@ pub struct Global {
     pub headless: bool,
 }
 
+fn latest_by_default(id: clap::Arg) -> clap::Arg {
+    id.help("A session id, or its first characters [default: the session used last]")
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Send a prompt and wait for the proven answer
@@ -79,6 +83,12 @@ pub enum Command {
     Watch(Poll),
     /// Stop a running answer
     Stop(Stop),
+    /// Say why a turn is, or is not, complete
+    #[command(mut_arg("id", latest_by_default))]
+    Explain(Target),
+    /// Write a file for a bug report. It holds no cookies, tokens or chat text
+    #[command(mut_arg("id", latest_by_default))]
+    Report(Report),
     /// Ask every row of a file. A second run resumes the first
     Batch(Batch),
     /// Open the browser so that you can sign in
@@ -97,7 +107,7 @@ pub enum Command {
     /// Check or close the browser
     #[command(subcommand)]
     Browser(Browser),
-    /// Read the answer in a saved page or stream. It needs no browser
+    /// Read a saved page, stream or bug report. It needs no browser
     Inspect(Inspect),
     /// Save a live page for `inspect`. Account details and the list of chats are left out
     Capture(Capture),

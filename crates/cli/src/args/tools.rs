@@ -74,7 +74,7 @@ pub enum Browser {
 
 #[derive(Args)]
 pub struct Inspect {
-    /// A page or a fragment, as HTML or MHTML; - is stdin
+    /// A page or a fragment, as HTML or MHTML, or a bug report; - is stdin
     pub file: PathBuf,
     /// The site. By default it is recognised from the page
     #[arg(long, value_parser = word)]
@@ -98,6 +98,18 @@ pub struct Capture {
     #[arg(long)]
     pub redact: bool,
     /// Write the page to this file
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    pub target: Target,
+    /// Also include the prompt and the answer
+    #[arg(long)]
+    pub include_text: bool,
+    /// Write the report to this file [default: lastword-report-ID.json]
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }

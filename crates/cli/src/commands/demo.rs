@@ -5,6 +5,7 @@ use std::path::Path;
 use lastword_base::{Code, Problem, private_dir};
 use lastword_core::judge::Proof;
 use lastword_core::report::Report;
+use lastword_core::warning::Warning;
 use lastword_engine::{Engine, Request, Wait};
 use lastword_replica::{Replica, Script, Site};
 use lastword_terminal::{Output, line, note, told_to_end};
@@ -54,7 +55,7 @@ async fn ask(engine: &Engine, demo: Demo, output: Output) -> u8 {
         return ended.close(engine, 1, false);
     }
     if output.json {
-        ended.report.warnings.push(format!("scripted-answer: {SCRIPTED}"));
+        ended.report.warnings.push(Warning::ScriptedAnswer(SCRIPTED.to_string()));
     }
     let code = ended.print(engine, output);
     if let (false, Report { proof: Some(proof), response_stable_ms: Some(stable), .. }) = (output.json, &ended.report) {

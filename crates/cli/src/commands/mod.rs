@@ -6,6 +6,7 @@ mod completions;
 mod demo;
 mod doctor;
 mod dry_run;
+mod explain;
 mod limits;
 mod mcp;
 mod page;
@@ -41,6 +42,8 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Poll(poll) => turn::poll(&engine()?, &poll, output).await,
         Command::Watch(poll) => watch::run(&engine()?, &poll, output).await,
         Command::Stop(stop) => Ok(turn::stop(&engine()?, &stop, output).await),
+        Command::Explain(target) => explain::explain(&engine()?, &target, output),
+        Command::Report(report) => explain::report(&engine()?, &report, output),
         Command::Batch(batch) => Ok(batch::run(&engine()?, &batch, output).await),
         Command::Login(vendor) => browser::login(&engine()?, &vendor, output).await,
         Command::Models(vendor) => browser::models(&engine()?, &vendor, output).await,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lastword_base::{Code, Destination, Problem};
 use lastword_core::report::Report;
-use lastword_engine::{Engine, Subject};
+use lastword_engine::{BugReport, Engine, Subject};
 use lastword_providers::{Catalogue, State, read_recording, read_saved};
 use lastword_terminal::{Output, note, ok_with, warn};
 use serde_json::json;
@@ -28,7 +28,11 @@ pub fn inspect(catalogue: &Catalogue, inspect: &Inspect, output: Output) -> Resu
     if let (true, Some(vendor)) = (stream, vendor) {
         return inspect_stream(catalogue, file, vendor, output);
     }
-    let inspection = catalogue.inspect(&read_saved(file)?, vendor.as_deref(), *turn)?;
+    let text = read_saved(file)?;
+    if let Some(report) = BugReport::parse(&text) {
+        return Ok(super::explain::replay(catalogue, &report?, output));
+    }
+    let inspection = catalogue.inspect(&text, vendor.as_deref(), *turn)?;
     let unknown = inspection.problem.clone().filter(|problem| problem.code == Code::UnknownLayout).map(Report::from);
     let mut value = ok_with(&inspection);
     if let Some(mut error) = unknown.and_then(|report| report.error) {

@@ -48,7 +48,7 @@ pub async fn run(engine: &Engine, poll: &Poll, output: Output) -> Result<u8, Pro
         }
         Event::Model(_) | Event::Queued(_) | Event::LeftOut(_) => progress.show(&event),
         Event::Step(step) => emit("watch.tick", json!({"phase": Phase::Researching, "step": step}), step.clone()),
-        Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.clone()),
+        Event::Warning(warning) => emit("watch.warning", json!({"warnings": [warning]}), warning.to_string()),
     };
     let (wait, events) = (Wait { recheck: true, ..waiting.into() }, files.remembered_by(&events));
     let polling = engine.poll(target.session(), target.vendor.as_deref(), wait, &events);

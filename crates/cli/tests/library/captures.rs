@@ -183,7 +183,7 @@ async fn a_real_page_reads_the_same_through_the_page_script() {
         // Most of the files do not name their encoding.
         let copy = home.path().join(format!("{number}.html"));
         std::fs::write(&copy, format!("\u{feff}{html}")).unwrap();
-        let (mut tab, probe) = (chrome.open(provider.taps()).await.unwrap(), provider.probe(&[]));
+        let (mut tab, probe) = (chrome.open(&provider.info().taps).await.unwrap(), provider.probe(&[]));
         tab.go(&format!("file://{}", copy.display())).await.unwrap();
         let loading = async {
             loop {
@@ -200,7 +200,7 @@ async fn a_real_page_reads_the_same_through_the_page_script() {
         chrome.close(&id).await;
 
         let read = |html: &str| {
-            sites.inspect(html, Some(provider.vendor()), None).map(|read| (read.state, read.markdown)).unwrap()
+            sites.inspect(html, Some(&provider.info().vendor), None).map(|read| (read.state, read.markdown)).unwrap()
         };
         let (mut expected, redacted) = (read(&html), read(&provider.sanitise(&whole, true).unwrap()));
         if let Some(shown) = labels["markdown"].as_str() {

@@ -5,15 +5,18 @@ use lastword_base::sha256;
 use super::Proven;
 use crate::page::Answer;
 use crate::text::{gist, is_within};
+use crate::warning::Warning;
 
 impl Proven {
     /// Keeps the page's own Markdown, with a warning, unless the copy has all of it and little else.
     pub fn take_copy(&mut self, copied: Option<&str>) {
         let warning = match copied.map(|text| text.replace("\r\n", "\n")).filter(|text| !text.trim().is_empty()) {
-            None => "copy-unavailable: the Copy button gave no text, so the answer was read from the page",
-            Some(text) if !says_the_same(&text, &self.answer) => {
-                "copy-mismatch: the Copy button gave another text than the page shows, so the answer was read from the page"
+            None => {
+                Warning::CopyUnavailable("the Copy button gave no text, so the answer was read from the page".into())
             }
+            Some(text) if !says_the_same(&text, &self.answer) => Warning::CopyMismatch(
+                "the Copy button gave another text than the page shows, so the answer was read from the page".into(),
+            ),
             Some(text) => {
                 self.answer.markdown = text.trim_matches('\n').to_owned();
                 self.proof.sha256 = sha256(&self.answer.markdown);
@@ -21,7 +24,7 @@ impl Proven {
                 return;
             }
         };
-        self.answer.warnings.push(warning.to_owned());
+        self.answer.warnings.push(warning);
     }
 }
 
@@ -43,8 +46,7 @@ fn has_the_words(source: &str, answer: &Answer) -> bool {
 impl Answer {
     /// Warnings of what the page drew in place of its source no longer hold.
     pub(super) fn written_as(&self, source: &str) -> Self {
-        let drawn = ["code-", "formula-", "diagram-", "link-"];
-        let warnings = self.warnings.iter().filter(|it| !drawn.iter().any(|code| it.starts_with(code))).cloned();
+        let warnings = self.warnings.iter().filter(|it| !it.is_of_drawn_source()).cloned();
         let markdown = source.trim_start_matches(['\r', '\n']).trim_end().to_owned();
         Self { markdown, warnings: warnings.collect(), ..self.clone() }
     }

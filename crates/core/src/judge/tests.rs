@@ -293,7 +293,8 @@ fn f9_a_copy_replaces_the_text_and_its_hash_together_or_not_at_all() {
         proven.take_copy(copied.as_deref());
         assert_eq!(proven.answer().markdown, text);
         assert_eq!((&proven.proof().sha256, proven.proof().copied), (&sha256(text), warning.is_none()));
-        assert_eq!(proven.answer().warnings.first().and_then(|said| said.split(':').next()), warning);
+        let said = proven.answer().warnings.first().map(ToString::to_string);
+        assert_eq!(said.as_ref().and_then(|said| said.split(':').next()), warning);
     }
 }
 

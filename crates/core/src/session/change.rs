@@ -13,6 +13,7 @@ use crate::ids::TurnId;
 use crate::judge::recovery::Recovery;
 use crate::model::Selection;
 use crate::report::{Model, Phase};
+use crate::warning::Warning;
 
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -52,14 +53,14 @@ pub enum Change {
         before: Option<Timestamp>,
         at: Option<Timestamp>,
     },
-    Warn(String),
+    Warn(Warning),
     /// A wait for the click under `token` has ended with no answer.
     Unanswered {
         token: Option<String>,
         phase: Phase,
         recovery: Recovery,
         problem: Option<Problem>,
-        warning: Option<String>,
+        warning: Option<Warning>,
     },
 }
 
@@ -105,12 +106,12 @@ impl Change {
             Self::Recovery(recovery) => turn.recovery = recovery,
             Self::StopPressed(pressed) => turn.stop_pressed = pressed,
             Self::PlanStarted { before, at } if turn.plan_started == before => turn.plan_started = at,
-            Self::Warn(warning) => turn.warn(&warning),
+            Self::Warn(warning) => turn.warn(warning),
             Self::Unanswered { token, phase, recovery, problem, warning }
                 if clicked == token && !turn.is_finished() =>
             {
                 (turn.phase, turn.recovery) = (phase, recovery);
-                warning.iter().for_each(|warning| turn.warn(warning));
+                warning.into_iter().for_each(|warning| turn.warn(warning));
                 problem.into_iter().for_each(|problem| turn.fail(problem, now));
             }
             Self::Missed { .. } | Self::NeverWent { .. } | Self::PlanStarted { .. } | Self::Unanswered { .. } => {}

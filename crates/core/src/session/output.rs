@@ -1,5 +1,6 @@
 //! A file that a turn's answer is to be written to, by whichever command gets the answer.
 
+use crate::warning::Warning;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -54,14 +55,14 @@ impl Output {
         (self.state == OutputState::Written).then(|| self.path.display().to_string())
     }
 
-    pub fn warning(&self) -> Option<String> {
+    pub fn warning(&self) -> Option<Warning> {
         match &self.state {
             OutputState::Due | OutputState::Written => None,
-            OutputState::Failed(why) => Some(format!("output-not-written: {why}; the next poll tries again")),
-            OutputState::Taken => Some(format!(
-                "output-not-written: {} has changed since it was named, and was left as it is",
+            OutputState::Failed(why) => Some(Warning::OutputNotWritten(format!("{why}; the next poll tries again"))),
+            OutputState::Taken => Some(Warning::OutputNotWritten(format!(
+                "{} has changed since it was named, and was left as it is",
                 self.path.display()
-            )),
+            ))),
         }
     }
 }

@@ -9,6 +9,7 @@ use super::turn::{Outcome, Turn};
 use crate::ids::TurnId;
 use crate::model::Selection;
 use crate::report::{Report, Status};
+use crate::warning::Warning;
 
 /// The version of the record that this build writes.
 pub const VERSION: u32 = 1;
@@ -107,11 +108,11 @@ impl Session {
         let turn = self.turn(id);
         let status = if turn.is_complete() { Status::Complete } else { Status::Polling };
         let missing = turn.files.iter().zip(1..).filter(|(file, _)| file.saved.is_none()).map(|(file, number)| {
-            format!(
-                "download-failed: {}: {}; the next poll tries again",
+            Warning::DownloadFailed(format!(
+                "{}: {}; the next poll tries again",
                 file.title(number),
                 file.failure.as_deref().unwrap_or("not fetched yet")
-            )
+            ))
         });
         let report = Report {
             vendor: Some(self.vendor.clone()),

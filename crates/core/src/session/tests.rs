@@ -106,7 +106,11 @@ fn a_report_says_what_the_record_knows() {
         &proven(Answer {
             markdown: "Two minutes.".into(),
             sources: vec![Source { title: "Tea".into(), url: "https://tea.example/".into() }],
-            warnings: vec!["file-not-included: a.csv".into(), "widget".into(), "widget".into()],
+            warnings: vec![
+                String::from("file-not-included: a.csv").into(),
+                String::from("widget").into(),
+                String::from("widget").into(),
+            ],
             files: vec![Offered { name: Some("a.csv".into()), link: None }],
         }),
         NOW,

@@ -17,6 +17,7 @@ use crate::judge::{Proof, Proven};
 use crate::model::Selection;
 use crate::page::{Answer, Source};
 use crate::report::{LeftOut, Model, Phase, Sent};
+use crate::warning::Warning;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,7 +50,7 @@ pub struct Turn {
     /// Decided once the answer is saved.
     pub archive: Option<Archive>,
     pub phase: Phase,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub stop_pressed: bool,
     /// Its text is to come from the page's Copy button.
     pub copy: bool,
@@ -214,9 +215,9 @@ impl Turn {
         self.files.iter().any(|file| file.saved.is_none())
     }
 
-    pub fn warn(&mut self, warning: &str) {
-        if !self.warnings.iter().any(|known| known == warning) {
-            self.warnings.push(warning.to_owned());
+    pub fn warn(&mut self, warning: Warning) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
     }
 
@@ -227,14 +228,16 @@ impl Turn {
         }
         let Answer { warnings, files, .. } = proven.answer();
         // What becomes of a file that can be fetched is reported afresh each time.
-        let lasting = warnings.iter().filter(|warning| files.is_empty() || !warning.starts_with("file-not-included"));
-        lasting.for_each(|warning| self.warn(warning));
+        let lasting =
+            warnings.iter().filter(|warning| files.is_empty() || !matches!(warning, Warning::FileNotIncluded(_)));
+        lasting.cloned().for_each(|warning| self.warn(warning));
         self.files =
             files.iter().map(|offered| Generated { offered: offered.clone(), saved: None, failure: None }).collect();
         let unseen = self.attachments.iter().filter(|file| !file.confirmed);
-        let unseen: Vec<String> =
-            unseen.map(|file| format!("attachment-unconfirmed: the sent turn does not show {}", file.name)).collect();
-        unseen.iter().for_each(|warning| self.warn(warning));
+        let unseen: Vec<Warning> = unseen
+            .map(|file| Warning::AttachmentUnconfirmed(format!("the sent turn does not show {}", file.name)))
+            .collect();
+        unseen.into_iter().for_each(|warning| self.warn(warning));
         self.collected = false;
         self.forget_waits();
         self.outcome = Outcome::Complete {
@@ -255,7 +258,7 @@ impl Turn {
 
     /// Why an earlier wait ended with no answer says nothing about a turn that has ended.
     fn forget_waits(&mut self) {
-        self.warnings.retain(|warning| !warning.starts_with("recovery-deferred-"));
+        self.warnings.retain(|warning| !warning.is_of_timeout());
     }
 
     /// Fails a turn whose prompt provably never left.

@@ -15,6 +15,7 @@ use crate::page::{Exchange, Reply};
 use crate::reading::PageReading;
 use crate::session::{Binding, Change, Conversation};
 use crate::site::{Location, Stream};
+use crate::warning::Warning;
 
 /// Where a tab is, as far as its address can tell.
 enum Place {
@@ -221,9 +222,9 @@ impl Waiter {
                 || (file.is_picture() && pictures.next().is_some());
         }
         if conversation.is_some() && self.setup.home.is_some() && self.setup.home != reading.home {
-            self.store(Change::Warn(
-                "chat-misplaced: the site put the chat outside the project or assistant that it was begun in".into(),
-            ));
+            self.store(Change::Warn(Warning::ChatMisplaced(
+                "the site put the chat outside the project or assistant that it was begun in".into(),
+            )));
         }
         if self.turn().binding() != Some(&binding) || conversation.is_some() || attachments != self.turn().attachments {
             self.store(Change::Confirm { binding, attachments, conversation });

@@ -27,6 +27,7 @@ use crate::judge::{Judge, MissingEvidence};
 use crate::session::{Change, Session, Turn};
 use crate::time::Now;
 use crate::trace::CommandTrace;
+use crate::warning::Warning;
 pub use protocol::{Action, Control, Ending, Goal, Input, Overheard, Setup};
 use state::{Clock, Document, Navigation, Progress, Tracking};
 
@@ -152,10 +153,8 @@ impl Waiter {
     pub fn last_change(&self, ending: &Ending) -> Change {
         let (problem, warning) = match ending {
             Ending::Failed(problem) => (Some(problem.clone()), None),
-            Ending::OutOfTime(missing) if missing.is_streaming() => (None, Some("recovery-deferred-streaming".into())),
-            Ending::OutOfTime(_) if self.turn().binding().is_some() => {
-                (None, Some("recovery-deferred-unverified".into()))
-            }
+            Ending::OutOfTime(missing) if missing.is_streaming() => (None, Some(Warning::StillStreaming)),
+            Ending::OutOfTime(_) if self.turn().binding().is_some() => (None, Some(Warning::StillUnverified)),
             _ => (None, None),
         };
         Change::Unanswered {

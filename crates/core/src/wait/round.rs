@@ -13,6 +13,7 @@ use crate::reading::PageReading;
 use crate::report::Phase;
 use crate::session::{Change, Session};
 use crate::site::Stream;
+use crate::warning::Warning;
 
 /// How much overtime a page gets to show an answer whose stream has ended. A hidden tab paints only once it is attached.
 const CATCH_UP: Duration = Duration::from_secs(3);
@@ -61,7 +62,7 @@ impl Waiter {
             Verdict::Waiting(missing) => missing,
         };
         if self.progress.rechecking.take().is_some() && self.setup.recheck && missing.is_streaming() {
-            self.warn("watcher-complete-deferred-streaming".into());
+            self.warn(Warning::StreamingAgain);
         }
         self.tell_progress(&missing);
 
@@ -96,7 +97,7 @@ impl Waiter {
             return self.actions.extend(ours.and_then(|ours| ours.reply.copy.clone()).map(Action::Copy));
         }
         if self.clock.now.steady > self.clock.limit {
-            self.warn("response-recovered-after-timeout".into());
+            self.warn(Warning::ProvenAfterTimeout);
         }
         if copies {
             proven.take_copy(self.progress.rechecking.take().flatten().as_deref());
@@ -169,7 +170,7 @@ impl Waiter {
         self.ask(Action::Emit(Event::Progress { phase: self.progress.phase, chars }));
     }
 
-    fn warn(&mut self, warning: String) {
+    fn warn(&mut self, warning: Warning) {
         self.ask(Action::Emit(Event::Warning(warning.clone())));
         self.store(Change::Warn(warning));
     }

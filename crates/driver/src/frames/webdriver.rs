@@ -1,12 +1,12 @@
 //! Reaches into frames through WebDriver.
 
+use lastword_base::Lock;
 use lastword_ports::browser::{BrowserError, Click, Handle, Result};
 use serde_json::{Value, json};
 use thirtyfour::{WebDriver, WebElement};
 
 use crate::connection::CALL_LIMIT;
 use crate::link::Link;
-use crate::lock;
 use crate::script::{self, DEEPEST_FRAME};
 use crate::webdriver::within_limit;
 
@@ -39,7 +39,7 @@ async fn from_top<T>(driver: &WebDriver, link: Option<&Link>, visit: impl Future
     let mut _alone = None;
     // Processes share a remote session, and with it the current frame. One may even have died inside a frame.
     if let Some(link) = link {
-        let lock = lock::wait(&link.frame_lock, CALL_LIMIT).await.ok().flatten();
+        let lock = Lock::wait(&link.frame_lock, CALL_LIMIT).await.ok().flatten();
         _alone = Some(lock.ok_or_else(|| BrowserError::Interrupted("another process is reading the frame".into()))?);
         within_limit(driver.enter_default_frame()).await?;
     }

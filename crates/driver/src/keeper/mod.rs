@@ -17,7 +17,7 @@ use tokio::task::JoinHandle;
 use tracing::info;
 
 use crate::folder::{DebugPort, Folder};
-use crate::{lock, secret};
+use crate::secret;
 use pipe::PipedBrowser;
 use server::Server;
 
@@ -58,7 +58,7 @@ impl Keeper {
 
     async fn launch(request: StartRequest) -> Result<Self, Problem> {
         let folder = Folder(request.folder.into());
-        let lock = lock::wait(&folder.keeper_lock(), CHECK_EVERY).await?;
+        let lock = Lock::wait(&folder.keeper_lock(), CHECK_EVERY).await?;
         let lock = lock.ok_or_else(|| Problem::new(Code::BrowserBusy, "another keeper has the browser"))?;
         std::fs::write(folder.keeper_lock(), std::process::id().to_string())
             .map_err(|error| folder.unwritable(error))?;

@@ -16,9 +16,9 @@ use tracing::info;
 
 use crate::config::Config;
 use crate::devtools::DevTools;
+use crate::find;
 use crate::folder::{DebugPort, Folder};
 use crate::process::{START_LIMIT, STOP_LIMIT, TICK, end};
-use crate::{find, lock};
 
 /// Chrome deletes the cookies that it cannot decrypt, and it cannot reach the desktop's keyring from cron or ssh.
 const NO_KEYRING: &str = "--password-store=basic";
@@ -82,7 +82,7 @@ impl Launcher<'_> {
     /// Held while the browser starts or stops, and for the whole of a sign-in.
     async fn lock(&self) -> Result<Lock, Problem> {
         private_dir(&self.folder.0).map_err(|error| self.folder.unwritable(error))?;
-        let lock = lock::wait(&self.folder.0.join("launch.lock"), START_LIMIT).await?;
+        let lock = Lock::wait(&self.folder.0.join("launch.lock"), START_LIMIT).await?;
         let busy = "another lastword command, probably `login`, has the browser";
         lock.ok_or_else(|| Problem::new(Code::BrowserBusy, busy))
     }

@@ -9,7 +9,7 @@ mod leases;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use lastword_base::{Code, Problem, private_dir};
+use lastword_base::{Code, Lock, Problem, private_dir};
 use lastword_ports::browser::{BrowserError, BrowserStatus, Result, Tab, Taps, fail};
 use serde_json::{Value, json};
 
@@ -17,7 +17,6 @@ use crate::config::Config;
 use crate::connection::CALL_LIMIT;
 use crate::endpoint::{Endpoint, Failure, Reply};
 use crate::link::{Link, PendingSession};
-use crate::lock;
 use crate::session::Session;
 use crate::tab::ChromeTab;
 use crate::webdriver::LOST_NODE;
@@ -89,7 +88,7 @@ impl Remote {
         let full = |why: &str| Problem::new(Code::BrowserFull, format!("{endpoint} has no room for a browser: {why}"));
         let unreachable = |failure: Failure| Problem::new(Code::BrowserUnreachable, endpoint.explain(&failure));
         private_dir(&self.leases.folder).map_err(|error| self.unwritable(error))?;
-        let starting = lock::wait(&self.leases.lock_path("begin"), CALL_LIMIT).await?;
+        let starting = Lock::wait(&self.leases.lock_path("begin"), CALL_LIMIT).await?;
         let starting = starting.ok_or_else(|| full("others are still starting"))?;
         self.reclaim(endpoint).await;
         let (released, held): (Vec<_>, Vec<_>) =

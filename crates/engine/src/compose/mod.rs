@@ -9,6 +9,7 @@ use lastword_core::attachment::Attachment;
 use lastword_core::compose::{Action, Ending, Input, Sender, Setup};
 use lastword_core::ids::TurnId;
 use lastword_core::session::{Change, ChatList};
+use lastword_core::warning::Warning;
 use lastword_ports::browser::{self, BrowserError};
 use lastword_store::Text;
 
@@ -76,7 +77,7 @@ impl SendLoop<'_> {
             chooses_model: !model_choice.is_empty(),
             requested: requested.clone(),
             timeout: self.call.wait.timeout,
-            timing: site.timing(),
+            timing: site.info().timing,
             nonce: ulid::Ulid::new().to_string(),
         }
     }
@@ -114,8 +115,8 @@ impl SendLoop<'_> {
                 return page.tab.trigger_once(&trigger, &token).await.map(Input::Clicked);
             }
             Action::ClaimGap => {
-                let pacing = self.engine.pacing(site.vendor());
-                let claimed = store.update_queue(site.vendor(), |queue| queue.click(pacing, Timestamp::now()))?;
+                let pacing = self.engine.pacing(&site.info().vendor);
+                let claimed = store.update_queue(&site.info().vendor, |queue| queue.click(pacing, Timestamp::now()))?;
                 return Ok(claimed.map_or(Input::TooSoon, |()| Input::Done));
             }
             Action::Dismiss(close) => _ = page.tab.click(&close).await?,
@@ -130,7 +131,10 @@ impl SendLoop<'_> {
                 let path = store.text_path(self.id, Text::Draft);
                 store.apply(
                     self.id,
-                    Change::Warn(format!("draft-replaced: the composer's draft is saved as {}", path.display())),
+                    Change::Warn(Warning::DraftReplaced(format!(
+                        "the composer's draft is saved as {}",
+                        path.display()
+                    ))),
                 )?;
             }
             Action::Clear(editor) => page.tab.clear(&editor).await?,

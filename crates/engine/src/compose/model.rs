@@ -38,7 +38,7 @@ impl Choosing {
 impl SendLoop<'_> {
     /// Call this before the page begins to load.
     pub(super) fn begin_choosing(&self) -> Choosing {
-        let loaded_after = self.engine.store.picker_change(self.asked.site.vendor()).map(|change| change.id);
+        let loaded_after = self.engine.store.picker_change(&self.asked.site.info().vendor).map(|change| change.id);
         Choosing { loaded_after, ..Choosing::default() }
     }
 
@@ -49,7 +49,7 @@ impl SendLoop<'_> {
         button: Option<String>,
         choosing: &mut Choosing,
     ) -> browser::Result<Selection> {
-        let (vendor, model_choice) = (self.asked.site.vendor(), &self.asked.model_choice);
+        let (vendor, model_choice) = (&self.asked.site.info().vendor, &self.asked.model_choice);
         if model_choice.is_empty() && choosing.change.is_none() {
             choosing.lock = None;
             choosing.lock = Some(self.engine.picker_lock(vendor, Access::Shared, WAIT_TO_SEND).await?);
@@ -131,19 +131,19 @@ impl SendLoop<'_> {
 
     fn usual_model(&self, shown: &Selection, choosing: &Choosing) -> Selection {
         let found = || {
-            let change = self.engine.store.picker_change(self.asked.site.vendor());
+            let change = self.engine.store.picker_change(&self.asked.site.info().vendor);
             // A chat that has been going on keeps its model, unless that is only what lastword has left.
             let is_own = choosing.has_history
                 && change.as_ref().is_none_or(|it| it.after.as_ref().is_some_and(|after| !after.holds_in(shown)));
             let selection = if is_own { shown.clone() } else { self.own_choice(shown, choosing) };
-            UsualModel { selection, model_choice: self.engine.default_choice(self.asked.site.vendor()) }
+            UsualModel { selection, model_choice: self.engine.default_choice(&self.asked.site.info().vendor) }
         };
         self.asked.usual_model.get_or_init(found).selection.clone()
     }
 
     /// The account's own choice, as far as this page can tell.
     fn own_choice(&self, shown: &Selection, choosing: &Choosing) -> Selection {
-        match self.engine.store.picker_change(self.asked.site.vendor()) {
+        match self.engine.store.picker_change(&self.asked.site.info().vendor) {
             Some(change) if change.before.labels.is_empty() => shown.clone(),
             // The page may have loaded at any point of that change.
             Some(change) if choosing.loaded_after.as_ref() != Some(&change.id) => change.before,
@@ -158,7 +158,7 @@ impl SendLoop<'_> {
             && !shown.labels.is_empty()
             && let Ok(there) = self.engine.new_chats_selection(&self.asked.site).await
         {
-            let change = self.engine.store.picker_change(self.asked.site.vendor());
+            let change = self.engine.store.picker_change(&self.asked.site.info().vendor);
             return change.as_ref().map_or(&there, |change| change.own_choice(&there)).clone();
         }
         self.own_choice(shown, choosing)

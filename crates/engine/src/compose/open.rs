@@ -19,11 +19,11 @@ impl SendLoop<'_> {
         let (store, browser) = (&self.engine.store, &self.engine.browser);
         let session = store.load_turn(self.id)?;
         let has_history = session.conversation.is_some() || session.turns.iter().any(|turn| turn.binding().is_some());
-        let home = self.asked.site.home_of(&session.start_url).filter(|_| !has_history);
+        let home = self.asked.site.urls().home_of(&session.start_url).filter(|_| !has_history);
         let mut chat =
             Chat { id: session.reopen_at().map(|chat| chat.id.clone()), has_history, home, under_cap: false };
         if let Some(tab) = &session.tab {
-            match browser.attach(tab, self.asked.site.taps()).await {
+            match browser.attach(tab, &self.asked.site.info().taps).await {
                 Ok(tab) => {
                     let mut page = Page::new(tab, self.asked.site.clone());
                     if self.can_go_on_in(&mut page, &session, &mut chat).await? {
@@ -43,7 +43,7 @@ impl SendLoop<'_> {
             let message = "the chat has no address to reopen and its tab is gone, so it cannot be continued";
             return Err(Problem::new(Code::TabLost, message).into());
         }
-        let tab = self.engine.open_tab(Some(self.id), self.asked.site.taps(), self.call).await?;
+        let tab = self.engine.open_tab(Some(self.id), &self.asked.site.info().taps, self.call).await?;
         let mut page = Page::new(tab, self.asked.site.clone());
         if let Err(problem) = store.update(self.id, |session| session.tab = Some(page.tab.id().to_owned())) {
             browser.close(page.tab.id()).await;

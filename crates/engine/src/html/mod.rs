@@ -108,7 +108,10 @@ fn card(f: &mut Formatter<'_>, Card { title, report, times, .. }: &Card<'_>, at:
         (None, None) => writeln!(f, "<div class=\"missing\"><p>No answer yet. Sent: {}.</p></div>", report.sent)?,
     }
     f.write_str("<footer>")?;
-    report.warnings.iter().try_for_each(|warning| write!(f, "<p class=\"warning\">{}</p>", Text(warning)))?;
+    report
+        .warnings
+        .iter()
+        .try_for_each(|warning| write!(f, "<p class=\"warning\">{}</p>", Text(&warning.to_string())))?;
     if !report.sources.is_empty() {
         f.write_str("<h3>Sources</h3><ol>")?;
         report.sources.iter().try_for_each(|source| write!(f, "<li>{}</li>", Link(&source.title, &source.url)))?;

@@ -62,7 +62,7 @@ proptest! {
     ]), 1..8)) {
         let text = pieces.concat();
         let sources = vec![Source { title: text.clone(), url: text.clone() }];
-        let report = Report { sources, url: Some(text.clone()), warnings: vec![text.clone()], ..answered(&text) };
+        let report = Report { sources, url: Some(text.clone()), warnings: vec![text.clone().into()], ..answered(&text) };
         let html = body(&text, &[report, Problem::input(text.clone()).into()]);
         static HARMLESS: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| Regex::new(concat!(
             "^/?(body|html|header|footer|main|section|article|div|span|p|h[1-3]|a|u|ol|li|dl|dt|dd|pre|code|sup|br|blockquote)",

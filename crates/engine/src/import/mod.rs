@@ -8,12 +8,12 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lastword_base::{Code, Problem};
+use lastword_base::{Access, Code, Problem};
 use lastword_core::report::Model;
 use lastword_core::session::{Binding, Conversation, Imported, Session, Turn};
 use lastword_core::site::Location;
 use lastword_ports::site::Site;
-use lastword_store::Text;
+use lastword_store::{LockName, Text};
 use serde::Serialize;
 
 use crate::engine::Engine;
@@ -50,7 +50,8 @@ impl Engine {
     pub async fn import(&self, records: &[Result<ForeignSession<'_>, String>]) -> Result<Import, Problem> {
         // A site with broken rules stops the import before anything is stored.
         records.iter().flatten().try_for_each(|foreign| self.sites.site(&foreign.vendor).map(drop))?;
-        let _alone = self.patient_lock("import").await?;
+        let (limit, busy) = (Duration::from_secs(300), "another import is still under way");
+        let _alone = self.await_lock(LockName::Import, Access::Alone, limit, busy).await?;
         let (mut import, mut seen) = (Import::default(), HashSet::new());
         for (record, number) in records.iter().zip(1..) {
             let foreign = match record {
@@ -106,27 +107,32 @@ fn convert(foreign: &ForeignSession, site: &dyn Site) -> Result<Session, Problem
         return Err(Problem::input(format!("{:?} is not a session id", foreign.id)));
     }
     let urls = || foreign.chat_url.into_iter().chain(foreign.start_url);
-    let conversation = urls().find_map(|url| match site.locate(url) {
+    let conversation = urls().find_map(|url| match site.urls().locate(url) {
         Location::Conversation { id, url } => Some(Conversation { id, url }),
         _ => None,
     });
-    let start = foreign.start_url.filter(|url| site.home_of(url).is_some());
-    let joined = start.is_some_and(|url| matches!(site.locate(url), Location::Conversation { .. }));
+    let start = foreign.start_url.filter(|url| site.urls().home_of(url).is_some());
+    let joined = start.is_some_and(|url| matches!(site.urls().locate(url), Location::Conversation { .. }));
 
-    let mut turn = Turn::new("(imported from agbrowse)", Duration::ZERO);
-    (turn.created_at, turn.deadline) = (foreign.created_at, foreign.deadline);
+    let mut turn = Turn::new("(imported from agbrowse)", Duration::ZERO, foreign.created_at);
+    turn.deadline = foreign.deadline;
     (turn.model, turn.research) = (foreign.model.clone(), foreign.research);
-    turn.binding = Some(Binding { id: None, firm: true });
+    turn.confirm(Binding { id: None, firm: true });
     turn.imported = Some(Imported { only_turn: foreign.imported.only_turn && !joined, ..foreign.imported.clone() });
 
-    let mut session = Session::new(&foreign.vendor, start.map_or_else(|| site.start_url(), str::to_owned), turn);
-    (session.id, session.updated_at) = (foreign.id.clone(), foreign.updated_at);
-    session.temporary = urls().any(|url| site.is_temporary(url));
+    let mut session = Session::new(
+        foreign.id.clone(),
+        &foreign.vendor,
+        start.map_or_else(|| site.urls().start_url(), str::to_owned),
+        turn,
+    );
+    session.updated_at = foreign.updated_at;
+    session.temporary = urls().any(|url| site.urls().is_temporary(url));
     (session.conversation, session.joined) = (conversation, true);
     let (reopens, id) = (session.reopen_at().is_some(), session.latest());
     let turn = session.turn_mut(&id);
     if !(reopens && foreign.running && turn.deadline > Timestamp::now()) {
-        turn.fail(unproven(reopens));
+        turn.fail(unproven(reopens), Timestamp::now());
         turn.collected = true;
     }
     Ok(session)

@@ -115,7 +115,7 @@ async fn a_draft_is_saved_before_it_is_cleared() {
     let rig = Rig::new();
     rig.script(|w, age| _ = (age < SECOND / 100).then(|| w.composer().text = "Dear Ann".into()));
     let report = rig.ask(&tea()).await;
-    assert!(report.warnings[0].starts_with("draft-replaced"), "{report:?}");
+    assert!(report.warnings[0].to_string().starts_with("draft-replaced"), "{report:?}");
     assert_eq!(rig.engine.store.text(&rig.session().latest(), Text::Draft).unwrap(), "Dear Ann");
     assert_eq!(rig.received(), ["Tea?"]);
 }

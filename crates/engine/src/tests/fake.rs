@@ -131,6 +131,7 @@ impl World {
 pub struct FakeSite {
     world: Arc<Mutex<World>>,
     tab: String,
+    info: Arc<SiteInfo>,
 }
 
 impl FakeSite {
@@ -159,7 +160,16 @@ impl FakeSite {
             streams_after: u32::MAX,
             store: Store::new(home.into()),
         };
-        Self { world: Arc::new(Mutex::new(world)), tab: String::new() }
+        let traits = Traits { evidence: Evidence { page_proves: true, ..Evidence::default() }, ..Traits::default() };
+        let info = SiteInfo {
+            vendor: "site".into(),
+            rules: "test".into(),
+            timing: TIMING,
+            traits,
+            prompt_limit: None,
+            taps: Vec::new(),
+        };
+        Self { world: Arc::new(Mutex::new(world)), tab: String::new(), info: info.into() }
     }
 
     pub fn world(&self) -> MutexGuard<'_, World> {
@@ -355,49 +365,85 @@ impl StreamParser for FakeSite {
     }
 }
 
+impl Addresses for FakeSite {
+    fn start_url(&self) -> String {
+        START.into()
+    }
+    fn conversation_url(&self, _: &str, _: &str) -> Option<String> {
+        None
+    }
+    fn home_of(&self, _: &str) -> Option<String> {
+        Some(String::new())
+    }
+    fn is_temporary(&self, _: &str) -> bool {
+        false
+    }
+    fn temporary_url(&self, url: &str) -> String {
+        url.into()
+    }
+    fn locate(&self, url: &str) -> Location {
+        match url {
+            CHAT => Location::Conversation { id: "1".into(), url: url.into() },
+            OLD_CHAT => Location::Conversation { id: "0".into(), url: url.into() },
+            START => Location::Site,
+            _ => Location::Foreign,
+        }
+    }
+}
+
+impl Site for FakeSite {
+    fn info(&self) -> &SiteInfo {
+        &self.info
+    }
+    fn urls(&self) -> &dyn Addresses {
+        self
+    }
+    fn is_lasting(&self, _: &str) -> bool {
+        false
+    }
+    fn check_choice(&self, _: &ModelChoice) -> Checked<CheckedChoice> {
+        Ok(CheckedChoice::default())
+    }
+    fn check_feature(&self, _: Feature) -> Checked<()> {
+        Ok(())
+    }
+    fn check_uploads(&self, _: &[(&str, u64)]) -> Checked<()> {
+        Ok(())
+    }
+    fn is_switch(&self, _: Feature) -> bool {
+        true
+    }
+    fn probe(&self, _: &[String]) -> Probe {
+        Probe::default()
+    }
+    fn read_frame(&self, _: &str, _: &mut Reply) {}
+    fn without_markers(&self, markdown: &str) -> String {
+        markdown.into()
+    }
+    fn sanitise(&self, html: &str, _: bool) -> Checked<String> {
+        Ok(html.into())
+    }
+    fn outline(&self, _: &str, _: &Extent) -> Checked<Vec<Item>> {
+        Ok(Vec::new())
+    }
+    fn check_rules(&self, _: &str, _: &str) -> Checked<Checkup> {
+        Err(Problem::input("it has no rules"))
+    }
+    fn stream_parser(&self, _: Option<&str>) -> Box<dyn StreamParser> {
+        Box::new(self.clone())
+    }
+
+    fn read(&self, _: &str, _: &str) -> Checked<PageView> {
+        let world = self.world();
+        let mut view = world.view.clone();
+        view.in_flight.extend((world.looks > world.streams_after).then(|| "stop".to_owned()));
+        view.exchanges.retain(|_| !world.bare && !world.unreachable);
+        Ok(view)
+    }
+}
+
 fake! {
-    impl Site {
-        fn vendor(&self) -> &str { "site" }
-        fn rules(&self) -> &str { "test" }
-        fn timing(&self) -> Timing { TIMING }
-        fn traits(&self) -> Traits { Traits { evidence: Evidence { page_proves: true, ..Evidence::default() }, ..Traits::default() } }
-        fn prompt_limit(&self) -> Option<usize> { None }
-        fn start_url(&self) -> String { START.into() }
-        fn conversation_url(&self, _: &str, _: &str) -> Option<String> { None }
-        fn home_of(&self, _: &str) -> Option<String> { Some(String::new()) }
-        fn is_lasting(&self, _: &str) -> bool { false }
-        fn is_temporary(&self, _: &str) -> bool { false }
-        fn temporary_url(&self, url: &str) -> String { url.into() }
-        fn check_choice(&self, _: &ModelChoice) -> Checked<CheckedChoice> { Ok(CheckedChoice::default()) }
-        fn check_feature(&self, _: Feature) -> Checked<()> { Ok(()) }
-        fn check_uploads(&self, _: &[(&str, u64)]) -> Checked<()> { Ok(()) }
-        fn is_switch(&self, _: Feature) -> bool { true }
-        fn probe(&self, _: &[String]) -> Probe { Probe::default() }
-        fn taps(&self) -> &Taps { &[] }
-        fn read_frame(&self, _: &str, _: &mut Reply) {}
-        fn without_markers(&self, markdown: &str) -> String { markdown.into() }
-        fn sanitise(&self, html: &str, _: bool) -> Checked<String> { Ok(html.into()) }
-        fn outline(&self, _: &str, _: &Extent) -> Checked<Vec<Item>> { Ok(Vec::new()) }
-        fn check_rules(&self, _: &str, _: &str) -> Checked<Checkup> { Err(Problem::input("it has no rules")) }
-        fn stream_parser(&self, _: Option<&str>) -> Box<dyn StreamParser> { Box::new(self.clone()) }
-
-        fn locate(&self, url: &str) -> Location {
-            match url {
-                CHAT => Location::Conversation { id: "1".into(), url: url.into() },
-                OLD_CHAT => Location::Conversation { id: "0".into(), url: url.into() },
-                START => Location::Site,
-                _ => Location::Foreign,
-            }
-        }
-
-        fn read(&self, _: &str, _: &str) -> Checked<PageView> {
-            let world = self.world();
-            let mut view = world.view.clone();
-            view.in_flight.extend((world.looks > world.streams_after).then(|| "stop".to_owned()));
-            view.exchanges.retain(|_| !world.bare && !world.unreachable);
-            Ok(view)
-        }
-
+    impl SiteControls {
         /// A temporary chat begins afresh, as it does on some sites.
         async fn turn_on(&self, _: &mut dyn Tab, feature: Feature) -> browser::Result<()> {
             self.set(|composer| {
@@ -431,7 +477,7 @@ fake! {
         }
     }
     never(&Self) {
-        offer(&mut dyn Tab) -> AvailableModels;
+        available_models(&mut dyn Tab) -> AvailableModels;
         fetch(&mut dyn Tab, &Artifact, &Path) -> PathBuf;
         archive(&mut dyn Tab) -> ();
     }

@@ -207,7 +207,7 @@ async fn a_follow_up_that_may_not_download_leaves_the_earlier_answers_file() {
     rig.world().view.exchanges[0].reply.answer.files.push(offered);
     assert_eq!(end(&rig.engine.ask(&rig.follow_up(), no_files, &|_| {}).await), ANSWERED);
     let earlier = rig.engine.stored_turn(&rig.session().id, 1);
-    assert!(earlier.warnings.iter().any(|warning| warning.contains("allowDownloads")), "{earlier:?}");
+    assert!(earlier.warnings.iter().any(|warning| warning.to_string().contains("allowDownloads")), "{earlier:?}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -71,7 +71,7 @@ impl WaitLoop<'_> {
         let failed = turn.sent() != Sent::No && turn.problem().is_some_and(|it| it.code != Code::Stopped);
         let came_to_nothing = self.id.number == 1 && !turn.is_complete();
         let spare = !failed && (session.reopen_at().is_some() || came_to_nothing);
-        let most = self.site.traits().open_chats.or(failed.then_some(FAILED_CHATS_OPEN));
+        let most = self.site.info().traits.open_chats.or(failed.then_some(FAILED_CHATS_OPEN));
         match (in_our_chat.or(unsent), most) {
             _ if !turn.is_finished() => {}
             (Some(tab), _) if spare => self.engine.close_after(&self.id, &tab, Turn::is_finished).await,

@@ -32,11 +32,11 @@ impl WaitLoop<'_> {
         }
         let (mut opened, mut failures) = (Vec::new(), 0);
         for round in 0.. {
-            let pause = doubled(self.site.timing().reload_ms.get(), round);
+            let pause = doubled(self.site.info().timing.reload_ms.get(), round);
             // A site can take as long to list a chat as to show its prompt.
             let since_click = self.turn().intent().map(|intent| jiff::Timestamp::now().duration_since(intent.at));
             let waited = since_click.and_then(|since| since.try_into().ok()).unwrap_or_default();
-            let mut left = self.site.timing().commit_ms.get().saturating_sub(waited);
+            let mut left = self.site.info().timing.commit_ms.get().saturating_sub(waited);
             let round = timeout_at(self.search_limit(limit), self.search_once(&mut opened)).await;
             self.close_search_tab().await;
             match round {
@@ -125,9 +125,9 @@ impl WaitLoop<'_> {
         self.look_until(page, "the site's start page", ready).await?;
         let before: &ChatList = &self.session.listed;
         let patience = if before.is_empty() {
-            self.site.timing().late_signs_ms.get()
+            self.site.info().timing.late_signs_ms.get()
         } else {
-            self.site.timing().ready_ms.get() / 4
+            self.site.info().timing.ready_ms.get() / 4
         };
         let limit = Instant::now() + patience;
         loop {

@@ -51,7 +51,7 @@ impl Listener {
         let shown = exchanges.last().map_or("", |last| &last.reply.answer.markdown);
         let named = self.parser.conversation().filter(|_| known.is_none());
         let chat = named.and_then(|id| {
-            Some(Conversation { url: site.conversation_url(&session.start_url, id)?, id: id.to_owned() })
+            Some(Conversation { url: site.urls().conversation_url(&session.start_url, id)?, id: id.to_owned() })
         });
         let is_earlier = |id: &String| intent.is_some_and(|intent| intent.earlier.contains(id));
         let later = || exchanges.iter().filter(|exchange| !exchange.id.as_ref().is_some_and(is_earlier));

@@ -97,10 +97,10 @@ impl<'a> WaitLoop<'a> {
             timeout: wait.timeout,
             navigate: wait.navigate,
             recheck: wait.recheck,
-            timing: site.timing(),
-            evidence: site.traits().evidence,
-            rules: site.rules().to_owned(),
-            home: site.home_of(&session.start_url).filter(|home| !home.is_empty()),
+            timing: site.info().timing,
+            evidence: site.info().traits.evidence,
+            rules: site.info().rules.clone(),
+            home: site.urls().home_of(&session.start_url).filter(|home| !home.is_empty()),
         };
         let Handover { page, picker, trace, .. } = handover;
         let mut waiter = Waiter::new(setup, session.clone(), earlier_problem, page.is_some(), call.now());
@@ -203,7 +203,7 @@ impl<'a> WaitLoop<'a> {
         let page = match (&mut self.page, &self.session.tab) {
             (Some(page), _) => page,
             (None, None) => return Input::NoTab,
-            (none, Some(tab)) => match self.engine.browser.attach(tab, self.site.taps()).await {
+            (none, Some(tab)) => match self.engine.browser.attach(tab, &self.site.info().taps).await {
                 Ok(tab) => none.insert(Page::new(tab, self.site.clone())),
                 Err(BrowserError::TabGone) => return Input::NoTab,
                 Err(error) => return Input::PageError(error),
@@ -228,7 +228,7 @@ impl<'a> WaitLoop<'a> {
     }
 
     async fn reopen(&mut self, url: &str) -> browser::Result<()> {
-        let mut tab = self.engine.open_tab(None, self.site.taps(), self.call).await?;
+        let mut tab = self.engine.open_tab(None, &self.site.info().taps, self.call).await?;
         let new = tab.id().to_owned();
         let stored =
             self.engine.store.apply(&self.id, Change::Reopened { lost: self.session.tab.clone(), tab: new.clone() });

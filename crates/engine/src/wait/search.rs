@@ -49,7 +49,7 @@ impl WaitLoop<'_> {
 
     /// A search gets the time to load a page, however little of the wait is left.
     pub(super) fn search_limit(&self, limit: Instant) -> Instant {
-        (limit + OVERTIME).max(Instant::now() + self.site.timing().ready_ms.get())
+        (limit + OVERTIME).max(Instant::now() + self.site.info().timing.ready_ms.get())
     }
 
     /// Whether the chat, loaded afresh, has the prompt that the turn's own page does not show.
@@ -69,7 +69,7 @@ impl WaitLoop<'_> {
 
     pub(super) async fn open_search_tab(&mut self) -> browser::Result<Page> {
         self.close_search_tab().await;
-        let taps = self.site.taps();
+        let taps = &self.site.info().taps;
         let tab = match self.session.tab {
             Some(_) => self.engine.browser.open(taps).await?,
             None => self.engine.open_tab(None, taps, self.call).await?,
@@ -86,7 +86,7 @@ impl WaitLoop<'_> {
     /// `None` if the site turns us away, as it does from a chat that has been deleted.
     pub(super) async fn open_chat(&self, page: &mut Page, chat: &Conversation) -> browser::Result<Option<PageReading>> {
         page.tab.go(&chat.url).await?;
-        let settled_at = Instant::now() + self.site.timing().late_signs_ms.get();
+        let settled_at = Instant::now() + self.site.info().timing.late_signs_ms.get();
         let is_open = |reading: &PageReading| {
             reading.is_at(&chat.id) && reading.view.exchanges.iter().any(|it| it.id.is_some() && it.prompt.is_some())
         };
@@ -104,7 +104,7 @@ impl WaitLoop<'_> {
         let began = Instant::now();
         let failed = || Problem::new(Code::LoadFailed, format!("{what} did not load"));
         loop {
-            let late = began.elapsed() >= self.site.timing().ready_ms.get() / 2;
+            let late = began.elapsed() >= self.site.info().timing.ready_ms.get() / 2;
             let reading = match page.look(Pace::BRISK).await {
                 Err(BrowserError::Interrupted(_)) if !late => continue,
                 reading => reading?,
@@ -114,7 +114,7 @@ impl WaitLoop<'_> {
             }
             let told = reading.obstacle();
             // Apps flash notices while they start.
-            let lasting = told.is_some() && began.elapsed() >= self.site.timing().late_signs_ms.get();
+            let lasting = told.is_some() && began.elapsed() >= self.site.info().timing.late_signs_ms.get();
             if late || lasting || reading.snapshot.unreachable {
                 return Err(told.filter(|told| !told.code.is_final()).cloned().unwrap_or_else(failed).into());
             }

@@ -4,6 +4,7 @@ mod controls;
 mod objects;
 
 use ego_tree::NodeRef;
+use lastword_core::warning::Warning;
 use scraper::{ElementRef, Node};
 use url::Url;
 
@@ -372,19 +373,20 @@ impl Walker<'_> {
             // A preview stands in for the code, or the block is folded away.
             let previews = dom::descend(element, |inner| !dom::hides(inner)).filter_map(ElementRef::wrap);
             if !previews.filter(|inner| !dom::hides(*inner)).any(|inner| self.widget(inner)) {
-                self.findings.warn("code-not-shown", NO_CODE);
+                self.findings.warn(Warning::CodeNotShown, NO_CODE);
             }
         }
         let mut captions = code::captions(element, self.markup).into_iter();
         for code::Listing { language, code, has_gaps } in listings {
             self.captions(&captions.next().unwrap_or_default());
             if code.is_empty() && !has_gaps {
-                self.findings.warn("code-not-shown", NO_CODE);
+                self.findings.warn(Warning::CodeNotShown, NO_CODE);
             }
             if has_gaps {
                 self.findings.converted.has_gaps = true;
                 let start = code.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-                self.findings.warn("code-incomplete", &format!("lines are missing from the block with \"{start}\""));
+                self.findings
+                    .warn(Warning::CodeIncomplete, &format!("lines are missing from the block with \"{start}\""));
             }
             self.flow.block(Block::Code { language, code });
         }
@@ -425,7 +427,7 @@ impl Walker<'_> {
                 let mathml = element.descendent_elements().find(|inner| inner.value().name() == "math");
                 let drawn = dom::text(mathml.unwrap_or(element));
                 if !drawn.is_empty() {
-                    self.findings.warn("formula-without-source", &drawn);
+                    self.findings.warn(Warning::FormulaWithoutSource, &drawn);
                     self.flow.text(&drawn);
                 }
             }

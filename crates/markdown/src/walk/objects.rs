@@ -1,5 +1,6 @@
 //! Reads what an answer points at or embeds: links, citations, pictures and files.
 
+use lastword_core::warning::Warning;
 use scraper::ElementRef;
 
 use super::{Walker, is};
@@ -21,7 +22,7 @@ impl Walker<'_> {
         let Some(url) = href.and_then(|href| self.addresses.target(href)) else {
             let text = dom::text(element);
             if href.is_none() && !text.is_empty() && !links::is_web(&text) {
-                self.findings.warn("link-without-url", &text);
+                self.findings.warn(Warning::LinkWithoutUrl, &text);
             }
             return self.children(element);
         };
@@ -57,7 +58,7 @@ impl Walker<'_> {
         let position = index.trim().parse::<usize>().ok().and_then(|index| index.checked_sub(1));
         match position.and_then(|position| self.numbered.get(position)?.clone()) {
             Some(Cited { label, url }) => self.plain_link(&label, &url),
-            None => self.findings.warn("citation-without-url", &format!("source {index}")),
+            None => self.findings.warn(Warning::CitationWithoutUrl, &format!("source {index}")),
         }
     }
 
@@ -78,7 +79,8 @@ impl Walker<'_> {
         images.push(Image { src: src.clone(), alt: alt.clone(), loaded });
         let index = images.len() - 1;
         if src.is_empty() {
-            self.findings.warn("image-without-url", if alt.is_empty() { "an image with no description" } else { &alt });
+            self.findings
+                .warn(Warning::ImageWithoutUrl, if alt.is_empty() { "an image with no description" } else { &alt });
         } else {
             self.flow.token(Token::Image(index));
         }
@@ -90,12 +92,13 @@ impl Walker<'_> {
         let named = attribute.and_then(|name| dom::attr_within(element, name));
         let name = named.map_or_else(|| dom::text(element), dom::fold);
         if !name.is_empty() {
-            self.findings.warn("file-not-included", &name);
+            self.findings.warn(Warning::FileNotIncluded, &name);
             self.flow.text(&name);
         }
     }
 
     pub(super) fn unreadable(&mut self, element: ElementRef, code: &str, rule: &Unreadable) {
+        let code = |detail| Warning::from(format!("{code}: {detail}"));
         match rule.title.as_ref().and_then(|title| title.select(element).next()).map(dom::text) {
             Some(title) => self.findings.warn(code, &format!("{} ({title})", rule.detail)),
             None => self.findings.warn(code, &rule.detail),
@@ -109,12 +112,12 @@ impl Walker<'_> {
             self.flow.text(&labels);
             self.flow.space();
         }
-        let (code, unnamed) = match element.value().name() {
+        let (code, unnamed): (fn(String) -> Warning, _) = match element.value().name() {
             "svg" if !is_drawing(element) => return,
-            "svg" | "canvas" => ("drawing-omitted", "a drawing with no text form"),
-            "video" => ("video-omitted", "a video"),
-            "audio" => ("audio-omitted", "a sound recording"),
-            _ => ("frame-omitted", "a frame whose content is not in the page"),
+            "svg" | "canvas" => (Warning::DrawingOmitted, "a drawing with no text form"),
+            "video" => (Warning::VideoOmitted, "a video"),
+            "audio" => (Warning::AudioOmitted, "a sound recording"),
+            _ => (Warning::FrameOmitted, "a frame whose content is not in the page"),
         };
         let name = ["title", "aria-label"].iter().find_map(|name| dom::attr(element, name));
         self.findings.warn(code, name.filter(|name| !name.trim().is_empty()).unwrap_or(unnamed));

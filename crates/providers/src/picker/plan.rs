@@ -2,6 +2,7 @@
 
 use lastword_base::{Code, Problem};
 use lastword_core::model::{CheckedChoice, ModelChoice, Selection};
+use lastword_core::warning::Warning;
 
 use crate::rules::{EffortRule, ModelRule, PickerRules};
 
@@ -216,7 +217,9 @@ impl Plan {
                 let takes = if any { format!("one of {}", rule.efforts.join(", ")) } else { "no effort".into() };
                 return Err(Problem::input(format!("the model {word:?} takes {takes}, so not {effort:?}")));
             }
-            self.checked.warnings.push(format!("effort-ignored: {word} has one effort, so {effort:?} changes nothing"));
+            self.checked
+                .warnings
+                .push(Warning::EffortIgnored(format!("{word} has one effort, so {effort:?} changes nothing")));
         }
         let labels = rule.efforts.iter().filter_map(|name| rules.efforts.get(name)).flat_map(|effort| &effort.labels);
         Ok(Some(Target { any, ..Target::alias(rules, word, labels, Axis::Effort) }))

@@ -108,12 +108,13 @@ fn vendors() -> impl Iterator<Item = &'static str> {
 
 fn shared() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    if !folder.is_dir() {
+    let is_there = folder.join("captures").is_dir();
+    if !is_there {
         assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "../shared is missing");
         // Straight to the handle, which the test runner does not hide.
         std::io::stderr().write_all(b"skipped: ../shared is absent\n").unwrap();
     }
-    folder.is_dir().then_some(folder)
+    is_there.then_some(folder)
 }
 
 #[test]

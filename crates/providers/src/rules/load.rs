@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lastword_base::{Code, Problem, decode, sha256};
+use lastword_ports::site::SiteInfo;
 use serde_json::Value;
 
 use super::{Rules, validate};
@@ -28,13 +29,9 @@ pub(crate) const BUILT_IN: [BuiltIn; 6] = [
 
 /// One site with its rules in force.
 pub(crate) struct LoadedSite {
-    pub vendor: String,
+    pub info: SiteInfo,
     pub rules: Rules,
-    /// Such as `chatgpt@1a2b3c4d`, with `+user@…` after it if a patch is in force.
-    pub name: String,
     pub source: Source,
-    /// The addresses whose traffic the browser records.
-    pub taps: Vec<String>,
 }
 
 /// The JSON that the rules were read from.
@@ -116,7 +113,13 @@ impl Folders {
         rules.infer();
         validate::coherence(&rules).map_err(|why| invalid(&origin, why))?;
         tracing::debug!(rules = name, from = origin, "loaded a site's rules");
-        Ok(LoadedSite { vendor: site.to_owned(), taps: rules.stream.all_taps(), rules, name, source })
+        let (timing, traits, prompt_limit, taps) =
+            (rules.timing, rules.traits(), rules.composer.limit, rules.stream.all_taps());
+        Ok(LoadedSite {
+            info: SiteInfo { vendor: site.to_owned(), rules: name, timing, traits, prompt_limit, taps },
+            rules,
+            source,
+        })
     }
 
     /// `within` holds the sites that are being extended. A file with a built-in site's name extends that site.
@@ -177,6 +180,8 @@ fn merge(target: &mut Value, patch: Value) {
 
 #[cfg(test)]
 mod tests {
+    use lastword_ports::site::Addresses;
+
     use super::*;
 
     #[test]
@@ -184,7 +189,7 @@ mod tests {
         for BuiltIn { name, .. } in BUILT_IN {
             let loaded = Folders::default().load(name).unwrap();
             assert_eq!(validate::against_schema(&loaded.source.merged), Ok(()), "{name}");
-            assert!(loaded.name.starts_with(name));
+            assert!(loaded.info.rules.starts_with(name));
         }
     }
 
@@ -213,7 +218,7 @@ mod tests {
         let loaded = load_with(&[], patch).unwrap();
         assert_eq!(loaded.rules.timing.settle_ms.0, 7);
         assert_eq!(loaded.rules.turns.done.keys().collect::<Vec<_>>(), ["action-bar", "mine"]);
-        assert!(loaded.name.contains("+user@"));
+        assert!(loaded.info.rules.contains("+user@"));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Reads Gemini's plan, the chip that points at a document, and the side panel that holds it.
 
 use lastword_core::page::{Answer, Panel, Reply, Research};
+use lastword_core::warning::Warning;
 use lastword_markdown::convert;
 use lastword_markdown::dom::{self, Css};
 use lastword_ports::rules::normalise;
@@ -49,7 +50,7 @@ pub(crate) fn read_panel(
     let document = Answer::from(convert(&[body], &rules.markup, base));
     if report.is_none() {
         let answer = &mut reply.answer;
-        answer.warnings.retain(|warning| !warning.starts_with("panel-omitted"));
+        answer.warnings.retain(|warning| !matches!(warning, Warning::PanelOmitted(_)));
         answer.markdown = format!("{}\n\n{}", answer.markdown, document.markdown).trim().to_owned();
         answer.warnings.extend(document.warnings);
         answer.sources.extend(document.sources);
