@@ -78,7 +78,7 @@ jobs:
         run: |
           folder="lastword-$TARGET"
           mkdir "$folder" dist
-          cp -R "target/$TARGET/release/$PROGRAM" LICENSE README.md docs "$folder"
+          cp -R "target/$TARGET/release/$PROGRAM" LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs "$folder"
           "$folder/$PROGRAM" --version
           if [ "$RUNNER_OS" = Windows ]; then 7z a "dist/$folder.zip" "$folder"; else tar -czf "dist/$folder.tar.gz" "$folder"; fi
       - uses: actions/upload-artifact@v4

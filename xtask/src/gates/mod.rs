@@ -43,7 +43,7 @@ pub enum Gate {
     Rules,
     /// Every requirement has a test
     Requirements,
-    /// The docs' commands, flags, error codes and MCP tools are the binary's
+    /// The docs' commands, flags, error codes and MCP tools are the binary's, their links work, and they are short
     Docs,
     /// All tests pass
     Tests,

@@ -1,6 +1,8 @@
 //! The `docs` gate: the manual and the binary name the same commands, flags, error codes and MCP tools.
+//! The manual also stays short, and its links lead somewhere.
 
 mod binary;
+mod links;
 mod manual;
 mod tables;
 
@@ -12,6 +14,9 @@ use manual::{Page, flags_in, invocations};
 /// The page whose first column lists every command, and the one whose first column lists every error code.
 const COMMANDS: &str = "docs/commands.md";
 const ERRORS: &str = "docs/errors.md";
+
+/// For the pages that users read, as `wc -w` counts.
+const MOST_WORDS: usize = 11_000;
 
 /// What one side has and the other lacks. `takes` says whether a command knows a flag that its help leaves out.
 fn differences(pages: &[Page], surface: &Surface, takes: &dyn Fn(&str, &str) -> bool) -> BTreeSet<String> {
@@ -89,6 +94,14 @@ fn the_manual_and_the_binary_agree() {
     let found = differences(&manual::read(), &binary::surface(), &binary::takes);
     let advice = "Only text set as code counts. Show another program's flag with that program's name before it.";
     assert!(found.is_empty(), "\n{}\n{advice}", Vec::from_iter(found).join("\n"));
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let is_for_users = |name: &str| name == "README.md" || name.rsplit_once('/').is_some_and(|(at, _)| at == "docs");
+    let files = manual::files().into_iter().filter(|(name, _)| is_for_users(name));
+    let words: usize = files.map(|(_, text)| text.split_whitespace().count()).sum();
+    assert!((1..MOST_WORDS).contains(&words), "README.md and docs/*.md have {words} words; stay under {MOST_WORDS}");
 }
 
 #[test]

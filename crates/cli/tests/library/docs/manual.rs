@@ -1,8 +1,12 @@
 //! What the README and the pages under `docs/` set as code.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+/// It may name what the binary no longer has.
+const CHANGELOG: &str = "CHANGELOG.md";
 
 pub struct Page {
     pub name: String,
@@ -51,12 +55,20 @@ impl Page {
     }
 }
 
-pub fn read() -> Vec<Page> {
+/// The text of each page, by its path from the top of the repository.
+pub fn files() -> BTreeMap<String, String> {
     let root = crate::root();
-    let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
-    let names = files.map(|file| format!("docs/{}", file.display())).filter(|name| name.ends_with(".md"));
-    let page = |name: String| Page::parse(&name, &fs::read_to_string(root.join(&name)).unwrap());
-    names.chain(["README.md".to_owned()]).map(page).collect()
+    let listed = |folder: &'static str| {
+        let entries = fs::read_dir(root.join(folder)).unwrap();
+        entries.map(move |entry| format!("{folder}/{}", entry.unwrap().file_name().display()))
+    };
+    let names = ["docs", "docs/contributing"].into_iter().flat_map(listed).filter(|name| name.ends_with(".md"));
+    let names = names.chain(["README.md", "CONTRIBUTING.md", CHANGELOG].map(str::to_owned));
+    names.map(|name| (name.clone(), fs::read_to_string(root.join(name)).unwrap())).collect()
+}
+
+pub fn read() -> Vec<Page> {
+    files().iter().filter(|(name, _)| *name != CHANGELOG).map(|(name, text)| Page::parse(name, text)).collect()
 }
 
 /// The arguments of each `lastword` that a line of shell starts. What is quoted is left out, and so is a comment.

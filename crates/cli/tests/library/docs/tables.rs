@@ -101,7 +101,7 @@ fn errors() -> String {
         (
             Class::Blocked,
             "Blocked",
-            "It needs you, or time. Then poll if the prompt was sent, and otherwise ask again.",
+            "You need to act or wait. Then poll if the prompt was sent, and otherwise ask again.",
         ),
         (Class::Retry, "Worth another try", "If the prompt was sent, a later poll may still get the answer."),
         (Class::Unproven, "Unproven", "You can poll again."),
