@@ -32,7 +32,7 @@ async fn a_turn_is_explained_and_its_report_replays_without_the_chats_words() {
         let report = read_report(&[]).await;
         assert!(!["green tea", OPENING].iter().any(|words| report.contains(words)), "{report}");
         assert!(
-            report.contains("data-lw-") && report.contains("\"pieces\""),
+            report.contains("<body><") && report.contains("\"pieces\""),
             "it lacks the page or the stream: {report}"
         );
         case.run(&["inspect", "bug.json", "--json"]).await.exits(0).has("/status", status).has("/sameVerdict", true);
