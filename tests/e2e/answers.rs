@@ -4,12 +4,12 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Gate, Language, Look, Script, Wire};
 use lastword_tests::{ANSWER, PROMPT, each, rows, until};
 
-use crate::{CHATGPT, EVERY_COMPOSER, EVERY_LAYOUT, EVERY_SITE, OPENING, REST};
+use crate::{CHATGPT, EVERY_COMPOSER, EVERY_LAYOUT, EVERY_SITE, OPENING, REST, and_claude};
 
 #[tokio::test]
 async fn f7_a_plain_answer_comes_with_its_proof_and_its_tab_is_closed() {
     // With the long settle out of reach, only the stream's end can have allowed the answer.
-    each([rows("plain", EVERY_LAYOUT, ()).timing("settleMs", 600_000)], async |case, ()| {
+    each([rows("plain", &and_claude(EVERY_LAYOUT), ()).timing("settleMs", 600_000)], async |case, ()| {
         let asked = case.ask().await;
         asked.answers(ANSWER).has("/vendor", case.site().name()).has("/turn", 1).has("/proof/streamEnded", true);
         assert!(asked.text("url").starts_with(&case.replica.received()[0].url), "{asked}");
@@ -25,12 +25,13 @@ async fn f7_a_plain_answer_comes_with_its_proof_and_its_tab_is_closed() {
 #[tokio::test]
 async fn f11_the_saved_chat_confirms_an_answer_whose_stream_is_no_witness() {
     let table = [
-        rows("a stream out of reach", EVERY_LAYOUT, ()).page(|page| page.wire = Wire::Unheard),
-        rows("an unknown format", EVERY_SITE, ()).page(|page| page.wire = Wire::UnknownFormat),
-        rows("a cut stream", EVERY_SITE, ()).script(Script::says(OPENING).cut_stream().pause_ms(1200).say(REST)),
+        rows("a stream out of reach", &and_claude(EVERY_LAYOUT), false).page(|page| page.wire = Wire::Unheard),
+        rows("an unknown format", EVERY_SITE, false).page(|page| page.wire = Wire::UnknownFormat),
+        rows("a cut stream", EVERY_SITE, true).script(Script::says(OPENING).cut_stream().pause_ms(1200).say(REST)),
     ];
-    each(table, async |case, ()| {
-        case.ask().await.answers(ANSWER).has("/proof/streamEnded", false);
+    each(table, async |case, is_cut| {
+        // Claude's timeline opens again after a cut.
+        case.ask().await.answers(ANSWER).has("/proof/streamEnded", is_cut && case.layout == ClaudeB);
         case.received(&[PROMPT]);
     })
     .await;
@@ -115,7 +116,7 @@ async fn markdown_keeps_its_structure() {
         "{heading}\n\nIt cools {strong} at first, so call {code} and read {link} on {math}.\n\n{block}\n\n\
          | Tea | Minutes |\n| --- | --- |\n{row}\n\n{list}"
     );
-    each([rows("rich", EVERY_COMPOSER, ()).script(Script::says(&markdown))], async |case, ()| {
+    each([rows("rich", &and_claude(EVERY_COMPOSER), ()).script(Script::says(&markdown))], async |case, ()| {
         let answer = case.ask().await.answer();
         for feature in FEATURES {
             assert!(answer.contains(feature), "{feature:?} is missing from:\n{answer}");

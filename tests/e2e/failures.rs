@@ -4,7 +4,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Ending, Gate, Script};
 use lastword_tests::{PROMPT, Rows, each, rows};
 
-use crate::{CHATGPT, EVERY_LAYOUT, GROK, OPENING};
+use crate::{CHATGPT, EVERY_LAYOUT, GROK, OPENING, and_claude};
 
 async fn all_fail(table: impl IntoIterator<Item = Rows<&'static str>>) {
     each(table, async |case, code| {
@@ -62,7 +62,7 @@ async fn gemini_and_grok_failures_have_their_codes() {
 async fn a_turn_that_ends_without_one_whole_answer_is_not_complete() {
     let two = partly(Ending::Comparison("Three minutes at most.".to_owned()));
     all_fail([
-        rows("stopped by a person", EVERY_LAYOUT, "turn.stopped")
+        rows("stopped by a person", &and_claude(EVERY_LAYOUT), "turn.stopped")
             .script(partly(Ending::Stopped))
             .timing("reloadMs", 300),
         rows("two answers", &[ChatGptClassic, Gemini], "provider.comparison").script(two),

@@ -4,7 +4,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Ending, Gate, Handoff, Look, Page, Renamed, Script, Wire};
 use lastword_tests::{ANSWER, PROMPT, Rows, each, rows, soon};
 
-use crate::{CHATGPT, EVERY_LAYOUT, EVERY_SITE, OPENING, REST};
+use crate::{CHATGPT, EVERY_LAYOUT, EVERY_SITE, OPENING, REST, and_claude};
 
 /// Three times the settle time of the tests.
 const TRAP_MS: u64 = 1500;
@@ -35,7 +35,7 @@ async fn all_wait_for_the_whole_answer(table: impl IntoIterator<Item = Rows<()>>
 #[tokio::test]
 async fn f1_an_in_flight_signal_outranks_a_done_mark() {
     let table = [
-        rows("Stop beside every done mark", EVERY_LAYOUT, ()).script(midway(Look::FinishedButForStop)),
+        rows("Stop beside every done mark", &and_claude(EVERY_LAYOUT), ()).script(midway(Look::FinishedButForStop)),
         rows("an early bar on a busy turn", EVERY_LAYOUT, ()).script(midway(Look::EarlyBar)),
     ];
     all_wait_for_the_whole_answer(table.map(page_alone)).await;
@@ -58,7 +58,7 @@ async fn f5_quiet_text_is_no_proof() {
 async fn f1_an_open_stream_outranks_a_page_that_looks_finished() {
     let after_handoff = |to| trap(Script::says(OPENING).hand_off(to), Look::Finished);
     all_wait_for_the_whole_answer([
-        rows("every done mark", EVERY_LAYOUT, ()).script(midway(Look::Finished)),
+        rows("every done mark", &and_claude(EVERY_LAYOUT), ()).script(midway(Look::Finished)),
         rows("an early `complete`", &[ChatGptShell, Gemini], ()).script(midway(Look::EarlyMark)),
         rows("a handoff to the socket", CHATGPT, ()).script(after_handoff(Handoff::Socket)),
         rows("a handoff to the resume endpoint", CHATGPT, ()).script(after_handoff(Handoff::ResumeEndpoint)),

@@ -4,14 +4,14 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Look, Script, Wire};
 use lastword_tests::{ANSWER, PROMPT, each, rows, soon};
 
-use crate::{EVERY_LAYOUT, EVERY_SITE};
+use crate::{EVERY_LAYOUT, EVERY_SITE, and_claude};
 
 const SECOND_ANSWER: &str = "Four minutes, at the boil.";
 
 #[tokio::test]
 async fn f3_a_follow_up_gets_its_own_answer() {
     let table = [
-        rows("after one turn", EVERY_LAYOUT, ()),
+        rows("after one turn", &and_claude(EVERY_LAYOUT), ()),
         rows("in a long chat that loads slowly", EVERY_SITE, ()).page(|page| {
             page.earlier_turns = 40;
             page.hydrate_after_ms = 1000;

@@ -9,6 +9,7 @@ mod archive;
 mod batch;
 mod bench;
 mod captures;
+mod claude;
 mod commands;
 mod concurrency;
 mod doctor;
@@ -55,6 +56,11 @@ const CHATGPT: &[Layout] = &[ChatGptShell, ChatGptClassic];
 const GROK: &[Layout] = &[GrokA, GrokB];
 /// Every layout with a composer of its own.
 const EVERY_COMPOSER: &[Layout] = &[ChatGptShell, ChatGptClassic, Gemini, GrokA, GrokB];
+
+/// These layouts, and Claude's newest. Only some tables have it, for the sake of time.
+fn and_claude(layouts: &[Layout]) -> Vec<Layout> {
+    [layouts, &[ClaudeB]].concat()
+}
 
 /// `ANSWER` in two pieces, for scripts in which something happens between them.
 const OPENING: &str = "About two";

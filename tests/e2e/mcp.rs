@@ -37,7 +37,7 @@ async fn v1_v4_the_tools_exist_and_share_one_strict_policy() {
             for field in ["provider", "vendor"] {
                 assert_eq!(
                     input["properties"][field]["enum"],
-                    json!(["chatgpt", "gemini", "grok", "llama-cpp", "open-webui", "gradio"]),
+                    json!(["chatgpt", "gemini", "grok", "claude", "llama-cpp", "open-webui", "gradio"]),
                     "{name}"
                 );
             }

@@ -61,10 +61,16 @@ async fn m1_nothing_is_sent_without_the_model() {
         quirk(FourStops, &[ChatGptShell], MISMATCH, Some("Extra High")),
         quirk(OnlyLegacyPro, &[ChatGptClassic], MISMATCH, Some("Medium")),
         quirk(Locked, EVERY_SITE, MISMATCH, None),
+        quirk(Locked, &[ClaudeB], MISMATCH, Some("Opus 5.5")),
         quirk(IgnoresChoice, &[ChatGptClassic, Gemini], MISMATCH, None),
     ];
     each(table, async |case, (code, offered)| {
-        let asked = case.ask_with(&["--model", if case.layout == GrokB { "heavy" } else { "pro" }]).await;
+        let dearest = match case.layout {
+            GrokB => "heavy",
+            ClaudeA | ClaudeB | ClaudeMixed => "fable",
+            _ => "pro",
+        };
+        let asked = case.ask_with(&["--model", dearest]).await;
         case.received(&[]);
         asked.fails_with(code).has("/sent", "no");
         if let Some(label) = offered {

@@ -4,7 +4,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::Script;
 use lastword_tests::{ANSWER, PROMPT, each, rows, soon};
 
-use crate::EVERY_SITE;
+use crate::{EVERY_SITE, and_claude};
 
 const PROJECT: &str = "g-p-0123456789abcdef0123456789abcdef-tea";
 const GEM: &str = "0a1b2c3d4e5f";
@@ -51,7 +51,7 @@ async fn a_missing_project_is_never_a_chat_elsewhere() {
 
 #[tokio::test]
 async fn a_temporary_chat_takes_a_follow_up() {
-    each([rows("temporary", EVERY_SITE, ())], async |case, ()| {
+    each([rows("temporary", &and_claude(EVERY_SITE), ())], async |case, ()| {
         case.replica.answer(NEXT_PROMPT, Script::says(NEXT_ANSWER));
         let session = case.ask_with(&["--temporary"]).await.answers(ANSWER).session();
         case.follow_up(&session, NEXT_PROMPT).await.answers(NEXT_ANSWER);

@@ -6,7 +6,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Gate, Look, Script};
 use lastword_tests::{ANSWER, Case, PROMPT, Tab, each, processes, rows, soon};
 
-use crate::{CHATGPT, EVERY_COMPOSER, EVERY_SITE, OPENING, REST};
+use crate::{CHATGPT, EVERY_COMPOSER, EVERY_SITE, OPENING, REST, and_claude};
 
 const OTHER_ANSWER: &str = "This belongs to another conversation.";
 
@@ -31,7 +31,7 @@ impl Accident {
 #[tokio::test]
 async fn f12_a_tab_lost_between_commands_is_reopened() {
     let table = [
-        rows("closed", EVERY_COMPOSER, Accident::Close),
+        rows("closed", &and_claude(EVERY_COMPOSER), Accident::Close),
         rows("crashed", &[ChatGptShell], Accident::Crash),
         rows("crashed while attached", &[Gemini], Accident::Crash).attached(),
     ];

@@ -4,7 +4,7 @@ use lastword_replica::Layout::{self, *};
 use lastword_replica::{ComposerFault, Language, Obstacle, Page, Renamed, When};
 use lastword_tests::{Rows, each, rows};
 
-use crate::{CHATGPT, EVERY_COMPOSER, EVERY_SITE};
+use crate::{CHATGPT, EVERY_COMPOSER, EVERY_SITE, and_claude};
 
 async fn nothing_is_sent(table: impl IntoIterator<Item = Rows<&'static str>>) {
     each(table, async |case, code| {
@@ -29,7 +29,7 @@ fn with_late_signs(rows: Rows<&'static str>) -> Rows<&'static str> {
 async fn nothing_is_sent_as_a_guest() {
     let guest = |name, layouts| rows(name, layouts, "provider.signed-out").page(|page| page.signed_out = true);
     nothing_is_sent([
-        guest("a working composer", EVERY_COMPOSER),
+        guest("a working composer", &and_claude(EVERY_COMPOSER)),
         guest("the guest page", &[ChatGptGuest]),
         guest("in Chinese", EVERY_SITE).page(|page| page.language = Language::Chinese),
         with_late_signs(guest("late signs", &[ChatGptShell, ChatGptClassic, Gemini, GrokB])),

@@ -4,7 +4,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{ComposerFault, Page, Script};
 use lastword_tests::{ANSWER, Case, Output, PROMPT, each, real_editors, rows};
 
-use crate::{EVERY_COMPOSER, EVERY_SITE, GROK};
+use crate::{EVERY_COMPOSER, EVERY_SITE, GROK, and_claude};
 
 /// All that editors like to change.
 const AWKWARD: &str = "# Review **this** & <b>that</b>\n\n\n```rust\nfn main() {\n\tlet  x = \"a\\b\";   // _why_\n}\n```\n\
@@ -39,7 +39,7 @@ async fn arrives_verbatim(case: &Case, characters: usize) {
 async fn an_awkward_prompt_arrives_verbatim() {
     let table = [
         rows("the imitation", EVERY_COMPOSER, 400),
-        rows("the real editor", EVERY_COMPOSER, 400).page(with_real_editor),
+        rows("the real editor", &and_claude(EVERY_COMPOSER), 400).page(with_real_editor),
     ];
     each(table, arrives_verbatim).await;
 }

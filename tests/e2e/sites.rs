@@ -117,7 +117,7 @@ async fn an_added_site_works_in_every_command_and_is_no_part_of_all() {
             .has("/vendor", "work")
             .mentions("/proof/rules", "work@");
         case.run(&["doctor", "work", "--json"]).await.has("/ok", true);
-        case.run(&["limits", "--json"]).await.has("/vendors/6/vendor", "work");
+        case.run(&["limits", "--json"]).await.has("/vendors/7/vendor", "work");
         assert!(case.run(&["completions", "bash"]).await.stdout.contains("gradio work"));
 
         let mut client = Client::stdio(case, &[]).await;
@@ -140,8 +140,8 @@ async fn a_broken_file_spoils_only_its_own_site() {
     save(&case, "My Site.json", "{}");
     save(&case, "Fine.JSON", "\u{feff}{\"extends\": \"gradio\"}\r\n");
     let listed = case.run(&["sites", "list", "--json"]).await;
-    listed.exits(0).has("/sites/6/name", "fine").has("/sites/6/error", ()).has("/sites/6/inAll", false);
-    listed.mentions("/sites/7/error", "prompts").mentions("/warnings", "My Site.json");
+    listed.exits(0).has("/sites/7/name", "fine").has("/sites/7/error", ()).has("/sites/7/inAll", false);
+    listed.mentions("/sites/8/error", "prompts").mentions("/warnings", "My Site.json");
     let dry_run =
         async |flags: &[&str]| case.run(&[&["ask", "--dry-run", "--json", "--prompt", PROMPT], flags].concat()).await;
     dry_run(&["--vendor", "broken"]).await.fails_with("rules.invalid").mentions("/error/message", "broken.json");
@@ -193,8 +193,8 @@ async fn sites_add_refuses_what_would_not_work_and_overwrites_nothing() {
     add("starter", &[], "http://127.0.0.1:3").await.exits(0);
     let listed = case.run(&["sites", "list", "--json"]).await;
     listed
-        .has("/sites/3/url", "http://127.0.0.1:2/")
-        .has("/sites/6/url", url)
-        .has("/sites/7/url", "http://127.0.0.1:3/");
-    listed.has("/sites/8", ());
+        .has("/sites/4/url", "http://127.0.0.1:2/")
+        .has("/sites/7/url", url)
+        .has("/sites/8/url", "http://127.0.0.1:3/");
+    listed.has("/sites/9", ());
 }

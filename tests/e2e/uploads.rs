@@ -4,7 +4,7 @@ use lastword_replica::Layout::*;
 use lastword_replica::{Upload, UploadFault};
 use lastword_tests::{ANSWER, Case, PROMPT, each, rows};
 
-use crate::EVERY_SITE;
+use crate::{EVERY_SITE, and_claude};
 
 const FLAGS: &[&str] = &["--file", "thé 緑茶.txt", "--file", "leaves.zip"];
 
@@ -19,7 +19,7 @@ fn write_files(case: &Case) -> [Upload; 2] {
 #[tokio::test]
 async fn files_arrive_whole_and_are_confirmed_on_the_sent_turn() {
     let table = [
-        rows("prompt progress", &[ChatGptClassic, GrokA], ()),
+        rows("prompt progress", &[ChatGptClassic, GrokA, ClaudeB], ()),
         rows("late progress", EVERY_SITE, ())
             .page(|page| page.upload = Some(UploadFault::LateProgress))
             .timing("lateSignsMs", 4000),
@@ -39,7 +39,7 @@ async fn files_arrive_whole_and_are_confirmed_on_the_sent_turn() {
 
 #[tokio::test]
 async fn a_failed_upload_is_named_and_nothing_is_sent() {
-    let table = rows("the second file", EVERY_SITE, ());
+    let table = rows("the second file", &and_claude(EVERY_SITE), ());
     each([table.page(|page| page.upload = Some(UploadFault::Rejects("leaves.zip".to_owned())))], async |case, ()| {
         write_files(case);
         let asked = case.ask_with(FLAGS).await;

@@ -181,7 +181,7 @@ async fn web_ai_refuses_by_name_before_any_browser() {
         (ask("--trace-dir=t"), "capability.unsupported", "--trace-dir"),
         (ask("--tool agent-mode"), "capability.unsupported", "agent-mode"),
         (ask("--research deep --follow-up More"), "capability.unsupported", "--follow-up"),
-        (ask("--vendor claude"), "provider.runtime-disabled", "claude"),
+        (ask("--vendor bard"), "provider.runtime-disabled", "bard"),
         (ask("--model pro --effort high"), "provider.model-mismatch", "high"),
         (ask("--file gone.zip"), "provider.attachment-preflight", "gone.zip"),
         (ask("--file a.txt --max-upload-file-size 10"), "provider.attachment-preflight", "a.txt"),
@@ -207,7 +207,7 @@ async fn web_ai_refuses_by_name_before_any_browser() {
     }
     assert!(!case.home().join("sessions").exists() && !case.home().join("browser").exists());
 
-    let said = plain(&case, "render --vendor claude --prompt Hi").await;
+    let said = plain(&case, "render --vendor bard --prompt Hi").await;
     assert!(said.exits(1).stderr.starts_with("[web-ai error] provider.runtime-disabled: "), "{said}");
     assert!(said.stderr.ends_with("\n[hint] retryHint: enable-or-skip\n"), "{said}");
     let upload_timeout = "AGBROWSE_ATTACHMENT_UPLOAD_TIMEOUT_MS";
@@ -317,7 +317,7 @@ async fn an_imported_answer_is_unproven_until_a_poll_finds_it_in_its_chat() {
 async fn an_import_takes_what_it_can_names_the_rest_and_changes_nothing_there() {
     let case = Case::headless(ChatGptShell).await;
     let records = json!([record(1, "https://example.invalid/c/1", "Half HALF"), record(1, "", "Twin"), 7,
-                         {"sessionId": "../../x", "vendor": "grok"}, {"sessionId": id(2), "vendor": "claude"}]);
+                         {"sessionId": "../../x", "vendor": "grok"}, {"sessionId": id(2), "vendor": "bard"}]);
     let store = format!("\u{feff}{:#}", json!({"version": 1, "sessions": records})).replace("HALF", "\\ud83d");
     let (path, agent) = ("agent/web-ai-sessions.json", case.path("agent"));
     case.write(path, &store);
@@ -325,7 +325,7 @@ async fn an_import_takes_what_it_can_names_the_rest_and_changes_nothing_there() 
     let import = async || case.start_with(&home, &["sessions", "import", "--json"]).finish().await;
     let first = import().await;
     first.exits(0).has("/imported", json!([id(1)])).mentions("/warnings/0", "no chat to reopen");
-    for (at, why) in ["record 2: an earlier", "record 3: it has no", "../../x", "claude"].into_iter().enumerate() {
+    for (at, why) in ["record 2: an earlier", "record 3: it has no", "../../x", "bard"].into_iter().enumerate() {
         first.mentions(&format!("/skipped/{at}"), why);
     }
     import().await.has("/unchanged", json!([id(1)]));

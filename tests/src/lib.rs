@@ -4,7 +4,8 @@
 //! never on the clock; each deadline here is only there to turn a hang into a failure.
 //!
 //! `LASTWORD_TEST_ROW=text` runs only the rows of a table whose names contain the text. `LASTWORD_BIN=path`
-//! tests that binary, such as a release build, in place of the one built with the tests.
+//! tests that binary, such as a release build, in place of the one built with the tests. `LASTWORD_TEST_ALSO_ON=ClaudeB`
+//! adds that layout of Claude to every row that the other three sites share.
 
 #![cfg(target_os = "linux")]
 

@@ -197,7 +197,7 @@ fn status_and_exit(code: &str) -> (&'static str, i32) {
         (
             "provider",
             "signed-out" | "human-check" | "account-blocked" | "account-chooser" | "consent" | "dialog" | "work-mode"
-            | "rate-limited" | "quota" | "overloaded" | "approval" | "comparison",
+            | "rate-limited" | "quota" | "overloaded" | "approval" | "comparison" | "question",
         ) => ("blocked", 4),
         _ => ("error", 1),
     }

@@ -3,7 +3,7 @@
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
-use lastword_replica::{Layout, Page, Script};
+use lastword_replica::{Layout, Page, Script, Site};
 
 use crate::Case;
 use crate::browser::Browsers;
@@ -30,7 +30,11 @@ pub fn rows<T: Clone>(name: &str, layouts: &[Layout], expected: T) -> Rows<T> {
         attached: false,
         expected: expected.clone(),
     };
-    Rows(layouts.iter().map(row).collect())
+    let is_shared =
+        [Site::ChatGpt, Site::Gemini, Site::Grok].iter().all(|site| layouts.iter().any(|it| it.site() == *site));
+    let asked = std::env::var("LASTWORD_TEST_ALSO_ON").unwrap_or_default();
+    let also = Layout::CLAUDE.iter().filter(|it| is_shared && format!("{it:?}") == asked && !layouts.contains(it));
+    Rows(layouts.iter().chain(also).map(row).collect())
 }
 
 impl<T> Rows<T> {

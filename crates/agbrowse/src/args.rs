@@ -44,7 +44,7 @@ pub enum Command {
 
 #[derive(Args, Default)]
 pub struct Target {
-    /// chatgpt (the default), gemini or grok. A session's own vendor wins
+    /// chatgpt (the default), gemini, grok or claude. A session's own vendor wins
     #[arg(long, value_parser = word)]
     pub vendor: Option<String>,
     /// The session to act on. With send or query, a new turn in its chat

@@ -83,10 +83,12 @@ codes! {
     Overloaded "provider.overloaded" Blocked "The site is too busy" "wait until the site is less busy, then {retry}"
     Approval "provider.approval" Blocked "The site waits for your approval" "allow or deny it by hand in the browser window, then {again}"
     Comparison "provider.comparison" Blocked "The site asks you to choose between two answers" "choose one answer by hand in the browser window, then {again}"
+    Question "provider.question" Blocked "The model waits for your answer to a question" "answer it with `lastword ask --session {id} \"…\"`, or by hand in the browser window"
 
     NeedsInput "research.needs-input" Blocked "The site asks a question before its research" "answer it with `lastword ask --session {id} \"…\"`"
 
     ModelMismatch "provider.model-mismatch" Fatal "The model or effort cannot be selected" "choose one of those on offer; `lastword models --vendor {vendor}` lists them"
+    ModelSwitched "provider.model-switched" Fatal "The site gave the answer to another model" "that model's text is in `partialText`; ask again if it will not do"
     ModeUnavailable "provider.mode-unavailable" Fatal "A tool or mode cannot be turned on" "ask without it, or check in the browser that the account has it"
     UploadFailed "provider.upload-failed" Fatal "A file did not upload" "check that the site takes this file, then {again}"
     ProjectMissing "provider.project-missing" Fatal "The project or custom assistant does not open" "check the URL, and that the signed-in account can open it"
@@ -99,6 +101,7 @@ codes! {
     ThinkingFailed "provider.thinking-failed" Fatal "The model failed while thinking" "the site gave no answer; ask again if you want to spend another message"
     ConnectionLost "provider.connection-lost" Retry "The page lost its connection" "the site may still finish, so {again}"
     Truncated "provider.truncated" Retry "The answer hit the length limit" "press Continue by hand in the browser window, then {again}"
+    ToolLimit "provider.tool-limit" Fatal "The answer hit the limit on tool calls" "the text so far is in `partialText`; go on with `lastword ask --session {id} Continue`"
     AnswerElsewhere "provider.answer-elsewhere" Retry "The answer is in a panel that cannot be read" "read it in the browser; the chat's own text is in `partialText`"
     EmptyAnswer "provider.empty-answer" Retry "The reply is empty" "look at the chat in the browser, or {again}"
     UnknownLayout "provider.unknown-layout" Retry "lastword does not recognise the page" "the site may have changed: `lastword doctor {vendor}` names the rule to patch; then {again}"
@@ -149,7 +152,7 @@ impl Code {
         use Code::*;
         let refused =
             matches!(self, RateLimited | Quota | Overloaded | RequestFailed | CommitNotVerified | ConnectionLost);
-        refused || matches!(self, NeedsInput | Unproven | Truncated | EmptyAnswer | AnswerElsewhere)
+        refused || matches!(self, NeedsInput | Question | Unproven | Truncated | EmptyAnswer | AnswerElsewhere)
     }
 
     /// The rules may no longer fit the page.

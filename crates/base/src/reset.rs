@@ -13,7 +13,8 @@ pub fn reset_time(notice: &str, now: &Zoned) -> Option<Timestamp> {
         .map(|word| word.trim_matches(':'))
         .filter(|word| !word.is_empty())
         .collect();
-    let (date, time) = (date(&words, now), clock_time(&words));
+    let time = clock_time(&words);
+    let date = date(&words, now).or_else(|| weekday(&words, time?, now));
     if date.is_none() && time.is_none() {
         return now.timestamp().checked_add(duration(&words)?).ok();
     }
@@ -26,8 +27,8 @@ fn duration(words: &[&str]) -> Option<SignedDuration> {
     let mut seconds = 0;
     for (at, pair) in words.windows(2).enumerate() {
         let Ok(count) = pair[0].parse::<u16>() else { continue };
-        // "Too many requests in 1 hour" is the window that was exceeded, not the wait.
-        if words[..at].ends_with(&["requests", "in"]) {
+        // "Too many requests in 1 hour" and "5-hour limit" name the window that was exceeded, not the wait.
+        if words[..at].ends_with(&["requests", "in"]) || words.get(at + 2) == Some(&"limit") {
             continue;
         }
         seconds += i64::from(count)
@@ -44,15 +45,24 @@ fn duration(words: &[&str]) -> Option<SignedDuration> {
 
 fn clock_time(words: &[&str]) -> Option<Time> {
     words.iter().enumerate().find_map(|(at, word)| {
-        let (hour, minute) = word.split_once(':')?;
+        let (digits, joined) = word.split_at(word.find(char::is_alphabetic).unwrap_or(word.len()));
+        let half = if joined.is_empty() { words.get(at + 1).copied() } else { Some(joined) };
+        let (hour, minute) = digits.split_once(':').unwrap_or((digits, "0"));
         let hour: i8 = hour.parse().ok()?;
-        let hour = match words.get(at + 1) {
-            Some(&"am") => hour % 12,
-            Some(&"pm") => hour % 12 + 12,
-            _ => hour,
+        let hour = match half {
+            Some("am") => hour % 12,
+            Some("pm") => hour % 12 + 12,
+            _ => Some(hour).filter(|_| digits.contains(':'))?,
         };
         Time::new(hour, minute.parse().ok()?, 0, 0).ok()
     })
+}
+
+/// The next day of the name that the notice gives on which `time` is still to come.
+fn weekday(words: &[&str], time: Time, now: &Zoned) -> Option<Date> {
+    let week = std::iter::successors(Some(now.date()), |day| day.tomorrow().ok()).take(8);
+    week.filter(|day| day.to_datetime(time) > now.datetime())
+        .find(|day| ["%A", "%a"].iter().any(|form| words.contains(&&*day.strftime(form).to_string().to_lowercase())))
 }
 
 fn date(words: &[&str], now: &Zoned) -> Option<Date> {
@@ -81,6 +91,11 @@ mod tests {
             ("until usage resets at 17:30", Some("2026-08-10T17:30:00Z")),
             ("Limit reached. Try again after Aug 16, 2026.", Some("2026-08-16T00:00:00Z")),
             ("resets on January 2, 9:05 AM", Some("2027-01-02T09:05:00Z")),
+            ("5-hour limit reached ∙ resets 7pm", Some("2026-08-10T19:00:00Z")),
+            ("5-hour limit reached. Resets in 2 hours", Some("2026-08-10T18:00:00Z")),
+            ("Out of free messages until 3 AM", Some("2026-08-11T03:00:00Z")),
+            ("Weekly limit reached. Resets Monday at 9:30am", Some("2026-08-17T09:30:00Z")),
+            ("5-hour limit reached", None),
             ("Too many requests in 1 hour. Try again later.", None),
             ("at 99:99 or in 99999999999999999999 hours", None),
         ];

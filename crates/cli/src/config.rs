@@ -24,6 +24,8 @@ type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Settings {
     pub vendor: Option<String>,
+    /// The sites that `all` stands for.
+    all: Option<Vec<String>>,
     /// These two are for the default vendor.
     model: Option<String>,
     effort: Option<String>,
@@ -137,7 +139,23 @@ impl Settings {
         let profiles = table.remove("profiles").map(profiles).transpose()?.unwrap_or_default();
         let settings = Self { by_vendor, profiles, ..table.try_into().map_err(say)? };
         settings.defaults(&|_| None).and(settings.kept_for(&|_| None)).map_err(|problem| problem.message)?;
+        settings.meant_by_all(&|_| None).map_err(|problem| problem.message)?;
         Ok(settings)
+    }
+
+    /// `None` if `all` is to have its usual meaning.
+    pub fn meant_by_all(&self, environment: Environment) -> Result<Option<Vec<String>>, Problem> {
+        let listed = self.all.as_ref().map(|sites| Value::String(sites.join(",")));
+        let Some((list, source)) = given("all", listed.as_ref(), environment) else { return Ok(None) };
+        let known: Vec<&str> = self.by_vendor.iter().map(|(vendor, _)| vendor.as_str()).collect();
+        let mut sites = Vec::new();
+        for site in list.split(',').map(|site| site.trim().to_lowercase()) {
+            if !known.contains(&site.as_str()) {
+                return Err(Problem::input(format!("{source}: {site:?} is none of {}", known.join(", "))));
+            }
+            sites.extend((!sites.contains(&site)).then_some(site));
+        }
+        Ok(Some(sites))
     }
 
     /// How long a keeper holds an unused browser. `None` if the browser is to have an open port, and no keeper.
@@ -260,6 +278,8 @@ mod tests {
             ("archive = 'sometimes'", "sometimes"),
             ("chats-at-once = 0", "chats-at-once"),
             ("[grok]\nsend-gap = 'soon'", "send-gap"),
+            ("all = ['grok', 'bard']", "\"bard\" is none of"),
+            ("all = []", "all: "),
             ("headless = 'yes'", "headless"),
             ("open-port = 9222", "open-port"),
             ("browser-idle = 0", "browser-idle"),

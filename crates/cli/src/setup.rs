@@ -25,6 +25,7 @@ pub struct Setup {
     pub account: PathBuf,
     pub browser: Config,
     pub defaults: Defaults,
+    all: Option<Vec<String>>,
 }
 
 impl Setup {
@@ -56,7 +57,8 @@ impl Setup {
             never_start: false,
             keeper,
         };
-        let setup = Self { home, account, browser, defaults: settings.defaults(&environment)? };
+        let (defaults, all) = (settings.defaults(&environment)?, settings.meant_by_all(&environment)?);
+        let setup = Self { home, account, browser, defaults, all };
         for (source, vendor) in [(file.display().to_string(), settings.vendor), (VENDOR.into(), environment(VENDOR))] {
             let known = vendor.map(|vendor| setup.engine().vendor(Some(&vendor.trim().to_lowercase()))).transpose();
             known.map_err(|problem| Problem::input(format!("{source}: {problem}")))?;
@@ -65,7 +67,7 @@ impl Setup {
     }
 
     pub fn catalogue(&self) -> Catalogue {
-        Catalogue::new(Some(&self.home))
+        Catalogue::new(Some(&self.home)).with_all(self.all.clone())
     }
 
     pub fn engine(&self) -> Engine {
@@ -135,6 +137,17 @@ mod tests {
         };
         assert!(refusal("vendor = 'bard'").unwrap().contains("config.toml: there is no vendor \"bard\""));
         assert_eq!(refusal("vendor = ' Gemini'"), None);
+    }
+
+    #[test]
+    fn a_setting_names_the_sites_that_all_stands_for() {
+        let home = tempfile::tempdir().unwrap();
+        let all = |config: &str| {
+            std::fs::write(home.path().join("config.toml"), config).unwrap();
+            Setup::new(Some(home.path().into()), &Global::default()).unwrap().catalogue().meant_by_all()
+        };
+        assert_eq!(all(""), ["chatgpt", "gemini", "grok"]);
+        assert_eq!(all("all = ['Gradio', 'grok', 'gradio']"), ["gradio", "grok"]);
     }
 
     #[test]

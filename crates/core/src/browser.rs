@@ -107,6 +107,8 @@ pub enum Flow {
     Status(u16),
     /// A piece of a response's body.
     Data(String),
+    /// A piece of a body that is protobuf, in base64.
+    Bytes(String),
     /// The response ended cleanly.
     End,
     /// The response was cut, or the page abandoned it.

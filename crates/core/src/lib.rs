@@ -7,6 +7,7 @@ pub mod attachment;
 pub mod bind;
 pub mod browser;
 pub mod compose;
+mod documents;
 pub mod event;
 #[cfg(any(test, feature = "fixtures"))]
 pub mod fixtures;

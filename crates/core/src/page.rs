@@ -145,7 +145,28 @@ pub struct Reply {
     pub frame: Option<Handle>,
     /// The real answer is a document in a side panel.
     pub panel: Option<Panel>,
+    pub documents: Documents,
     pub artifacts: Vec<Artifact>,
+}
+
+/// The parts of an answer that the reply shows only as cards. A side panel shows one at a time, and does not say which.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Documents {
+    /// Those whose documents are not in the answer yet.
+    pub cards: Vec<Card>,
+    /// What the panel shows now.
+    pub shown: Option<Answer>,
+    /// The reply's own text, once documents have been added to it. A stream carries no more than that.
+    pub chat: Option<Answer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Card {
+    pub title: String,
+    /// What opens its document.
+    pub open: Handle,
+    /// The document is among the reply's files too.
+    pub downloads: bool,
 }
 
 /// How far a reply shows research to have got.

@@ -20,6 +20,8 @@ pub struct Traits {
     pub trims_prompts: bool,
     /// Its picker has families of models, each with its own tiers.
     pub has_families: bool,
+    /// A chat's address does not say which project it is in.
+    pub chats_hide_home: bool,
 }
 
 /// What can prove an answer on a site.
@@ -88,6 +90,11 @@ pub enum Saved {
     Failed(Problem),
     /// The chat lacks it, or has it in a form that is not understood.
     Unclear,
+}
+
+/// What a saved chat's last prompt is also known by, for a page that shows no ids. `place` counts from 0.
+pub fn key_of_place(place: usize) -> String {
+    format!("place-{place}")
 }
 
 /// What the answer stream has to say. Texts are Markdown, as far as they could be followed.

@@ -127,7 +127,7 @@ function noteTraffic(channel, kind, value) {
   if (kind === 'out') return release(channel, held, true);
   // Server-sent events are a stream, however quickly they come.
   if (kind === 'data' && /^(event|data):/.test(String(value))) return release(channel, held, false);
-  if (kind === 'status' || kind === 'data') {
+  if (kind === 'status' || kind === 'data' || kind === 'bytes') {
     held.timer ??= setTimeout(release, STREAMS_AFTER_MS, channel, held, false);
     return;
   }

@@ -6,8 +6,8 @@
 /**
  * @typedef {{css: string, words: string[], bare: boolean, rowless: boolean}} Part
  * @typedef {{content: string, line: string, gap: string}} VirtualCode
- * @typedef {{parts: Part[], rows: string, prompt: string, ignore: string | null, idAttributes: string[], focus: string[],
- *   virtualCode: VirtualCode | null}} Probe
+ * @typedef {{parts: Part[], rows: string, prompt: string, ignore: string | null, idAttributes: string[],
+ *   idsOptional?: boolean, focus: string[], virtualCode: VirtualCode | null}} Probe
  * @typedef {{rows: Element[], copied: Element[], focused: boolean, candidates: Element[]}} Survey
  */
 
@@ -105,8 +105,13 @@ function survey(probe) {
   const isReply = (row) => Boolean(row?.hasChildNodes() && !holds(row, probe.prompt));
   for (const id of probe.focus) {
     const named = probe.idAttributes.map((name) => `[${CSS.escape(name)}="${CSS.escape(id)}"]`).join(',');
-    const at = found.rows.findLastIndex((row) => (named ? holds(row, named) : nodeName(row) === id) && isShown(row));
+    const byNode = !named || (probe.idsOptional && id.startsWith('node-'));
+    /** @param {Element} row */
+    const isNamed = (row) => (byNode ? nodeName(row) === id : holds(row, named)) && isShown(row);
+    let at = found.rows.findLastIndex(isNamed);
     if (at < 0) continue;
+    // A reply can carry the id of its prompt.
+    while (at > 0 && isReply(found.rows[at]) && isNamed(found.rows[at - 1])) at--;
     let end = at + FOCUS_ROWS;
     while (isReply(found.rows[end])) end++;
     return { ...found, focused: true, copied: found.rows.slice(at, end) };
@@ -142,7 +147,9 @@ function nodeName(row) {
  * @returns {Map<Element, string>}
  */
 function standInIds(probe, rows) {
-  const prompts = probe.idAttributes.length > 0 ? [] : rows.filter((row) => holds(row, probe.prompt) && isShown(row));
+  const anyId = probe.idAttributes.map((name) => `[${CSS.escape(name)}]`).join(',');
+  if (anyId && (!probe.idsOptional || rows.some((row) => holds(row, probe.prompt) && holds(row, anyId)))) return new Map();
+  const prompts = rows.filter((row) => holds(row, probe.prompt) && isShown(row));
   return new Map(prompts.map((row, place) => [row, ` data-lw-node="${nodeName(row)}" data-lw-place="${place}"`]));
 }
 

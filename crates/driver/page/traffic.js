@@ -20,6 +20,9 @@ const MOST_UNLISTED = 4_000_000;
 
 const NO_ANSWER = /^(image|audio|video|font)\/|javascript|css|wasm|zip|pdf/;
 
+/** The types of response that would not survive being decoded as text. */
+const PROTOBUF = /^application\/(connect\+)?proto\b/;
+
 const taps = {
   /** @type {RegExp[]} */
   listed: [],
@@ -122,6 +125,14 @@ function afterCall(owner, name, observe) {
 }
 
 /**
+ * @param {Uint8Array} bytes
+ * @returns {string}
+ */
+function inBase64(bytes) {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
+}
+
+/**
  * @param {number} channel
  * @param {Promise<Response>} pending
  * @param {boolean} listed
@@ -130,12 +141,14 @@ async function recordFetch(channel, pending, listed) {
   try {
     const response = await pending;
     taps.note(channel, 'status', response.status);
-    const isFile = !listed && NO_ANSWER.test(response.headers.get('content-type') ?? '');
+    const type = response.headers.get('content-type') ?? '';
+    const isFile = !listed && NO_ANSWER.test(type);
     const reader = isFile ? undefined : response.clone().body?.getReader();
     const decoder = new TextDecoder();
     let left = listed ? Infinity : MOST_UNLISTED;
     for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) {
-      if (left > 0) taps.note(channel, 'data', decoder.decode(piece.value, { stream: true }));
+      if (left > 0 && PROTOBUF.test(type)) taps.note(channel, 'bytes', inBase64(piece.value));
+      else if (left > 0) taps.note(channel, 'data', decoder.decode(piece.value, { stream: true }));
       left -= piece.value.length;
     }
     taps.note(channel, 'end');

@@ -36,6 +36,8 @@ pub struct Probe {
     /// The attributes that carry a row's ids. With none, each prompt's row gets [`NODE_ATTRIBUTE`] and
     /// [`PLACE_ATTRIBUTE`].
     pub id_attributes: Vec<String>,
+    /// The prompts get those two also on a page where none has such an attribute.
+    pub ids_optional: bool,
     /// The copy starts at the row with the first of these ids that is found; failing that it holds the last few rows.
     pub focus: Vec<String>,
     pub virtual_code: Option<VirtualCode>,

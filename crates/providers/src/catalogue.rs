@@ -48,6 +48,8 @@ pub struct Catalogue {
     folders: Folders,
     /// Why each other file among the sites is not read.
     passed_over: Vec<String>,
+    /// The sites that `all` stands for.
+    all: Vec<String>,
     loaded: Mutex<HashMap<String, Arc<LoadedSite>>>,
 }
 
@@ -112,7 +114,14 @@ impl Catalogue {
                 Err(why) => passed_over.push(format!("{} is not read: {why}", path.display())),
             }
         }
-        Self { home: home.map(Path::to_owned), folders, passed_over, loaded: Mutex::default() }
+        let all = BUILT_IN.iter().filter(|site| site.in_all).map(|site| site.name.to_owned()).collect();
+        Self { home: home.map(Path::to_owned), folders, passed_over, all, loaded: Mutex::default() }
+    }
+
+    /// Has `all` stand for these sites, if any are given.
+    #[must_use]
+    pub fn with_all(self, all: Option<Vec<String>>) -> Self {
+        Self { all: all.unwrap_or(self.all), ..self }
     }
 
     /// Names each file among the sites and the patches that has no effect.
@@ -163,7 +172,7 @@ impl Catalogue {
             let (site, built_in) = (self.site(&name), BUILT_IN.iter().find(|site| site.name == name));
             Listed {
                 built_in: built_in.is_some(),
-                in_all: built_in.is_some_and(|site| site.in_all),
+                in_all: self.all.contains(&name),
                 url: site.as_ref().ok().map(|site| site.urls().start_url()),
                 file: self.folders.file_of(&name).ok().flatten().map(|path| path.display().to_string()),
                 extends: site.as_ref().ok().and_then(|site| site.source.file.as_ref()?.1.clone()),
@@ -227,7 +236,7 @@ impl Sites for Catalogue {
     }
 
     fn meant_by_all(&self) -> Vec<String> {
-        BUILT_IN.iter().filter(|site| site.in_all).map(|site| site.name.to_owned()).collect()
+        self.all.clone()
     }
 
     fn site(&self, vendor: &str) -> Result<Arc<dyn Site>, Problem> {

@@ -100,7 +100,7 @@ fn main_rules(document: &Html, rules: &Rules, origin: Origin) -> Vec<Check> {
     let at_rest = view.in_flight.is_empty() && reply.is_some_and(|it| it.in_flight.is_empty() && it.problem.is_none());
     let (has_id, has_prompt) = last.map_or((false, false), |last| (last.id.is_some(), last.prompt.is_some()));
     let with_turn = expected(last.is_some() && (is_whole || has_prompt), Finding::Failed);
-    let needs_id = if rules.turns.ids.is_empty() { Finding::Skipped } else { with_turn };
+    let needs_id = if rules.turns.ids.is_empty() || rules.turns.ids_optional { Finding::Skipped } else { with_turn };
     let [needs_done, needs_copy] = [(&rules.turns.done, Finding::Failed), (&rules.turns.copy, Finding::Warning)]
         .map(|(signals, finding)| expected(at_rest && !signals.is_empty(), finding));
     // An image with no address leaves only a warning.

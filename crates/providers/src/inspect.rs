@@ -3,9 +3,10 @@
 use lastword_base::{Code, Problem};
 use lastword_core::judge::{Glance, glance};
 use lastword_core::model::AvailableModels;
-use lastword_core::page::{Exchange, PageView, Research, Source};
+use lastword_core::page::{Card, Exchange, PageView, Reply, Research, Source};
 use lastword_core::report::{Report, Status};
 use lastword_core::warning::Warning;
+use lastword_markdown::dom::{self, Css};
 use lastword_ports::site::Addresses;
 use lastword_ports::site::Sites;
 use scraper::{ElementRef, Html};
@@ -14,6 +15,7 @@ use url::Url;
 
 use crate::catalogue::Catalogue;
 use crate::picker::Menu;
+use crate::read::element::visible_in;
 use crate::read::turns::{Group, group};
 use crate::read::{self, Page, research};
 use crate::rules::load::LoadedSite;
@@ -74,7 +76,8 @@ impl Catalogue {
     pub fn inspect(&self, html: &str, vendor: Option<&str>, turn: Option<usize>) -> Result<Inspection, Problem> {
         let document = read::parse(html).map_err(|problem| Problem::input(problem.message))?;
         let vendors = vendor.map_or_else(|| self.vendors(), |vendor| vec![vendor.to_owned()]);
-        let mut sites = Vec::new();
+        let (mut sites, mut laid_out) = (Vec::new(), None);
+        let holds = |css: &Css| css.is_in(document.root_element());
         for vendor in &vendors {
             let site = match self.site(vendor) {
                 // A file that cannot be read spoils only its own site.
@@ -82,12 +85,17 @@ impl Catalogue {
                 site => site?,
             };
             // Reading a page by the wrong site's rules is slow, since they cannot tell its answers from the rest.
-            if site.rules.layouts.values().rev().any(|css| css.is_in(document.root_element())) {
-                sites = vec![site];
-                break;
+            if site.rules.layouts.values().rev().any(holds) {
+                // Sites share some of their marks, so a later site may fit better.
+                if site.rules.composer.editors.values().chain([&site.rules.turns.body]).any(holds) {
+                    laid_out = Some(site);
+                    break;
+                }
+                laid_out.get_or_insert_with(|| site.clone());
             }
             sites.push(site);
         }
+        sites = laid_out.map_or(sites, |site| vec![site]);
         if sites.iter().any(|site| is_fragment(site, &document)) && sites.len() > 1 {
             sites.retain(|site| is_fragment(site, &document));
         }
@@ -98,8 +106,10 @@ impl Catalogue {
         match best {
             Some((fit, site, page)) if fit > Fit::None || (vendor.is_some() && !is_page) => {
                 let mut inspection = inspect(site, &page, &document, turn, fit)?;
-                // A human check looks the same on every site.
-                inspection.vendor = Some(site.info.vendor.clone()).filter(|_| fit != Fit::Obstacle || vendor.is_some());
+                // A human check looks the same on every site, but for the host that it may name.
+                let is_told = fit != Fit::Obstacle || vendor.is_some();
+                let site = if is_told { Some(site) } else { sites.iter().find(|site| heads_page(site, &document)) };
+                inspection.vendor = site.map(|site| site.info.vendor.clone());
                 Ok(inspection)
             }
             _ => {
@@ -120,6 +130,28 @@ enum Fit {
 
 fn is_fragment(site: &LoadedSite, document: &Html) -> bool {
     site.rules.fragments.is_in(document.root_element())
+}
+
+fn heads_page(site: &LoadedSite, document: &Html) -> bool {
+    let heading = document.root_element().descendent_elements().find(|element| element.value().name() == "h1");
+    heading.is_some_and(|heading| site.rules.urls.origins.contains(&format!("https://{}", dom::text(heading))))
+}
+
+/// Nothing can be clicked in a saved page, so a document is known only if the panel can be no other card's.
+fn take_saved_documents(page: &Page, reply: &mut Reply) {
+    let cards = page.rules.documents.iter().flat_map(|shape| visible_in(&page.rows, &shape.card)).count();
+    let shown = reply.documents.shown.take();
+    let is_titled =
+        |card: &Card| shown.iter().any(|it| it.markdown.lines().next() == Some(&format!("# {}", card.title)));
+    if matches!(&reply.documents.cards[..], [card] if shown.is_some() && (cards == 1 || is_titled(card))) {
+        reply.take_documents(&[shown]);
+    } else if !reply.documents.cards.is_empty() && !reply.answer.markdown.is_empty() {
+        // The warnings say what is missing.
+        reply.documents.cards.clear();
+        if reply.research == Research::Reported {
+            reply.research = Research::Absent;
+        }
+    }
 }
 
 fn fit(site: &LoadedSite, page: &Page, document: &Html) -> Fit {
@@ -183,10 +215,15 @@ fn inspect(
     let (mut reply, rule) = chosen.reply(page, body, base.as_ref());
     let introduction = reply.answer.markdown.clone();
     research::read_panel(&chosen.replies, page.panel(), rules, base.as_ref(), &mut reply);
+    research::read_cards(&chosen.replies, page, base.as_ref(), &mut reply);
+    take_saved_documents(page, &mut reply);
     let report = (reply.research == Research::Reported).then(|| reply.answer.markdown.clone());
     if let Some(report) = &report {
         reply.answer.markdown = format!("{introduction}\n\n{report}").trim_start().to_owned();
     }
+    // A panel can be saved without its chat.
+    let is_alone = groups.is_empty() && loose.is_none();
+    let report = report.or_else(|| Some(is_alone.then(|| research::shown_document(page, base.as_ref()))??.markdown));
     // A saved page can be neither scrolled nor asked whether an image has loaded, and its ids may be stripped.
     let shows_something = !reply.answer.warnings.is_empty() && !reply.placeholder;
     (reply.loading, reply.folded) = (false, false);

@@ -56,13 +56,17 @@ impl Addresses for Urls {
 
     fn is_temporary(&self, address: &str) -> bool {
         let asks = |(name, value): (Cow<str>, Cow<str>)| {
-            self.temporary.as_deref() == Some(&name) && value.trim().eq_ignore_ascii_case("true")
+            self.temporary.as_deref() == Some(&name)
+                && (self.temporary_is_bare || value.trim().eq_ignore_ascii_case("true"))
         };
         Url::parse(address).is_ok_and(|url| url.query_pairs().any(asks))
     }
 
     fn temporary_url(&self, address: &str) -> String {
         match (Url::parse(address), &self.temporary) {
+            (Ok(mut url), Some(name)) if self.temporary_is_bare && !self.is_temporary(address) => {
+                url.query_pairs_mut().append_key_only(name).finish().to_string()
+            }
             (Ok(mut url), Some(name)) if !self.is_temporary(address) => {
                 url.query_pairs_mut().append_pair(name, "true").finish().to_string()
             }
@@ -112,6 +116,9 @@ mod tests {
             ("grok", "https://grok.com/c/ID?rid=1", "https://grok.com/c/ID"),
             ("grok", "https://grok.com/project/p1?chat=ID&rid=1", "https://grok.com/project/p1?chat=ID"),
             ("grok", "https://accounts.x.ai/accept-tos", "provider.consent"),
+            ("claude", "https://claude.ai/chat/ID?x=1", "https://claude.ai/chat/ID"),
+            ("claude", "https://claude.ai/cowork/ID", "site"),
+            ("claude", "https://claude.ai/login?returnTo=%2Fnew", "provider.signed-out"),
             ("grok", "not an address", "foreign"),
             ("chatgpt", "https://chatgpt.com/c/ID#settings", "https://chatgpt.com/c/ID"),
             ("llama-cpp", "http://127.0.0.1:8080/#/chat/ID", "http://127.0.0.1:8080/#/chat/ID"),
@@ -158,6 +165,9 @@ mod tests {
             ("gemini", "https://gemini.google.com/u/0/app", Some("")),
             ("gemini", "https://gemini.google.com/u/1/gem/tea", Some("/u/1/gem/tea")),
             ("grok", "https://grok.com/project/p1", Some("p1")),
+            ("claude", "https://claude.ai/new?incognito", Some("")),
+            ("claude", "https://claude.ai/project/p1", Some("p1")),
+            ("claude", "https://claude.ai/code", None),
             ("grok", "https://grok.com/?q=sends+at+once", None),
         ];
         for (vendor, address, home) in cases {

@@ -16,6 +16,7 @@ export const does = (action, value = '', on = 'click') => attr(`data-replica-${o
 export class Controls {
   /** @type {?('picker' | 'tools' | 'chat')} */
   menu = null;
+  /** @type {boolean | string} Its name, where a menu has several. */
   submenu = false;
   /** Whether the pointer has come to rest on a capped row. */
   tooltip = false;
@@ -43,7 +44,8 @@ export class Controls {
   constructor(app) {
     const { config, paint, report } = app;
     this.#app = app;
-    this.temporary = config.site === 'chatgpt' && new URLSearchParams(location.search).get('temporary-chat') === 'true';
+    const query = new URLSearchParams(location.search);
+    this.temporary = { chatgpt: query.get('temporary-chat') === 'true', claude: query.has('incognito') }[config.site] ?? false;
     this.picker = new Picker(config, (choose) => report({ choose }), paint);
     this.blobs = new Blobs(paint);
     this.uploads = new Uploads(config.page, paint);
@@ -63,7 +65,7 @@ export class Controls {
       if (opens) this.menu = name;
       if (opens && name === 'picker') this.#app.report({ press: 'picker' });
     },
-    submenu: () => (this.submenu = true),
+    submenu: (name) => (this.submenu = name || true),
     tooltip: () => (this.tooltip = true),
     model: (label) => this.#choose('model', label),
     effort: (label) => this.#choose('effort', label),

@@ -3,7 +3,7 @@
 const TIERS = ['Instant', 'Medium', 'High', 'Extra High', 'Pro'];
 
 /** The row that a cap or a lock applies to. */
-const DEAREST = { chatgpt: 'Pro', gemini: '3.1 Pro', grok: 'Heavy' };
+const DEAREST = { chatgpt: 'Pro', gemini: '3.1 Pro', grok: 'Heavy', claude: 'Fable 5.1' };
 
 export class Picker {
   #config;
@@ -34,11 +34,13 @@ export class Picker {
   get models() {
     const { site, page } = this.#config;
     if (site === 'gemini') return ['3.5 Flash-Lite', '3.8 Flash', '3.1 Pro'];
+    if (site === 'claude') return ['Fable 5.1', 'Opus 5.5', 'Sonnet 5.5', 'Haiku 5.5'];
     if (site === 'grok') return ['Auto', 'Fast', 'Expert', 'Heavy'];
     return page.layout === 'ChatGptClassic' ? ['GPT-5.6 Sol', 'GPT-5.5', 'o3'] : ['GPT-6', 'GPT-5.6 Sol', 'GPT-5.5'];
   }
 
   get efforts() {
+    if (this.#config.site === 'claude') return ['Low', 'Medium', 'High', 'Extra', 'Max'];
     if (this.#config.site === 'gemini') {
       return ['Low', 'Medium', 'High', ...(this.choice.model === '3.1 Pro' ? ['Deep Think'] : [])];
     }

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Config What the server tells a page as it loads.
- * @property {'chatgpt' | 'gemini' | 'grok'} site
+ * @property {'chatgpt' | 'gemini' | 'grok' | 'claude'} site
  * @property {number} load Quoted in each request, to say which page makes it.
  * @property {string} chat The conversation's id, which a new chat shows only once its first prompt is accepted.
  * @property {string} path The conversation's durable path.
@@ -34,10 +34,12 @@
  * @property {boolean} [deepThink]
  * @property {boolean} [approval]
  * @property {?{stage: string, title: string}} [document] `Document` in src/research.rs.
+ * @property {{title: string, markdown: string}[]} [artifacts]
  * @property {[title: string, url: string][]} [sources] What the document cites.
  * @property {{id: string, name: ?string}[]} [made] Generated files, and images, which have no name.
  * @property {?{kind: string, text?: string}} [ending]
- * @property {{prompt?: string, comments: string[], parts: string[], rival?: string, document?: string}} html
+ * @property {{prompt?: string, comments: string[], parts: string[], rival?: string, document?: string,
+ *   artifacts?: string[]}} html
  * @property {string} [localId] The id that this page gave the prompt, if this page sent it.
  * @property {number} [position] Its place in the whole conversation.
  */

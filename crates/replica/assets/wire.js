@@ -1,5 +1,7 @@
 // The requests that each site's page makes. They run in the page, or in a worker.
 
+import { claude } from './claude/wire.js';
+
 /**
  * @typedef {object} Wire
  * @property {(prompt: string, id: string, setup: import('./types.js').Setup) => void} send
@@ -119,4 +121,4 @@ function grok({ load, page }, refused) {
 
 /** @type {Connect} */
 export const connect = (config, refused) =>
-  ({ chatgpt, gemini, grok: config.page.wire === 'Alternative' ? grokLines : grok })[config.site](config, refused);
+  ({ chatgpt, claude, gemini, grok: config.page.wire === 'Alternative' ? grokLines : grok })[config.site](config, refused);

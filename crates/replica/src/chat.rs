@@ -105,6 +105,7 @@ pub(crate) struct View {
     pub deep_think: bool,
     pub approval: bool,
     pub document: Option<Document>,
+    pub artifacts: Vec<Document>,
     pub made: Vec<Link>,
     pub ending: Option<Ending>,
 }

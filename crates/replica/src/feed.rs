@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::chat::{Turn, View};
 use crate::world::{Load, World};
-use crate::{Choice, Ending, Layout, markup};
+use crate::{Choice, Ending, Layout, Site, markup};
 
 /// What a page tells the server.
 #[derive(Deserialize)]
@@ -90,10 +90,11 @@ fn with_html(view: &View, layout: Layout) -> Value {
     let mut turn = json!(view);
     let document = view.document.as_ref().map_or("", |document| &document.markdown);
     // ChatGPT's frame is the same on every layout.
-    let document_layout = if layout == Layout::Gemini { layout } else { Layout::ChatGptClassic };
+    let document_layout = if layout.site() == Site::ChatGpt { Layout::ChatGptClassic } else { layout };
     turn["sources"] = json!(markup::citations(document));
     turn["html"] = json!({
         "document": markup::render(document, document_layout, false),
+        "artifacts": view.artifacts.iter().map(|artifact| settled(&artifact.markdown)).collect::<Value>(),
         "prompt": settled(&view.prompt),
         "comments": view.comments.iter().map(|comment| settled(comment)).collect::<Value>(),
         "parts": view.parts.iter().map(|part| markup::render(&part.markdown, layout, view.signs.busy)).collect::<Value>(),

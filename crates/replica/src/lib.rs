@@ -1,4 +1,4 @@
-//! Offline imitations of ChatGPT, Gemini and Grok, served on loopback.
+//! Offline imitations of ChatGPT, Gemini, Grok and Claude, served on loopback.
 //!
 //! A [`Page`] says what a site looks like when it loads, and a [`Script`] how it answers. The replica records what it
 //! was sent and what it really answered, so that a client's claims can be compared with the truth.
@@ -52,7 +52,7 @@ use network::Link;
 use place::Place;
 use world::World;
 
-/// One server for the three sites. Dropping it closes every connection.
+/// One server for all the sites. Dropping it closes every connection.
 pub struct Replica {
     world: Arc<World>,
 }

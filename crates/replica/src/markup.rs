@@ -89,7 +89,7 @@ fn inline_code(layout: Layout, code: &str) -> String {
     match layout {
         ChatGptShell | ChatGptShellWithoutState => format!(r#"<span data-markdown-copy="inline-code">{code}</span>"#),
         GrokA | GrokB => format!(r#"<span class="text-sm !font-mono">{code}</span>"#),
-        ChatGptClassic | ChatGptGuest | Gemini => format!("<code>{code}</code>"),
+        ChatGptClassic | ChatGptGuest | Gemini | ClaudeA | ClaudeB | ClaudeMixed => format!("<code>{code}</code>"),
     }
 }
 
@@ -125,6 +125,13 @@ fn code_block(layout: Layout, language: &str, code: &str) -> String {
                 r#"<div class="not-prose" data-testid="code-block"><div><div><span class="font-mono text-xs">{language}</span></div><div class="sticky"><button type="button"><span>Copy</span></button></div><div class="shiki"><pre class="shiki"><code>{code}</code></pre></div></div></div>"#
             )
         }
+        // No page shows the code of layout B.
+        ClaudeA | ClaudeB | ClaudeMixed => {
+            let class = if language.is_empty() { String::new() } else { format!(r#" class="language-{language}""#) };
+            format!(
+                r#"<div class="group/copy" role="group" aria-label="{language} code"><div><button aria-label="Copy to clipboard"></button></div><div>{language}</div><div><pre class="code-block__code"><code{class}><span>{code}</span></code></pre></div></div>"#
+            )
+        }
         GrokB => format!(
             r#"<div data-markdown-code="" data-code-card=""><div><bdi>{name}</bdi>{copy_code}</div><pre><code><span>{code}</span></code></pre></div>"#
         ),
@@ -146,7 +153,7 @@ fn table_wrapper(layout: Layout) -> (&'static str, &'static str) {
             r#"<div data-markdown-table="true"><div>"#,
             r#"</div><div data-markdown-copy="exclude"><button type="button" aria-label="Copy table"></button></div></div>"#,
         ),
-        ChatGptClassic | ChatGptGuest => ("<div>", "</div>"),
+        ChatGptClassic | ChatGptGuest | ClaudeA | ClaudeB | ClaudeMixed => ("<div>", "</div>"),
         Gemini => (
             r#"<response-element><table-block><div class="table-block"><div class="table-content">"#,
             r#"</div><div class="table-footer"><button>Export to Sheets</button></div></div></table-block></response-element>"#,
@@ -193,6 +200,9 @@ fn citation(layout: Layout, number: usize, name: &str, url: &str) -> String {
         // Gemini's chip holds no link until it is opened.
         Gemini => format!(
             r#"<source-footnote><sup data-turn-source-index="{number}"></sup></source-footnote><sources-carousel-inline><source-inline-chip><button><span class="source-title">{name}</span></button></source-inline-chip></sources-carousel-inline>"#
+        ),
+        ClaudeA | ClaudeB | ClaudeMixed => format!(
+            r#"<span data-state="closed"><a class="group/tag" href="{url}" target="_blank"><span><span>{name}</span></span></a></span>"#
         ),
         GrokA | GrokB => format!(r#"<a href="{url}" target="_blank">{name}</a>"#),
     }

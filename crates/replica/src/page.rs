@@ -47,7 +47,7 @@ pub struct Page {
     pub copy: Option<CopyFault>,
     /// ChatGPT's Archive ends in an error notice.
     pub archive_fails: bool,
-    /// Gemini's panel stays shut until a card is clicked.
+    /// Gemini's or Claude's panel stays shut until a card is clicked.
     pub panel_shut: bool,
     /// A JavaScript module with the real editors, to use in place of the built-in imitations. It exports
     /// `prosemirror`, `tiptap` and `quill`, each a `Mount` as `assets/editors.js` describes it.
@@ -111,7 +111,7 @@ pub enum Obstacle {
     AgeCheck,
     /// ChatGPT's dialog, or Grok's toast.
     RateLimit,
-    /// ChatGPT's or Gemini's banner. Sending still works.
+    /// ChatGPT's, Gemini's or Claude's banner. Sending still works.
     UsageCap,
     /// ChatGPT cannot load the subscription.
     Subscription,
@@ -163,7 +163,8 @@ pub enum Renamed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Wire {
     Known,
-    /// The site's other known transport: a WebChannel on Gemini, and JSON lines on Grok. ChatGPT has none.
+    /// The site's other known transport: a WebChannel on Gemini, JSON lines on Grok, and on Claude that of the other
+    /// layout. ChatGPT has none.
     Alternative,
     /// At the usual address, in a format that nobody has seen.
     UnknownFormat,
@@ -191,12 +192,14 @@ impl Choice {
             Layout::ChatGptClassic => ("GPT-5.6 Sol", "High"),
             Layout::Gemini => ("3.8 Flash", "Medium"),
             Layout::GrokA | Layout::GrokB => ("Fast", ""),
+            Layout::ClaudeA | Layout::ClaudeB | Layout::ClaudeMixed => ("Opus 5.5", "Medium"),
         };
         Self { model: model.to_owned(), effort: effort.to_owned() }
     }
 }
 
-/// How a picker differs from the usual one. Its dearest row is ChatGPT's Pro, Gemini's 3.1 Pro or Grok's Heavy.
+/// How a picker differs from the usual one. Its dearest row is ChatGPT's Pro, Gemini's 3.1 Pro, Grok's Heavy or
+/// Claude's Fable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum PickerQuirk {
     Missing,

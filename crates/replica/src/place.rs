@@ -26,6 +26,9 @@ impl<'a> Place<'a> {
                 let query = uri.query().unwrap_or_default();
                 (Some(project), query.split('&').find_map(|pair| pair.strip_prefix("chat=")))
             }
+            (Site::Claude, ["new"]) => (None, None),
+            (Site::Claude, &["chat", chat]) => (None, Some(chat)),
+            (Site::Claude, &["project", project]) => (Some(project), None),
             _ => return None,
         };
         Some(Self { project, chat })
@@ -41,7 +44,8 @@ impl<'a> Place<'a> {
             (Site::Gemini, None, Some(chat)) => format!("/app/{chat}"),
             (Site::Gemini, Some(gem), None) => format!("/gem/{gem}"),
             (Site::Gemini, Some(gem), Some(chat)) => format!("/gem/{gem}/{chat}"),
-            (Site::Grok, Some(project), None) => format!("/project/{project}"),
+            (Site::Claude, _, Some(chat)) => format!("/chat/{chat}"),
+            (Site::Grok | Site::Claude, Some(project), None) => format!("/project/{project}"),
             (Site::Grok, Some(project), Some(chat)) => format!("/project/{project}?chat={chat}"),
         }
     }

@@ -40,6 +40,8 @@ impl Research {
         let on_gemini = plan.chat.site == Site::Gemini;
         tokio::select! {
             () = start.notified() => {}
+            // Claude has no plan to start.
+            () = std::future::ready(()), if plan.chat.site == Site::Claude => {}
             () = sleep(COUNTDOWN), if !on_gemini => {}
         }
         let turn = if on_gemini { self.begin_second_turn(plan) } else { plan.clone() };

@@ -34,6 +34,7 @@ pub(crate) enum Step {
     DeepThink,
     AskApproval,
     Show(Document),
+    Artifact(Document),
     Make(Made),
     Look(Look),
     Mount(bool),
@@ -95,14 +96,20 @@ pub enum Ending {
     ThinkingFailed,
     /// Someone pressed Stop.
     Stopped,
-    /// ChatGPT hit its length limit, and offers "Continue generating".
+    /// ChatGPT or Claude hit its length limit, and offers to continue.
     Truncated,
     /// ChatGPT or Gemini shows this second answer beside the first, and asks for a vote.
     Comparison(String),
-    /// Grok's card with the time until the limit lifts.
+    /// Grok's card or Claude's banner, with the time until the limit lifts.
     UsageLimit,
-    /// Grok's "High Demand" card.
+    /// Grok's "High Demand" card, or Claude's words on its capacity.
     Overloaded,
+    /// Claude has used all the tool calls of one turn.
+    ToolLimit,
+    /// Claude waits for an answer to a question. Only its stream and its saved chat tell.
+    Question,
+    /// Another of Claude's models gave the answer. Only its stream tells.
+    ModelSwitched,
 }
 
 const HARD_CASE_OPENING: &str = "## A scripted answer\n\nNo model wrote";
@@ -212,12 +219,21 @@ impl Script {
         self.then(Step::Show(Document { stage: Stage::Canvas, title: title.to_owned(), markdown: markdown.to_owned() }))
     }
 
+    /// Claude shows a card after its first body, and this document in its panel.
+    pub fn artifact(self, title: &str, markdown: &str) -> Self {
+        self.then(Step::Artifact(Document {
+            stage: Stage::Canvas,
+            title: title.to_owned(),
+            markdown: markdown.to_owned(),
+        }))
+    }
+
     /// Generates this PNG, such as a [`picture`](crate::picture).
     pub fn image(self, bytes: &[u8]) -> Self {
         self.then(Step::Make(Made { name: None, bytes: bytes.to_vec() }))
     }
 
-    /// Offers a file after the text. ChatGPT lets it be downloaded, Gemini only names it, and Grok has none.
+    /// Offers a file after the text. ChatGPT and Claude let it be downloaded, Gemini only names it, and Grok has none.
     pub fn file(self, name: &str, bytes: &[u8]) -> Self {
         self.then(Step::Make(Made { name: Some(name.to_owned()), bytes: bytes.to_vec() }))
     }

@@ -33,7 +33,7 @@ pub(crate) fn router(world: Arc<World>) -> Router {
 async fn document(State(world): State<Arc<World>>, headers: HeaderMap, uri: Uri) -> Response {
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
     let Some(site) = host.and_then(Site::from_host) else {
-        return (StatusCode::NOT_FOUND, "Ask for chatgpt.localhost, gemini.localhost or grok.localhost.")
+        return (StatusCode::NOT_FOUND, "Ask for chatgpt.localhost, or the like for gemini, grok or claude.")
             .into_response();
     };
     let path = uri.path();
@@ -49,6 +49,10 @@ async fn document(State(world): State<Arc<World>>, headers: HeaderMap, uri: Uri)
 
     world.record.send_modify(|record| record.page_loads += 1);
     let mut page = world.page(site);
+    // Claude has no guests.
+    if site == Site::Claude && page.signed_out {
+        page.obstacle = Some(Obstacle::SignInPage);
+    }
     if let Some(wall) = page.obstacle.and_then(|obstacle| walls::instead_of_the_page(site, obstacle)) {
         return wall;
     }
@@ -87,6 +91,7 @@ fn boot_page(load: &Load, reopened: bool, port: u16) -> String {
         Layout::ChatGptGuest => ("ChatGPT", "chatgpt/guest"),
         Layout::Gemini => ("Google Gemini", "gemini/page"),
         Layout::GrokA | Layout::GrokB => ("Grok", "grok/page"),
+        Layout::ClaudeA | Layout::ClaudeB | Layout::ClaudeMixed => ("Claude", "claude/page"),
     };
     let config = json!({
         "site": site.name(),
@@ -102,7 +107,9 @@ fn boot_page(load: &Load, reopened: bool, port: u16) -> String {
     // Healthy pages behind Cloudflare load its script too.
     let challenge = match site {
         Site::Gemini => String::new(),
-        Site::ChatGpt | Site::Grok => format!(r#"<script async src="{}"></script>"#, walls::CHALLENGE_SCRIPT),
+        Site::ChatGpt | Site::Grok | Site::Claude => {
+            format!(r#"<script async src="{}"></script>"#, walls::CHALLENGE_SCRIPT)
+        }
     };
     format!(
         r#"<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title}</title>

@@ -10,10 +10,11 @@ pub enum Site {
     ChatGpt,
     Gemini,
     Grok,
+    Claude,
 }
 
 impl Site {
-    pub const ALL: [Self; 3] = [Self::ChatGpt, Self::Gemini, Self::Grok];
+    pub const ALL: [Self; 4] = [Self::ChatGpt, Self::Gemini, Self::Grok, Self::Claude];
 
     /// The site's name in lower case, which is also its host under `.localhost`.
     pub fn name(self) -> &'static str {
@@ -21,6 +22,7 @@ impl Site {
             Self::ChatGpt => "chatgpt",
             Self::Gemini => "gemini",
             Self::Grok => "grok",
+            Self::Claude => "claude",
         }
     }
 
@@ -30,6 +32,7 @@ impl Site {
             Self::ChatGpt => Layout::ChatGptShell,
             Self::Gemini => Layout::Gemini,
             Self::Grok => Layout::GrokB,
+            Self::Claude => Layout::ClaudeB,
         }
     }
 
@@ -38,6 +41,7 @@ impl Site {
         match self {
             Self::ChatGpt | Self::Grok => "/",
             Self::Gemini => "/app",
+            Self::Claude => "/new",
         }
     }
 
@@ -53,7 +57,7 @@ impl Site {
         let uuid = |version| format!("{}-{}-{version}{}-a{}-{}", &a[..8], &a[8..12], &a[13..], &b[..3], &b[4..]);
         match self {
             Self::ChatGpt => uuid(8),
-            Self::Grok => uuid(4),
+            Self::Grok | Self::Claude => uuid(4),
             Self::Gemini => a,
         }
     }
@@ -72,10 +76,18 @@ pub enum Layout {
     Gemini,
     GrokA,
     GrokB,
+    /// Its turns have no ids, and its answers come as server-sent events.
+    ClaudeA,
+    /// Its answers come on the timeline.
+    ClaudeB,
+    /// The rows and the composer of B, around the messages of A.
+    ClaudeMixed,
 }
 
 impl Layout {
-    /// Every layout that a signed-in user can meet.
+    pub const CLAUDE: [Self; 3] = [Self::ClaudeA, Self::ClaudeB, Self::ClaudeMixed];
+
+    /// Every layout that a signed-in user can meet on the other sites.
     pub const SIGNED_IN: [Self; 6] = [
         Self::ChatGptShell,
         Self::ChatGptShellWithoutState,
@@ -92,6 +104,7 @@ impl Layout {
             }
             Self::Gemini => Site::Gemini,
             Self::GrokA | Self::GrokB => Site::Grok,
+            Self::ClaudeA | Self::ClaudeB | Self::ClaudeMixed => Site::Claude,
         }
     }
 }

@@ -115,6 +115,7 @@ impl Player {
             }),
             Step::AskApproval => self.turn.change(|turn| turn.view.approval = true),
             Step::Show(document) => self.turn.change(|turn| turn.view.document = Some(document.clone())),
+            Step::Artifact(document) => self.turn.change(|turn| turn.view.artifacts.push(document.clone())),
             Step::Make(made) => self.make(made),
             Step::Look(Look::Finished) => self.tell(Event::FalseEnd, |view| view.signs = Look::Finished.into()),
             Step::Look(look) => self.turn.change(|turn| turn.view.signs = (*look).into()),
@@ -195,6 +196,7 @@ impl Player {
         self.world.record.send_modify(|record| record.received[self.entry].outcome = outcome);
         let look = match ending {
             Ending::Finished | Ending::Stopped | Ending::Truncated | Ending::Comparison(_) => Look::Finished,
+            Ending::ToolLimit | Ending::Question | Ending::ModelSwitched => Look::Finished,
             _ => Look::Idle,
         };
         self.tell(Event::End(ending.clone()), |view| {

@@ -17,6 +17,7 @@ fn sign_in_path(site: Site) -> &'static str {
         Site::ChatGpt => "/auth/login",
         Site::Gemini => "/v3/signin",
         Site::Grok => "/sign-in",
+        Site::Claude => "/login",
     }
 }
 
@@ -27,6 +28,10 @@ pub(crate) fn instead_of_the_page(site: Site, obstacle: Obstacle) -> Option<Resp
         Obstacle::SignInPage => redirect(sign_in_path(site)),
         Obstacle::Terms => redirect(TERMS),
         Obstacle::HumanCheck if site == Site::Gemini => redirect(UNUSUAL_TRAFFIC),
+        Obstacle::HumanCheck if site == Site::Claude => {
+            let body = r#"<div role="main"><h1>claude.ai</h1><h2>Performing security verification</h2></div>"#;
+            (StatusCode::FORBIDDEN, wall("Just a moment...", body)).into_response()
+        }
         Obstacle::HumanCheck => {
             let body = format!(
                 r#"<div role="main"><h2 id="challenge-running">Verify you are human by completing the action below.</h2>
@@ -59,6 +64,9 @@ pub(crate) fn at(site: Site, path: &str) -> Option<Response> {
     let (title, body) = match path {
         UNUSUAL_TRAFFIC => ("Sorry", "<p>Our systems have detected unusual traffic from your computer network.</p>"),
         TERMS => ("Grok", "<main><h1>Terms of Service</h1><button>Accept</button></main>"),
+        "/login" if site == Site::Claude => {
+            ("Claude", r#"<main><button data-testid="login-with-google">Continue with Google</button></main>"#)
+        }
         _ if path == sign_in_path(site) => {
             ("Sign in", r#"<main><h1>Sign in</h1><input type="email"><button>Continue</button></main>"#)
         }

@@ -18,9 +18,17 @@ pub fn truncated() -> Problem {
 pub fn failed(rules: &StreamRules, words: &str, otherwise: Code) -> Problem {
     let lower = normalise(words);
     let known = rules.errors.values().find(|error| error.has.iter().any(|phrase| lower.contains(&normalise(phrase))));
+    let reset_at = reset_time(words);
     let words: String = words.chars().take(300).collect();
     let quoted = if words.is_empty() { words } else { format!(": {words:?}") };
-    Problem::new(known.map_or(otherwise, |error| error.code), format!("the site's answer failed{quoted}"))
+    let code = known.map_or(otherwise, |error| error.code);
+    Problem { reset_at, ..Problem::new(code, format!("the site's answer failed{quoted}")) }
+}
+
+/// An error's words can be JSON that says when a limit lifts, in seconds since 1970.
+fn reset_time(words: &str) -> Option<jiff::Timestamp> {
+    let details: Value = serde_json::from_str(words.get(words.find('{')?..)?).ok()?;
+    jiff::Timestamp::from_second(details["resetsAt"].as_i64()?).ok()
 }
 
 /// The words of an error, without the rest of its payload, which could hold anything.

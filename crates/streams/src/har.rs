@@ -104,6 +104,17 @@ impl Entry {
         }
     }
 
+    /// The body as the page script would have recorded it.
+    fn flow(&self, body: String) -> Flow {
+        let Content { text, encoding, mime_type } = &self.response.content;
+        match (mime_type.as_deref(), encoding.as_deref()) {
+            (Some("application/connect+proto" | "application/proto"), Some("base64")) => {
+                Flow::Bytes(text.clone().unwrap_or_default())
+            }
+            _ => Flow::Data(body),
+        }
+    }
+
     fn could_carry_an_answer(&self) -> bool {
         let kind = self.response.content.mime_type.as_deref().unwrap_or_default();
         self.is_socket() || self.request.method == "POST" || kind.contains("stream") || kind.contains("ndjson")
@@ -141,7 +152,7 @@ pub fn read(text: &str, taps: &[Pattern]) -> Result<Option<Archive>, Problem> {
         if !entry.is_socket() {
             let end = if error.is_some() || *status <= 0 { Flow::Cut } else { Flow::End };
             let flows =
-                [Flow::Request(entry.path()), Flow::Status((*status).try_into().unwrap_or(0)), Flow::Data(body), end];
+                [Flow::Request(entry.path()), Flow::Status((*status).try_into().unwrap_or(0)), entry.flow(body), end];
             timed.extend(flows.map(|flow| (started, channel, flow)));
         }
     }

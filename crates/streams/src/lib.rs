@@ -4,11 +4,13 @@
 //! which goes by the events that a site's file lists, or to one of the `formats` that data cannot describe.
 
 mod described;
+mod envelopes;
 mod failure;
 mod formats;
 mod framing;
 mod har;
 mod parser;
+mod protobuf;
 mod recording;
 mod response;
 mod rules;

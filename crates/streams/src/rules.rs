@@ -52,6 +52,8 @@ pub enum Format {
     GeminiFrames,
     /// Responses on a socket that several chats share, or in JSON lines.
     GrokEvents,
+    /// Blocks of a message as server-sent events, or as protobuf on a timeline that outlives its answers.
+    ClaudeMessages,
 }
 
 /// How a response is cut into events. A socket's message is always one event, or one Socket.IO packet.

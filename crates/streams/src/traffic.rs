@@ -33,6 +33,8 @@ struct Exchange {
     has_prompt: bool,
     /// A socket outlives its answers, so that it is open says nothing.
     is_socket: bool,
+    /// One answer can run over several such responses, so the one parser that outlasts them reads them all.
+    is_binary: bool,
     parser: Box<dyn StreamParser>,
     /// Reads it as the request that loads the chat, if it could be that.
     saved: Option<SavedChat>,
@@ -50,7 +52,14 @@ impl TrafficParser {
         parser.feed(&Traffic { flow: Flow::Request(path.to_owned()), ..*traffic });
         let mut saved = self.source.rules.format.filter(|_| !has_prompt).map(saved_chat_for);
         saved.iter_mut().for_each(|saved| saved.expect(traffic.channel));
-        let exchange = Exchange { has_prompt, is_socket: false, parser, saved, letters: ResponseLetters::default() };
+        let exchange = Exchange {
+            has_prompt,
+            is_socket: false,
+            is_binary: false,
+            parser,
+            saved,
+            letters: ResponseLetters::default(),
+        };
         self.exchanges.insert(traffic.serial, exchange);
         self.open.insert(traffic.channel, traffic.serial);
     }
@@ -81,9 +90,15 @@ impl StreamParser for TrafficParser {
                 (exchange.is_socket, exchange.parser) = (true, parser_for(&self.source))
             }
             Flow::Data(piece) => exchange.letters.feed(piece),
+            Flow::Bytes(_) => exchange.is_binary = true,
             _ => {}
         }
-        exchange.parser.feed(traffic);
+        if exchange.is_binary {
+            self.listed.feed(traffic);
+        }
+        if !matches!(flow, Flow::Bytes(_)) {
+            exchange.parser.feed(traffic);
+        }
         log(&self.source.rules, &*exchange.parser, traffic);
         if let Some(saved) = &mut exchange.saved {
             saved.feed(traffic);

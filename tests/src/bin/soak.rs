@@ -14,6 +14,9 @@ struct Options {
     seed: u64,
     #[arg(long, default_value = "100")]
     runs: NonZeroUsize,
+    /// Draw this site's pages, in place of those of ChatGPT, Gemini and Grok
+    #[arg(long, value_parser = ["claude"])]
+    vendor: Option<String>,
     /// How many runs go on at once, each job with a browser of its own [default: three for each core]
     #[arg(long)]
     jobs: Option<NonZeroUsize>,
@@ -29,9 +32,10 @@ struct Options {
 fn main() -> ExitCode {
     use std::time::{Duration, Instant};
 
+    use lastword_replica::Layout;
     use lastword_tests::soak::{Plan, soak};
 
-    let Options { seed, runs, jobs, seconds, verbose } = Options::parse();
+    let Options { seed, runs, vendor, jobs, seconds, verbose } = Options::parse();
     let binary = lastword_tests::binary();
     if !binary.is_file() {
         eprintln!("there is no {}: run `cargo xtask soak`, or set LASTWORD_BIN", binary.display());
@@ -39,7 +43,8 @@ fn main() -> ExitCode {
     }
     let usual = || 3 * std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let jobs = jobs.map_or_else(usual, NonZeroUsize::get).min(runs.get());
-    let plans = (0..runs.get() as u64).map(|run| Plan::draw(seed.wrapping_add(run)));
+    let layouts: &[Layout] = if vendor.is_some() { &Layout::CLAUDE } else { &Layout::SIGNED_IN };
+    let plans = (0..runs.get() as u64).map(|run| Plan::draw_on(seed.wrapping_add(run), layouts));
     let stop_at = seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()));
     let summary = soak(plans, jobs, stop_at, |run| {
         if verbose || runs.get() == 1 || run.verdict.is_failure() {

@@ -1,7 +1,7 @@
 //! Everything about one run that follows from its seed.
 
 use fastrand::Rng;
-use lastword_replica::{Layout, Wire};
+use lastword_replica::{Layout, Site, Wire};
 
 use super::timeline::SETTLE_MS;
 use super::{Fault, Strike, Timeline};
@@ -39,10 +39,16 @@ pub enum Style {
 
 impl Plan {
     pub fn draw(seed: u64) -> Self {
+        Self::draw_on(seed, &Layout::SIGNED_IN)
+    }
+
+    /// The same seed gives another plan on other layouts.
+    pub fn draw_on(seed: u64, layouts: &[Layout]) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        let layout = one_of(rng, &Layout::SIGNED_IN);
+        let layout = one_of(rng, layouts);
         let changed = [Wire::InWorker, Wire::Moved, Wire::UnknownFormat, Wire::Unheard].map(|wire| (1, wire));
-        let wire = weighted(rng, &[&[(6, Wire::Known)], &changed[..]].concat());
+        let other = (2 * usize::from(layout.site() == Site::Claude), Wire::Alternative);
+        let wire = weighted(rng, &[&[(6, Wire::Known), other], &changed[..]].concat());
         let chat = weighted(rng, &[(7, Chat::New), (1, Chat::FollowUp), (2, Chat::Joined)]);
         let styles = [(6, Style::Ask), (2, Style::SendThenPoll), (1, Style::SendThenWatch), (1, Style::ShortWaits)];
         let style = weighted(rng, &styles);

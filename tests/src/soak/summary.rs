@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
+use lastword_replica::Layout;
+
 use super::{Fault, Plan, Verdict};
 
 /// A run that has ended.
@@ -25,12 +27,13 @@ impl Played {
 
 impl fmt::Display for Played {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n{:?}\n{}replay: {}", self.headline(), self.plan, self.log, replay(self.plan.seed))
+        writeln!(f, "{}\n{:?}\n{}replay: {}", self.headline(), self.plan, self.log, replay(&self.plan))
     }
 }
 
-fn replay(seed: u64) -> String {
-    format!("cargo xtask soak --seed {seed} --runs 1")
+fn replay(Plan { seed, layout, .. }: &Plan) -> String {
+    let vendor = if Layout::CLAUDE.contains(layout) { " --vendor claude" } else { "" };
+    format!("cargo xtask soak{vendor} --seed {seed} --runs 1")
 }
 
 pub struct Summary {
@@ -72,6 +75,6 @@ impl fmt::Display for Summary {
             f,
             "\n{runs} runs in {seconds:.0} s, of which {failed} failed. A run counts under each of its faults."
         )?;
-        self.failures().try_for_each(|run| writeln!(f, "{}: {}", run.verdict.name(), replay(run.plan.seed)))
+        self.failures().try_for_each(|run| writeln!(f, "{}: {}", run.verdict.name(), replay(&run.plan)))
     }
 }

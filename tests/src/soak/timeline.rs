@@ -168,5 +168,6 @@ fn error_on(site: Site) -> &'static str {
         Site::ChatGpt => "Something went wrong.",
         Site::Gemini => "Something went wrong (1095)",
         Site::Grok => "Grok was unable to finish replying. Please try again later or use a different model.",
+        Site::Claude => "Due to unexpected capacity constraints, Claude is unable to respond to your message.",
     }
 }

@@ -19,7 +19,7 @@ Examples:
 
 Exit codes: 0 complete or sent, 1 error or stopped, 2 bad input, 3 still running, 4 blocked, 5 unproven";
 
-/// Ask ChatGPT, Gemini, Grok or another chat site in your own browser, and get the answer only once the page proves it finished.
+/// Ask ChatGPT, Gemini, Grok, Claude or another chat site in your own browser, and get the answer only once the page proves it finished.
 #[derive(Parser)]
 #[command(name = "lastword", version, after_help = EXAMPLES)]
 pub struct Cli {

@@ -119,7 +119,7 @@ pub struct Demo {
     /// Any prompt; the answer is scripted
     #[arg(conflicts_with = "serve")]
     pub prompt: Option<String>,
-    /// The site. The demo has chatgpt (the default), gemini and grok
+    /// The site. The demo has chatgpt (the default), gemini, grok and claude
     #[arg(long, value_parser = word, conflicts_with = "serve")]
     pub vendor: Option<String>,
     /// Keep the offline sites up for other commands. Ctrl-C ends it

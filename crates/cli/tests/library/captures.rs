@@ -14,9 +14,11 @@ use serde_json::{Value, json};
 const CORRECTIONS: [(&str, &str); 1] =
     [("**I can search the web in real time**", "**I *can* search the web in real time**")];
 
+const ALL: [&str; 3] = ["captures", "captures/rebuilt", "claude-captures"];
+
 /// Each page and its labels.
 fn pages(folders: &[&str]) -> Vec<(PathBuf, Value)> {
-    folders.iter().flat_map(|folder| crate::labelled(&format!("captures/{folder}"))).collect()
+    folders.iter().flat_map(|folder| crate::labelled(folder)).collect()
 }
 
 fn inspect(page: &Path, more: &[&str]) -> Value {
@@ -73,7 +75,7 @@ fn misfits(markdown: &str, labels: &Value) -> Vec<String> {
 #[test]
 fn f2_inspect_agrees_with_the_labels_of_every_saved_page() {
     let mut wrong = Vec::new();
-    for (page, labels) in pages(&["", "rebuilt"]) {
+    for (page, labels) in pages(&ALL) {
         let read = inspect(&page, &[]);
         let mut found = misfits(read["markdown"].as_str().unwrap(), &labels);
         for earlier in labels["earlier_turns"].as_array().into_iter().flatten() {
@@ -88,6 +90,7 @@ fn f2_inspect_agrees_with_the_labels_of_every_saved_page() {
         }
         let state = labels["state"].as_str().unwrap();
         let is_binding = ["generating", "error"].contains(&state)
+            || (labels["site"] == "claude" && state == "finished")
             || (labels["kind"] == "page" && ["finished", "signed-out"].contains(&state));
         if (is_binding && read["state"] != state) || read["vendor"] != labels["site"] {
             found.push(format!("read as {} on {}", read["state"], read["vendor"]));
@@ -125,8 +128,10 @@ fn the_saved_pickers_are_read() {
         "chatgpt/shell-picker-usage-limit.html": "6*, GPT-5.6 Sol | Instant*, Medium†, High†",
         "gemini/model-picker-open.html": "3.1 Flash-Lite, 3.5 Flash, 3.1 Pro* | ",
         "grok/model-picker-open.html": "Fast*, Auto, Expert, Heavy | ",
+        "model-menu-free-plan.html": "Fable 5†, Opus 4.8†, Sonnet 5, Haiku 4.5* | ",
+        "effort-menu.html": "Sonnet 5* | Low, Medium*, High, Extra, Max",
     });
-    for (page, labels) in pages(&["", "rebuilt"]) {
+    for (page, labels) in pages(&ALL) {
         let Some(expected) = expected[labels["file"].as_str().unwrap()].as_str() else { continue };
         let picker = &inspect(&page, &[])["picker"];
         let name = |choice: &Value| {
@@ -143,7 +148,7 @@ fn the_saved_pickers_are_read() {
 
 #[test]
 fn saved_research_gives_its_citations_or_says_what_is_missing() {
-    for (page, labels) in pages(&[""]) {
+    for (page, labels) in pages(&["captures"]) {
         if labels["file"] == "gemini/deep-research-report-japanese.html" {
             let read = inspect(&page, &[]);
             let third = read["sources"][2]["url"].as_str().unwrap();
@@ -177,7 +182,7 @@ async fn a_real_page_reads_the_same_through_the_page_script() {
     std::fs::write(&live, LIVE_STATE).unwrap();
     let shown = "Ann\n\nCome at four\n\nBowl\n\nshadow, slotted\n\ndrawn";
     let own = (live, json!({"file": "live state", "kind": "page", "site": "chatgpt", "markdown": shown}));
-    let all = pages(&["", "rebuilt"]).into_iter().chain([own]);
+    let all = pages(&ALL).into_iter().chain([own]);
     for (number, (page, labels)) in all.enumerate().filter(|(_, (_, labels))| labels["kind"] == "page") {
         let (html, provider) = (read_saved(&page).unwrap(), sites.site(labels["site"].as_str().unwrap()).unwrap());
         // Most of the files do not name their encoding.

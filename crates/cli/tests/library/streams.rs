@@ -84,6 +84,7 @@ fn a_recording_inside_a_har_file_is_read_the_same() {
             ("chatgpt", _) => request(1, "https://chatgpt.com/backend-api/f/conversation", body),
             ("gemini", "webchannel-short-answer.txt") => request(1, "https://a.example/v1/processSession?VER=8", body),
             ("gemini", _) => request(1, "https://gemini.google.com/_/StreamGenerate?at=secret", body),
+            ("claude", _) => request(1, "https://claude.ai/api/organizations/1/chat_conversations/2/completion", body),
             (_, "reconnect-opening.ndjson") => {
                 request(1, "https://grok.com/rest/app-chat/conversations/reconnect-response-v2/1", body)
             }

@@ -117,7 +117,9 @@ impl Facts {
         let reply = seen.ours.map(|ours| &ours.reply);
         // Comparing takes time, and decides nothing while the answer is visibly going on.
         let is_running = !seen.page.in_flight.is_empty() || matches!(seen.stream, Stream::Open { .. });
-        let still = reply.filter(|reply| !is_running && reply.in_flight.is_empty()).map(|reply| &reply.answer);
+        let still = reply.filter(|reply| !is_running && reply.in_flight.is_empty());
+        let has_documents = still.is_some_and(|reply| reply.documents.chat.is_some());
+        let still = still.map(|reply| reply.documents.chat.as_ref().unwrap_or(&reply.answer));
         let covers =
             |known: Option<&TextFingerprint>| known.zip(still).is_some_and(|(it, page)| it.covers(&page.markdown));
         let stream = match seen.stream {
@@ -136,6 +138,7 @@ impl Facts {
                 StreamFacts::Ended {
                     agreement: both.map_or(Agreement::Unclear, |(said, page)| Agreement::between(said, &page.markdown)),
                     is_source: seen.evidence.stream_verbatim
+                        && !has_documents
                         && both.is_some_and(|(said, page)| holds_all_of(said, page)),
                 }
             }
@@ -170,7 +173,7 @@ impl TurnFacts {
             problem: reply.problem.clone().map(Cause),
             research: reply.research.without_handles(),
             framed: reply.frame.is_some(),
-            panel_shut: reply.panel.as_ref().is_some_and(|panel| !panel.open),
+            panel_shut: reply.panel.as_ref().is_some_and(|panel| !panel.open) || !reply.documents.cards.is_empty(),
             folded: reply.folded,
             loading: reply.loading,
             placeholder: reply.placeholder,

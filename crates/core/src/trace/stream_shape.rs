@@ -55,7 +55,7 @@ impl StreamShapes {
                     .join("/");
             }
             Flow::Status(status) => shape.status = Some(*status),
-            Flow::Data(piece) | Flow::In(piece) => {
+            Flow::Data(piece) | Flow::Bytes(piece) | Flow::In(piece) => {
                 (shape.pieces, shape.bytes) = (shape.pieces + 1, shape.bytes + piece.len() as u64);
                 let room = MOST_NAMES.saturating_sub(shape.names.len());
                 let new: Vec<_> = names_in(piece).filter(|name| !shape.names.contains(*name)).take(room).collect();

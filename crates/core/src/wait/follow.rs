@@ -67,8 +67,13 @@ impl Waiter {
             }
             _ => {}
         }
-        let (ours, superseded): (Option<Cow<'_, Exchange>>, _) = ours.unzip();
+        let (mut ours, superseded): (Option<Cow<'_, Exchange>>, _) = ours.unzip();
         self.tracking.superseded = superseded == Some(true);
+        if let Some(ours) = &mut ours
+            && let Some(whole) = self.with_documents(&reading, &ours.reply)
+        {
+            ours.to_mut().reply = whole;
+        }
         let verdict = self.judge_look(&reading, place, ours.as_deref())?;
         self.end_round(Some(&reading), verdict)
     }
@@ -191,13 +196,14 @@ impl Waiter {
     fn take_turn(&mut self, reading: &PageReading, ours: &Exchange) {
         let (now, reply, text) = (self.clock.now, &ours.reply, &ours.reply.answer.markdown);
         if !ours.unmounted {
-            self.progress.reply = (reply.research.is_shown() || reply.panel.is_some()).then(|| reply.clone());
+            let is_elsewhere = reply.research.is_shown() || reply.panel.is_some() || !reply.documents.cards.is_empty();
+            self.progress.reply = is_elsewhere.then(|| reply.clone());
             if let Some(step) = reply.step.as_ref().filter(|step| self.progress.step.as_ref() != Some(step)) {
                 self.recovery.stepped(sha256(step), now.wall);
                 self.progress.step = Some(step.clone());
                 self.ask(Action::Emit(Event::Step(step.clone())));
             }
-            if reading.changed || !self.tracking.seen || reply.frame.is_some() {
+            if reading.changed || !self.tracking.seen || reply.frame.is_some() || reply.documents.chat.is_some() {
                 self.navigation.disturbed &= !self.tracking.seen || self.progress.partial.as_ref() == Some(text);
                 self.recovery.saw(sha256(text), now.wall);
                 self.progress.partial = Some(if reply.placeholder { String::new() } else { text.clone() });

@@ -6,6 +6,7 @@
 //!
 //! Any number of processes may wait for one turn. The first to store an ending decides it for all.
 
+mod cards;
 mod commit;
 mod follow;
 mod mend;

@@ -57,6 +57,9 @@ impl Waiter {
     }
 
     pub(super) fn open_panel(&mut self, lasted: Duration) -> Result<(), Problem> {
+        if let Some(reply) = self.progress.reply.clone().filter(|reply| !reply.documents.cards.is_empty()) {
+            return self.open_card(&reply);
+        }
         let chip = self.progress.reply.as_ref().and_then(|reply| Some(reply.panel.as_ref()?.chip.clone()));
         let Some(chip) = chip.filter(|_| lasted >= OPENING * self.document.openings) else { return Ok(()) };
         if self.document.openings == MOST_OPENINGS {

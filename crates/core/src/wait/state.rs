@@ -8,7 +8,7 @@ use lastword_base::Code;
 
 use super::protocol::Overheard;
 use crate::judge::{GAP, MissingEvidence};
-use crate::page::Reply;
+use crate::page::{Answer, Reply};
 use crate::reading::PageReading;
 use crate::report::Phase;
 use crate::time::{Debounce, Now};
@@ -23,6 +23,22 @@ pub(super) struct Document {
     pub openings: u32,
     /// A look that is waiting for its frame to be read.
     pub framed: Option<PageReading>,
+    pub fetching: Fetching,
+}
+
+/// How far the documents behind a reply's cards have been read.
+#[derive(Default)]
+pub(super) struct Fetching {
+    /// The reply's text and its cards' titles. What was read holds only while they stay the same.
+    pub subject: (String, Vec<String>),
+    pub read: Vec<Option<Answer>>,
+    /// What the panel showed before it could have shown the next card's document, if that is known.
+    pub before: Option<Option<Answer>>,
+    /// When the next card was last clicked, and how often.
+    pub clicked: Option<(Duration, u32)>,
+    pub shown: Debounce<Option<Answer>>,
+    /// The panel shows the next card's document, which has yet to stay the same.
+    pub is_arriving: bool,
 }
 
 /// Which turn of the page is ours.
@@ -54,6 +70,8 @@ pub(super) struct Navigation {
     /// Why the turn had been given up before this wait, until it is seen again.
     pub earlier_problem: Option<Code>,
     pub searched: bool,
+    /// The page has been reloaded to shut a side panel.
+    pub shut_panel: bool,
 }
 
 /// How far the answer has got.

@@ -3,6 +3,7 @@
 use lastword_core::judge::heard;
 use lastword_core::reading::PageReading;
 use lastword_core::session::{Conversation, Intent, Session};
+use lastword_core::site::key_of_place;
 use lastword_core::wait::Overheard;
 use lastword_ports::browser::Flow;
 use lastword_ports::site::{Site, StreamParser};
@@ -57,11 +58,15 @@ impl Listener {
         let later = || exchanges.iter().filter(|exchange| !exchange.id.as_ref().is_some_and(is_earlier));
         // A saved chat can be large, and counts only for a reply that looks finished.
         let is_due = later().any(|exchange| !exchange.reply.done_marks.is_empty());
-        let saved = later().filter_map(|exchange| exchange.id.as_ref().filter(|_| is_due));
+        let saved = later().filter(|_| is_due).filter_map(|exchange| {
+            let id = exchange.id.clone()?;
+            let saved = self.parser.saved(&exchange.place.map_or_else(|| id.clone(), key_of_place))?;
+            Some((id, saved))
+        });
         Overheard {
             stream: heard::behind(shown, self.parser.answers(known.map(|chat| chat.id.as_str()), shown)),
             chat,
-            saved: saved.filter_map(|id| Some((id.clone(), self.parser.saved(id)?))).collect(),
+            saved: saved.collect(),
             stopped,
             stayed: self.stayed,
             pressed: self.pressed,

@@ -100,7 +100,10 @@ impl<'a> WaitLoop<'a> {
             timing: site.info().timing,
             evidence: site.info().traits.evidence,
             rules: site.info().rules.clone(),
-            home: site.urls().home_of(&session.start_url).filter(|home| !home.is_empty()),
+            home: site
+                .urls()
+                .home_of(&session.start_url)
+                .filter(|home| !home.is_empty() && !site.info().traits.chats_hide_home),
         };
         let Handover { page, picker, trace, .. } = handover;
         let mut waiter = Waiter::new(setup, session.clone(), earlier_problem, page.is_some(), call.now());

@@ -116,11 +116,12 @@ impl Menu {
             };
             let is_version = |text: &String| rules.key(text).chars().all(|c| c.is_numeric() || c == '.');
             let marked = |css| first_match(element, css).is_some();
+            let says_locked = texts.iter().skip(1).any(|text| rules.lists(&rules.locked_words, &rules.key(text)));
             self.rows.push(Row {
                 badge: texts.into_iter().nth(1).filter(is_version),
                 axis: if is_model { Axis::Model } else { Axis::Effort },
                 selected: marked(&rules.selected),
-                locked: marked(&rules.locked),
+                locked: marked(&rules.locked) || says_locked,
                 capped: rules.capped.as_ref().is_some_and(marked),
                 usable: is_usable(element),
                 handle: handle(element),

@@ -36,7 +36,7 @@ impl PickerRules {
         self.legacy.as_ref().is_some_and(|legacy| legacy.is_match(&self.key(label)))
     }
 
-    fn lists(&self, words: &[String], key: &str) -> bool {
+    pub fn lists(&self, words: &[String], key: &str) -> bool {
         words.iter().any(|word| self.key(word) == key)
     }
 
@@ -108,7 +108,10 @@ impl Target {
         if rules.is_legacy(label) && (self.by_alias || !self.keys.contains(&key)) {
             return None;
         }
-        let versioned = |wanted: &String| !wanted.starts_with(char::is_numeric) && wanted == without_version(&key);
+        let followed =
+            key.rsplit_once(' ').filter(|(_, last)| rules.versions_follow && last.starts_with(char::is_numeric));
+        let name = followed.map_or(without_version(&key), |(name, _)| name);
+        let versioned = |wanted: &String| !wanted.starts_with(char::is_numeric) && wanted == name;
         let at = self.keys.iter().position(|wanted| *wanted == key || versioned(wanted))?;
         Some((at, self.keys[at] != key))
     }

@@ -64,6 +64,7 @@ fn m3_pro_is_picked_beside_a_legacy_pro() {
 fn aliases_and_labels_name_whole_rows() {
     let chatgpt = "Instant+5.5|Medium|High|Extra High|Pro|GPT-5.6 Sol|6|6.2|o3";
     let gemini = "3.5 Flash-Lite|3.8 Flash|3.1 Pro|4 Argon|Low|High|Deep Think";
+    let claude = "Fable 5.1|Opus 5.5|Opus 4.8|Low|Extra|Max";
     let cases = [
         ("chatgpt", " GPT-5.3 ", "", chatgpt, "Instant"),
         ("chatgpt", "think", "", chatgpt, "Medium"),
@@ -86,6 +87,10 @@ fn aliases_and_labels_name_whole_rows() {
         ("gemini", "Gemini 3.1 Pro", "", gemini, "3.1 Pro"),
         ("gemini", "Gemini 2.5 Pro", "", gemini, ""),
         ("gemini", "argon", "", gemini, "4 Argon"),
+        ("claude", "opus", "max", claude, "Opus 5.5 + Max"),
+        ("claude", "claude-opus-4-8", "xhigh", claude, "Opus 4.8 + Extra"),
+        ("claude", "Fable 5.1 Low", "", claude, "Fable 5.1 + Low"),
+        ("claude", "Opus 5", "", claude, ""),
         ("grok", "think", "", "Auto+Chooses Fast or Expert|Expert", "Expert"),
         ("grok", "Custom Instructions", "", "Fast|Custom Instructions", ""),
         ("grok", "fast", "high", "Fast", "capability.unsupported"),

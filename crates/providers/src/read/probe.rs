@@ -25,6 +25,7 @@ pub(crate) fn probe(rules: &Rules, focus: &[String]) -> Probe {
         prompt: text(&turns.prompt),
         ignore: page.ignore.as_ref().map(text),
         id_attributes: turns.ids.values().map(|id| id.attribute.clone()).collect(),
+        ids_optional: turns.ids_optional,
         focus: focus.to_vec(),
         virtual_code: (rules.markup.virtual_code.as_ref()).map(|code| VirtualCode {
             content: text(&code.content),

@@ -1,7 +1,7 @@
 //! Groups the transcript's rows into exchanges, and reads a reply.
 
 use lastword_base::{Code, Problem};
-use lastword_core::page::{Answer, Exchange, Reply, Research};
+use lastword_core::page::{Answer, Documents, Exchange, Reply, Research};
 use lastword_markdown::convert;
 use lastword_markdown::dom::{self, Css, Words};
 use lastword_ports::browser::{NODE_ATTRIBUTE, PLACE_ATTRIBUTE};
@@ -35,7 +35,7 @@ pub(crate) fn group<'a>(rows: &[ElementRef<'a>], rules: &TurnRules) -> Vec<Group
         } else if first_match(row, &rules.prompt).is_some() {
             groups.push(head);
         } else if first_match(row, &rules.reply).is_some() {
-            match groups.last_mut() {
+            match groups.last_mut().filter(|last| !answers_another(row, last.head, rules)) {
                 Some(last) => last.replies.push(row),
                 None => groups.push(Group::new(None, vec![row])),
             }
@@ -52,6 +52,18 @@ pub(crate) fn group<'a>(rows: &[ElementRef<'a>], rules: &TurnRules) -> Vec<Group
         }
     }
     groups
+}
+
+fn id_in<'a>(row: ElementRef<'a>, rule: &IdRule) -> Option<&'a str> {
+    dom::attr(first_match(row, &rule.css)?, &rule.attribute).filter(|id| !id.is_empty())
+}
+
+/// A list that unmounts rows can leave a reply next to a prompt that is not its own.
+fn answers_another(reply: ElementRef, prompt: Option<ElementRef>, rules: &TurnRules) -> bool {
+    let own = rules.reply_id.as_ref().and_then(|rule| id_in(reply, rule));
+    own.is_some_and(|own| {
+        rules.ids.values().find_map(|rule| id_in(prompt?, rule)).is_some_and(|id| !own.starts_with(id))
+    })
 }
 
 /// Hidden text counts here, since a collapsed prompt is still the prompt.
@@ -76,14 +88,14 @@ impl<'a> Group<'a> {
     pub fn exchange(&self, page: &Page, base: Option<&Url>) -> Exchange {
         let (rules, turns) = (page.rules, &page.rules.turns);
         let id = self.head.and_then(|head| {
-            let named = |id: &IdRule| dom::attr(first_match(head, &id.css)?, &id.attribute).filter(|id| !id.is_empty());
-            turns.ids.values().find_map(named).or_else(|| dom::attr(head, NODE_ATTRIBUTE))
+            turns.ids.values().find_map(|rule| id_in(head, rule)).or_else(|| dom::attr(head, NODE_ATTRIBUTE))
         });
         let unit = self.head.and_then(|head| first_match(head, &turns.prompt));
         let prompt = unit.map(|unit| prompt_text(unit, turns));
         let pictures = unit.iter().flat_map(|unit| unit.descendent_elements()).filter(|it| it.value().name() == "img");
         let mut reply = self.reply(page, &turns.body, base).0;
         research::read_panel(&self.replies, page.panel(), rules, base, &mut reply);
+        research::read_cards(&self.replies, page, base, &mut reply);
         Exchange {
             beside_prompt: unit.map(|unit| labels(unit, |inner| turns.bubble.matches(inner))).unwrap_or_default(),
             pictures: pictures.count(),
@@ -179,6 +191,7 @@ impl<'a> Group<'a> {
             step: None,
             frame: frame.map(handle),
             panel: None,
+            documents: Documents::default(),
             answer: Answer { files: artifacts.iter().map(|it| it.offered.clone()).collect(), ..converted.into() },
             artifacts,
         };

@@ -24,6 +24,9 @@ pub(crate) struct PickerRules {
     /// Not in the account's plan.
     #[serde(default)]
     pub locked: Css,
+    /// A row that has one of these beside its label is locked too.
+    #[serde(default)]
+    pub locked_words: Vec<String>,
     /// Used up for now.
     pub capped: Option<Css>,
     /// Rows that lead to more rows.
@@ -41,6 +44,9 @@ pub(crate) struct PickerRules {
     pub families: bool,
     #[serde(default)]
     pub brands: Vec<String>,
+    /// A label has its version after the name, and there it does not count either.
+    #[serde(default)]
+    pub versions_follow: bool,
     /// Labels, with their words apart and in lower case, that no alias ever picks.
     pub legacy: Option<Pattern>,
     #[serde(default)]

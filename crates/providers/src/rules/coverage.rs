@@ -17,6 +17,7 @@ use crate::catalogue::Catalogue;
 /// Rules that no page backs, as a vendor, the start of a path and why it stays. Each must still be unbacked.
 const UNBACKED: &[(&str, &str, &str)] = &[
     ("chatgpt", "markup.textButtons.entity", "public exporters read such buttons, whose words would be lost silently"),
+    ("claude", "documents.panel: #wiggle", "a public exporter reads files from this panel, and no page of it is saved"),
     ("gemini", "uploads.failed", "the sheet has an error mark on the chip, but not its markup"),
     ("gemini", "tools.more.submenu", "the sheet has tools in a submenu, but not its markup"),
     ("grok", "tools.research", "the switch is retired, and looking for it is what makes the refusal list the modes"),
@@ -81,13 +82,17 @@ fn invented(page: &Html, sources: &str) -> Vec<String> {
 }
 
 fn saved_in(folder: &Path) -> Vec<String> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let pages = paths.filter(|path| path.extension().is_some_and(|extension| extension == "html"));
     pages.map(|path| fs::read_to_string(path).unwrap()).collect()
 }
 
+fn site_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("sites").join(name)
+}
+
 fn site_file(name: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("sites").join(name)).unwrap()
+    fs::read_to_string(site_path(name)).unwrap()
 }
 
 /// The heading and the markup of each page in a site's `pages.html`.
@@ -103,7 +108,7 @@ fn parsed<'a>(pages: impl IntoIterator<Item = &'a String>) -> Vec<Html> {
 
 /// The sites that cannot be run here. The rules of the others are tried on the apps themselves.
 fn vendors() -> impl Iterator<Item = &'static str> {
-    BUILT_IN.iter().filter(|site| site.in_all).map(|site| site.name)
+    BUILT_IN.iter().map(|site| site.name).filter(|name| site_path(&format!("{name}/pages.html")).exists())
 }
 
 fn shared() -> Option<PathBuf> {
@@ -125,7 +130,8 @@ fn every_rule_matches_in_a_test_page() {
         invented(&standard[0], "").iter().map(|name| format!("`{name}` is not standard")).collect();
     let mut defaults = claims(&serde_json::from_str(&site_file("defaults.json")).unwrap());
     for vendor in vendors() {
-        let saved = saved_in(&shared.join("captures").join(vendor));
+        let folders = [format!("captures/{vendor}"), format!("{vendor}-captures")];
+        let saved = folders.map(|folder| saved_in(&shared.join(folder))).concat();
         let mut rebuilt = saved_in(&shared.join("captures/rebuilt").join(vendor));
         rebuilt.extend(saved_in(&shared.join("field-cases")));
         let written = parsed(written_for(vendor).iter().map(|(_, html)| html));

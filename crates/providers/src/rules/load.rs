@@ -13,15 +13,16 @@ const DEFAULTS: &str = include_str!("../../sites/defaults.json");
 pub(crate) struct BuiltIn {
     pub name: &'static str,
     pub text: &'static str,
-    /// It is one of those that `all` stands for.
+    /// It is one of those that `all` stands for, unless the user says otherwise.
     pub in_all: bool,
 }
 
 /// The first is the default.
-pub(crate) const BUILT_IN: [BuiltIn; 6] = [
+pub(crate) const BUILT_IN: [BuiltIn; 7] = [
     BuiltIn { name: "chatgpt", text: include_str!("../../sites/chatgpt/rules.json"), in_all: true },
     BuiltIn { name: "gemini", text: include_str!("../../sites/gemini/rules.json"), in_all: true },
     BuiltIn { name: "grok", text: include_str!("../../sites/grok/rules.json"), in_all: true },
+    BuiltIn { name: "claude", text: include_str!("../../sites/claude/rules.json"), in_all: false },
     BuiltIn { name: "llama-cpp", text: include_str!("../../sites/llama-cpp/rules.json"), in_all: false },
     BuiltIn { name: "open-webui", text: include_str!("../../sites/open-webui/rules.json"), in_all: false },
     BuiltIn { name: "gradio", text: include_str!("../../sites/gradio/rules.json"), in_all: false },

@@ -25,7 +25,7 @@ use scraper::ElementRef;
 use serde::Deserialize;
 
 pub(crate) use controls::{ArchiveRules, EffortRule, ModelRule, PickerRules, SliderRules, Tools, UploadRules};
-pub(crate) use research::{FrameRules, GeneratedRules, ResearchRules};
+pub(crate) use research::{DocumentRules, FrameRules, GeneratedRules, ResearchRules};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -50,6 +50,7 @@ pub(crate) struct Rules {
     pub archive: Option<ArchiveRules>,
     pub turns: TurnRules,
     pub research: Option<ResearchRules>,
+    pub documents: Option<DocumentRules>,
     #[serde(default)]
     pub generated: GeneratedRules,
     #[serde(default)]
@@ -90,10 +91,16 @@ pub(crate) struct Urls {
     pub begins: Option<Pattern>,
     /// The project, assistant or account that an address is in: its groups, joined.
     pub home: Option<Pattern>,
+    /// A chat's own address does not say which of those it is in.
+    #[serde(default)]
+    pub chats_hide_home: bool,
     /// Query parameters that would send a prompt as the page loads.
     pub prefills: Vec<String>,
     /// The query parameter that, set to `true`, begins a chat that is not saved.
     pub temporary: Option<String>,
+    /// That parameter takes no value.
+    #[serde(default)]
+    pub temporary_is_bare: bool,
     #[serde(default)]
     pub obstacles: Named<UrlObstacle>,
 }
@@ -214,6 +221,11 @@ pub(crate) struct TurnRules {
     /// Where a prompt's id is. The first that is there counts. With none, a prompt is known by its node.
     #[serde(default)]
     pub ids: Named<IdRule>,
+    /// Some layouts have no ids, and there a prompt is known by its node.
+    #[serde(default)]
+    pub ids_optional: bool,
+    /// Where a reply has an id that begins with its prompt's. One that begins otherwise answers another prompt.
+    pub reply_id: Option<IdRule>,
     /// The ids that are never provisional. A chat that lacks such an id of ours is not ours, whatever its prompt.
     pub lasting_id: Option<Pattern>,
     /// The elements that make up the answer. Matches inside a match do not count.
@@ -264,9 +276,10 @@ pub(crate) struct IdRule {
 }
 
 impl Rules {
-    /// The side panel that holds a report, on a site that has one.
+    /// The side panel that holds a report or a document, on a site that has one.
     pub fn panel(&self) -> Option<&Css> {
-        Some(&self.research.as_ref()?.panel.as_ref()?.css)
+        let of_research = || Some(&self.research.as_ref()?.panel.as_ref()?.css);
+        of_research().or(self.documents.as_ref().map(|documents| &documents.panel))
     }
 
     /// Works out what a file leaves to be inferred from its other rules.
@@ -293,6 +306,7 @@ impl Rules {
             refuses_files: self.uploads.most_files == 0,
             trims_prompts: self.composer.trims,
             has_families: self.picker.families,
+            chats_hide_home: self.urls.chats_hide_home,
         }
     }
 }

@@ -63,6 +63,26 @@ pub(crate) struct PanelRules {
     pub step: Css,
 }
 
+/// Parts of an answer that a reply shows only as cards. A click on one shows its document in a side panel.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct DocumentRules {
+    pub card: Css,
+    /// These two are in the card.
+    pub title: Css,
+    #[serde(default)]
+    pub download: Css,
+    pub panel: Css,
+    /// The document, which is the panel or is in it.
+    pub content: Css,
+    /// What a reply shows of a research, whose report will be a card.
+    #[serde(default)]
+    pub research: Named<Signal>,
+    /// The research's completion mark.
+    #[serde(default)]
+    pub researched: Named<Signal>,
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct GeneratedRules {

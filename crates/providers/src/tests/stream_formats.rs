@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::rules::load::built_in;
 
-fn stream_of(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Stream {
+pub(super) fn stream_of(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> Stream {
     last_stream(&parse(vendor, flows))
 }
 
@@ -17,7 +17,7 @@ fn last_stream(parser: &TrafficParser) -> Stream {
     parser.answers(None, "").pop().map_or(Stream::Unheard, |answer| answer.stream)
 }
 
-fn parse(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> TrafficParser {
+pub(super) fn parse(vendor: &str, flows: &[Vec<(u64, Flow)>]) -> TrafficParser {
     parse_by(&built_in(vendor).stream, flows)
 }
 
@@ -56,15 +56,15 @@ fn closes(finish: &str) -> Value {
     json!({"p": "", "o": "patch", "v": changes})
 }
 
-fn ended(text: &str) -> Stream {
+pub(super) fn ended(text: &str) -> Stream {
     Stream::Ended { answer: Some(text.into()) }
 }
 
-fn short(how: Unfinished, said: &str) -> Stream {
+pub(super) fn short(how: Unfinished, said: &str) -> Stream {
     Stream::Unfinished { how, said: Some(said.into()) }
 }
 
-fn code(stream: Stream) -> Code {
+pub(super) fn code(stream: Stream) -> Code {
     match stream {
         Stream::Failed(problem) => problem.code,
         other => panic!("{other:?}"),

@@ -182,7 +182,7 @@ impl Deltas {
             Ending::Finished | Ending::NoDoneMark | Ending::Comparison(_) => "stop",
             Ending::Truncated => "max_tokens",
             Ending::Error(text) | Ending::ErrorWithoutRetry(text) => return self.notice(json!({ "error": text })),
-            Ending::Stopped | Ending::ThinkingFailed | Ending::UsageLimit | Ending::Overloaded => return String::new(),
+            _ => return String::new(),
         };
         let empty = if self.answering { String::new() } else { self.encode(&Event::Part(self.turn.ids().reply)) };
         let after =

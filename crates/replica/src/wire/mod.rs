@@ -1,9 +1,12 @@
 //! The sites' own answer streams. This module follows a turn's events; each site's module puts them in its format.
 
 mod chatgpt;
+mod claude;
+mod claude_timeline;
 mod gemini;
 mod grok;
 mod grok_lines;
+mod protobuf;
 mod webchannel;
 
 use std::io;
@@ -25,6 +28,8 @@ const CROSS_ORIGIN: [(&str, &str); 2] = [("access-control-allow-origin", "*"), (
 
 pub(crate) fn routes() -> Router<Arc<World>> {
     chatgpt::routes()
+        .merge(claude::routes())
+        .merge(claude_timeline::routes())
         .merge(gemini::routes())
         .merge(webchannel::routes())
         .merge(grok::routes())

@@ -2,6 +2,7 @@
 //! on, and how that ended.
 
 pub mod chatgpt;
+pub mod claude;
 mod delta;
 pub mod gemini;
 pub mod grok;

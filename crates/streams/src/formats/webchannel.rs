@@ -3,6 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
+use crate::protobuf::field;
+
 /// Paths of field numbers: from a message to its update, and from there on.
 const UPDATE: &[u64] = &[2, 7, 1];
 const IS_FINAL: &[u64] = &[1];
@@ -22,28 +24,4 @@ pub fn updates(batch: &Value) -> impl Iterator<Item = Update> {
         let text = String::from_utf8_lossy(field(update, TEXT)?).into_owned();
         Some(Update { text, finished: field(update, IS_FINAL) == Some(&[1]) && field(update, STATUS) == Some(&[2]) })
     })
-}
-
-/// The bytes of the first field at this path. There is no schema to generate a reader from.
-fn field<'a>(mut message: &'a [u8], path: &[u64]) -> Option<&'a [u8]> {
-    let Some((wanted, deeper)) = path.split_first() else { return Some(message) };
-    loop {
-        let key = varint(&mut message)?;
-        let length = match key & 7 {
-            0 => message.iter().position(|byte| *byte < 0x80)? + 1,
-            1 => 8,
-            2 => varint(&mut message)?.try_into().ok()?,
-            5 => 4,
-            _ => return None,
-        };
-        let value = message.split_off(..length)?;
-        if key >> 3 == *wanted {
-            return field(value, deeper);
-        }
-    }
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let length = bytes.iter().take(10).position(|byte| *byte < 0x80)? + 1;
-    Some(bytes.split_off(..length)?.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
 }

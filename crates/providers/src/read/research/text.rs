@@ -65,8 +65,14 @@ impl ResearchRules {
     }
 }
 
-/// Makes `report` the reply's answer, and ends it with its sources, numbered as its citations are.
-pub(super) fn set_report(reply: &mut Reply, mut report: Answer) {
+/// Makes `report` the reply's answer.
+pub(super) fn set_report(reply: &mut Reply, report: Answer) {
+    (reply.answer, reply.research) = (with_sources(report), Research::Reported);
+    reply.done_marks.push("research-completed".to_owned());
+}
+
+/// Ends a report with its sources, numbered as its citations are.
+pub(super) fn with_sources(mut report: Answer) -> Answer {
     if !report.sources.is_empty() {
         report.markdown.push_str("\n\n## Sources\n");
     }
@@ -75,8 +81,7 @@ pub(super) fn set_report(reply: &mut Reply, mut report: Answer) {
         let title: String = source.title.chars().flat_map(escaped).collect();
         report.markdown += &format!("\n{number}. [{title}]({})", destination(&source.url, None));
     }
-    (reply.answer, reply.research) = (report, Research::Reported);
-    reply.done_marks.push("research-completed".to_owned());
+    report
 }
 
 #[cfg(test)]
