@@ -10,7 +10,7 @@ use crate::OPENING;
 async fn a_turn_is_explained_and_its_report_replays_without_the_chats_words() {
     let failing = Script::says(OPENING).end(Ending::Error("Something went wrong.".into()));
     let table = [
-        rows("an answer", &[ChatGptShell], ("complete", "delivered its true end")).script(Script::says(ANSWER)),
+        rows("an answer", &[ChatGptShell], ("complete", "signal for a finished one")).script(Script::says(ANSWER)),
         rows("an error", &[GrokB], ("error", "ended with provider.turn-error")).script(failing),
         rows("a long answer", &[Gemini], ("polling", "still being written"))
             .script(Script::says(OPENING).hold(&Gate::new())),

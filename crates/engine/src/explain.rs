@@ -43,10 +43,11 @@ impl Engine {
         let (report, trace) = (self.settled(&id), self.store.trace(&id));
         let ruling = trace.deciding().and_then(|command| command.replay().next_back()).map(|(ruling, _)| ruling);
         let mut summary = vec![format!(
-            "Turn {} of session {}, on {}, is {}.",
+            "Turn {} of session {}, which asked {} \"{}\", is {}.",
             id.number,
             id.session,
             session.vendor,
+            session.turn(&id).title,
             state(report.status)
         )];
         match &report.proof {
@@ -81,10 +82,10 @@ fn state(status: Status) -> &'static str {
 fn grounds(proof: &Proof, stable_ms: u64) -> Vec<String> {
     let shown = match proof.done_marks.join(", ") {
         marks if marks.is_empty() => "The page showed the answer to our prompt, and nothing was still running.".into(),
-        marks => format!("The page marked the answer to our prompt as done ({marks}), and nothing was still running."),
+        marks => format!("The page marked the answer to our prompt as done (by the rules {marks}), and nothing was still running."),
     };
     let second = match proof.stream_ended {
-        true => "The answer's stream delivered its true end.",
+        true => "The network response that carried the answer ended with the site's signal for a finished one.",
         false => "The end of the answer's stream was not heard, so the proof rests on the chat as the site has it.",
     };
     vec![shown, second.into(), format!("The text then stayed the same for {:.1} s.", stable_ms as f64 / 1000.0)]
@@ -117,7 +118,7 @@ fn steps(trace: &Trace) -> Vec<Step> {
         } else {
             String::new()
         };
-        steps.push(Step { at: command.began, what: format!("a command took the turn up{dropped}") });
+        steps.push(Step { at: command.began, what: format!("a new command began{dropped}") });
         for entry in &command.entries {
             let what = if entry.look.is_some() { format!("looked: {}", entry.what) } else { entry.what.clone() };
             if steps.last().is_none_or(|last| last.what != what) {
