@@ -19,6 +19,8 @@ enum Next {
         session: String,
         navigate: bool,
     },
+    /// Read the chat at this address again, in place of an answer that was damaged on disk.
+    Adopt(String),
     Done,
 }
 
@@ -66,6 +68,7 @@ impl<'a> Caller<'a> {
                 let command = if self.style == Style::SendThenWatch { "watch" } else { "poll" };
                 [command, session].into_iter().chain(navigate.then_some("--navigate")).collect()
             }
+            Next::Adopt(url) => vec!["sessions", "adopt", url],
             Next::Ask | Next::Done => {
                 let command = if matches!(self.style, Style::Ask | Style::ShortWaits) { "ask" } else { "send" };
                 let request = [command, "--prompt", PROMPT, "--idempotency-key", "soak"];
@@ -73,7 +76,7 @@ impl<'a> Caller<'a> {
             }
         };
         args.push("--json");
-        if self.style == Style::ShortWaits {
+        if self.style == Style::ShortWaits && !matches!(next, Next::Adopt(_)) {
             args.extend(["--timeout", "2"]);
         }
         let output = self.stage.run(&args).await;
@@ -109,6 +112,9 @@ impl<'a> Caller<'a> {
         if hint.contains("restore it") {
             self.stage.damaged.borrow_mut().take_if(|damaged| damaged.restore());
             return Next::Ask;
+        }
+        if let Some((url, _)) = hint.strip_prefix("`lastword sessions adopt ").and_then(|rest| rest.split_once('`')) {
+            return Next::Adopt(url.to_owned());
         }
         match result["status"].as_str() {
             Some("complete") | None => Next::Done,
