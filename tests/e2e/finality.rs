@@ -1,7 +1,7 @@
 //! Pages that look finished and are not. Each trap outlasts the settle time, so that no delay can pass for a proof.
 
 use lastword_replica::Layout::*;
-use lastword_replica::{Ending, Gate, Handoff, Look, Page, Renamed, Script, Wire};
+use lastword_replica::{Ending, Gate, Handoff, Look, Page, Script, Wire};
 use lastword_tests::{ANSWER, PROMPT, Rows, each, rows, soon};
 
 use crate::{CHATGPT, EVERY_LAYOUT, EVERY_SITE, OPENING, REST, and_claude};
@@ -169,7 +169,6 @@ async fn f5_without_a_done_mark_the_end_is_unproven() {
     let table = [
         // Grok's layout A is left out: its empty bar is a sign of being in flight.
         rows("no done mark", &[ChatGptShell, ChatGptClassic, Gemini, GrokB], ()).script(unmarked),
-        rows("a renamed done mark", &[Gemini, GrokB], ()).page(|page| page.renamed = Some(Renamed::DoneMark)),
     ];
     each(table.map(|rows| rows.timing("reloadMs", 300).timing("stallMs", 2500)), async |case, ()| {
         let asked = case.ask().await;

@@ -46,7 +46,16 @@ impl Trial {
     /// The app is added as a user would add one at another address.
     async fn on(app: App) -> Self {
         let case = Case::headless(Layout::Gemini).await;
-        case.run(&["sites", "add", "app", "--like", app.site, "--url", &app.url]).await.exits(0);
+        if std::env::var_os("LASTWORD_LEARN").is_some() {
+            let began = std::time::Instant::now();
+            let learning = case.start(&["sites", "learn", "app", "--yes", "--json", "--url", &app.url]);
+            let learned = learning.finish_whenever().await;
+            let file = std::fs::read_to_string(case.home().join("sites/app.json")).unwrap_or_default();
+            println!("{}: learning took {:.1?}\n{file}", app.site, began.elapsed());
+            learned.exits(0);
+        } else {
+            case.run(&["sites", "add", "app", "--like", app.site, "--url", &app.url]).await.exits(0);
+        }
         let stop = match app.site {
             "gradio" => ".stop-button",
             "open-webui" => "form button[aria-label=Stop]",

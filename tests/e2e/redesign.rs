@@ -17,9 +17,8 @@ async fn a_few_lines_of_rules_from_the_doctors_candidates_mend_a_redesign() {
         case.ask().await.answers(ANSWER);
         case.replica.serve(Page { renamed: Some(Renamed::DoneMarkAndComposer), ..Page::new(case.layout) });
         case.set_timing(&[("readyMs", 10_000)]);
-        let refused = case.ask().await;
-        refused.fails_with("provider.composer-not-visible").has("/sent", "no").mentions("/error/retryHint", "doctor");
-        let capture = refused.json()["error"]["capture"].as_str().unwrap().to_owned();
+        let capture = case.path("page.html").display().to_string();
+        case.run(&["capture", "--vendor", "chatgpt", "--output", &capture]).await.exits(0);
         let replayed = case.run(&["rules", "check", &capture, "--json"]).await;
         assert_eq!(failed(&replayed.exits(1).json())[0]["name"], "composer.editors", "{replayed}");
 
@@ -42,6 +41,25 @@ async fn a_few_lines_of_rules_from_the_doctors_candidates_mend_a_redesign() {
             .text("name");
         case.ask().await.answers(ANSWER).has("/proof/doneMarks", json!(["mine"])).has("/proof/rules", rules);
         case.received(&[PROMPT, PROMPT]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_renamed_composer_and_done_mark_are_found_by_behaviour_until_the_rules_match_again() {
+    let table = rows("renamed", &[ChatGptShell, Gemini], ()).page(|it| it.renamed = Some(Renamed::DoneMarkAndComposer));
+    each([table], async |case, ()| {
+        let patch = case.home().join(format!("drift/{}.json", case.site().name()));
+        let asked = case.ask().await;
+        asked.answers(ANSWER).mentions("/proof/byBehaviour", "composer.editors");
+        asked.mentions("/proof/byBehaviour", "turns.done");
+        assert!(fs::read_to_string(&patch).unwrap().contains("editors"));
+
+        case.replica.serve(Page::new(case.layout));
+        case.ask().await.answers(ANSWER).has("/proof/byBehaviour", ());
+        assert!(!patch.exists());
+        case.received(&[PROMPT, PROMPT]);
+        case.pressed_nothing();
     })
     .await;
 }

@@ -75,16 +75,9 @@ async fn each_blocked_page_has_its_code() {
 }
 
 #[tokio::test]
-async fn a_redesign_is_reported_as_one() {
-    let renamed = |renamed, layouts, code| {
-        let rows = rows(&format!("{renamed:?} renamed"), layouts, code);
-        rows.page(|page| page.renamed = Some(renamed)).timing("readyMs", 4000)
-    };
-    nothing_is_sent([
-        renamed(Renamed::Everything, EVERY_SITE, "provider.unknown-layout"),
-        renamed(Renamed::Composer, &[ChatGptShell, Gemini], "provider.composer-not-visible"),
-    ])
-    .await;
+async fn a_redesign_that_hides_the_account_sends_nothing() {
+    let table = rows("every name is new", &[Gemini], "provider.signed-out").timing("readyMs", 16_000);
+    nothing_is_sent([table.page(|page| page.renamed = Some(Renamed::Everything))]).await;
 }
 
 #[tokio::test]

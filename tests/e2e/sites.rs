@@ -88,6 +88,22 @@ async fn f1_an_open_stream_vetoes_and_one_that_is_not_heard_proves_nothing() {
 }
 
 #[tokio::test]
+async fn a_learned_site_gives_whole_answers_and_no_broken_one() {
+    each([rows("the guide's page", &[Gemini], ())], async |case, ()| {
+        let backend = Backend::start(None).await;
+        let url = format!("http://127.0.0.1:{}/plain/", backend.port);
+        let learn = ["sites", "learn", "plain", "--json", "--url", &url];
+        case.run(&learn).await.fails_with("input.invalid").mentions("/error/message", "--yes");
+        let learned = case.start(&[&learn[..], &["--yes"]].concat()).finish_whenever().await;
+        learned.exits(0).mentions("/unlearned", "address").has("/check/proof/byBehaviour", ());
+        assert_eq!(backend.take_asked().len(), 3);
+        ask(case, &backend, "Tea", &[Step::Say(REST.into()), Step::Finish("stop")], &[]).await.answers(ANSWER);
+        ask(case, &backend, "Long", &[Step::Finish("length")], &[]).await.fails_with("provider.truncated");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn only_the_latest_chats_with_no_address_keep_their_tabs() {
     each([rows("one open chat", &[Gemini], ())], async |case, ()| {
         let backend = plain_page(case, "/plain/", json!({"pacing": {"openChats": 1}})).await;

@@ -60,6 +60,18 @@ enum Task {
     /// Check lastword's promises under random timelines and faults
     #[command(disable_help_flag = true)]
     Soak(Rest),
+    /// Read the saved pages under seeded renames, new wrappers and moves, with no browser
+    Drift {
+        /// The first seed. A failing one replays exactly
+        #[arg(long, value_name = "N", default_value = "1")]
+        seed: u64,
+        /// How many redesigns to try
+        #[arg(long, value_name = "N", default_value = "500", value_parser = clap::value_parser!(u64).range(1..))]
+        seeds: u64,
+        /// Leave out the pages that are larger than this
+        #[arg(long, value_name = "BYTES", default_value = "50000")]
+        largest: u64,
+    },
     /// Run the send and the wait through seeded schedules of faults, with no browser
     Simulate {
         /// The first seed. A failing one replays exactly
@@ -89,6 +101,11 @@ fn main() -> Result<()> {
         Task::InstallCheck => install::check(),
         Task::Bench => bench::run(),
         Task::Soak(Rest { args }) => soak(&args),
+        Task::Drift { seed, seeds, largest } => {
+            let mut test = cargo(&["test", "--locked", "-p", "lastword-providers", "--lib", "behaviour::tests::seeds"]);
+            test.envs([("LASTWORD_DRIFT_SEED", seed.to_string()), ("LASTWORD_DRIFT_SEEDS", seeds.to_string())]);
+            run(test.args(["--", "--nocapture"]).env("LASTWORD_DRIFT_BYTES", largest.to_string()).env("CI", "true"))
+        }
         Task::Simulate { seed, schedules } => {
             let mut run_example = cargo(&["run", "--release", "-p", "lastword-core", "--features", "fixtures"]);
             run(run_example.args(["--example", "simulate", "--", &seed.to_string(), &schedules.to_string()]))

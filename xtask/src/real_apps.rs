@@ -26,6 +26,9 @@ pub struct RealApps {
     /// Instead, start llama.cpp with a small model at its usual address, until Ctrl-C
     #[arg(long, conflicts_with = "apps")]
     serve: bool,
+    /// Have `lastword sites learn` write each app's file, in place of the built-in one
+    #[arg(long, conflicts_with = "serve")]
+    learn: bool,
 }
 
 impl RealApps {
@@ -48,7 +51,7 @@ impl RealApps {
                 App::OpenWebui => "real_apps::open_webui",
             });
         }
-        run(tests.env("LASTWORD_APPS", &folder.0))
+        run(tests.envs(self.learn.then_some(("LASTWORD_LEARN", "1"))).env("LASTWORD_APPS", &folder.0))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Wires the engine to its folder, its browser and its sites.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lastword_base::Problem;
@@ -68,6 +68,12 @@ impl Setup {
 
     pub fn catalogue(&self) -> Catalogue {
         Catalogue::new(Some(&self.home)).with_all(self.all.clone())
+    }
+
+    /// An engine with the user's browser, whose sites and sessions are those of another folder.
+    pub fn engine_in(&self, folder: &Path) -> Engine {
+        let browser = Arc::new(Browsers::new(self.browser.clone()));
+        Engine::new(folder.to_owned(), browser, Arc::new(Catalogue::new(Some(folder))), Defaults::default())
     }
 
     pub fn engine(&self) -> Engine {

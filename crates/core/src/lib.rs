@@ -8,6 +8,7 @@ pub mod bind;
 pub mod browser;
 pub mod compose;
 mod documents;
+pub mod drift;
 pub mod event;
 #[cfg(any(test, feature = "fixtures"))]
 pub mod fixtures;

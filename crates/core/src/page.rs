@@ -28,6 +28,8 @@ pub struct PageView {
     pub in_flight: Vec<String>,
     /// The exchanges that are on the page, oldest first.
     pub exchanges: Vec<Exchange>,
+    /// The rules that found nothing, by their paths, and whose parts were found by their behaviour.
+    pub by_behaviour: Vec<&'static str>,
 }
 
 /// How far the page vouches for something whose contrary can mount late.
@@ -136,6 +138,8 @@ pub struct Reply {
     pub loading: bool,
     /// A code block is only partly in the page and has not been scrolled yet.
     pub folded: bool,
+    /// It was found by its behaviour, and its text is not what an exchange that ended cleanly has carried.
+    pub uncarried: bool,
     /// The reply's own Copy button.
     pub copy: Option<Handle>,
     pub research: Research,

@@ -7,7 +7,7 @@
  * @typedef {{css: string, words: string[], bare: boolean, rowless: boolean}} Part
  * @typedef {{content: string, line: string, gap: string}} VirtualCode
  * @typedef {{parts: Part[], rows: string, prompt: string, ignore: string | null, idAttributes: string[],
- *   idsOptional?: boolean, focus: string[], virtualCode: VirtualCode | null}} Probe
+ *   idsOptional?: boolean, focus: string[], virtualCode: VirtualCode | null, everyElement?: boolean}} Probe
  * @typedef {{rows: Element[], copied: Element[], focused: boolean, candidates: Element[]}} Survey
  */
 
@@ -77,6 +77,17 @@ function hides(element) {
  */
 function isShown(element) {
   return !element || (!hides(element) && isShown(element.parentElement));
+}
+
+/**
+ * Whether this element is clipped to a point, as text for screen readers is.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function isClipped(element) {
+  if (!(element instanceof HTMLElement) || element.clientHeight > 1) return false;
+  const { position, overflowY } = getComputedStyle(element);
+  return position === 'absolute' && overflowY === 'hidden';
 }
 
 /**
@@ -178,15 +189,17 @@ function escapeHtml(text) {
  * The attributes of an element, and its live state.
  * @param {Element} element
  * @param {boolean} inRow Styles matter in an answer. Elsewhere they are animation, which would read as change.
+ * @param {boolean} mayBePart No rule says what this element is, so it may be any part of the chat.
  * @returns {string}
  */
-function attributesOf(element, inRow) {
+function attributesOf(element, inRow, mayBePart) {
   let text = '';
   for (const { name, value } of element.attributes) {
-    const dropped = (name === 'style' && !inRow) || REPLACED.has(name);
+    const dropped = (name === 'style' && !inRow && !(mayBePart && /text-align|white-space/.test(value))) || REPLACED.has(name);
     if (!dropped && /^[\w:.-]+$/.test(name)) text += ` ${name}="${escapeHtml(name === 'd' ? value.slice(0, 32) : value)}"`;
   }
-  const acts = ['role', 'contenteditable', 'tabindex'].some((name) => element.hasAttribute(name));
+  if (mayBePart && isClipped(element)) text += ' data-lw-clipped';
+  const acts = mayBePart || ['role', 'contenteditable', 'tabindex'].some((name) => element.hasAttribute(name));
   // Angular's own elements take clicks without saying so.
   if (acts || ACTIONABLE.has(element.localName) || element.localName.includes('-')) text += ` data-lw-ref="${handleOf(element)}"`;
   if (element instanceof HTMLImageElement && element.complete && element.naturalWidth > 0) text += ' data-lw-loaded';
@@ -292,14 +305,14 @@ function toHtml(probe, isRow, whole, bare) {
     // It would also close a button or a link at the next one in it, unless one of a few elements stands between.
     const isNested = (name === 'button' || name === 'a') && element.parentElement?.closest(name);
     if (isNested) html += '<marquee>';
-    html += `<${tag}${attributesOf(element, inside.inRow)}${ids.get(element) ?? ''}${mark}>`;
+    html += `<${tag}${attributesOf(element, inside.inRow, Boolean(probe.everyElement))}${ids.get(element) ?? ''}${mark}>`;
     if (VOID.has(tag)) return;
     // A parser drops the first newline in these two.
     if (tag === 'pre' || tag === 'textarea') html += '\n';
     if (element instanceof HTMLTextAreaElement) {
       html += escapeHtml(element.value);
     } else if (!SKIPPED.has(tag) && tag !== 'iframe' && !(inside.inRow && isWordless(element))) {
-      for (const child of inside.inRow && inside.whole ? drawnChildren(element) : element.childNodes) {
+      for (const child of (inside.inRow || probe.everyElement) && inside.whole ? drawnChildren(element) : element.childNodes) {
         if (child instanceof Text) {
           if (inside.whole) html += escapeHtml(child.data);
         } else if (child instanceof Element && (spine.has(child) || (inside.whole && !SKIPPED.has(child.localName)))) {

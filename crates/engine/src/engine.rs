@@ -11,7 +11,7 @@ use lastword_core::report::{Report, Sent};
 use lastword_core::session::Session;
 use lastword_ports::browser::Browser;
 use lastword_ports::site::{Site, Sites};
-use lastword_store::{LockName, Store, ambiguous};
+use lastword_store::{LockName, Store, Text, ambiguous};
 
 use crate::request::Defaults;
 
@@ -37,6 +37,13 @@ impl Engine {
     pub(crate) fn settle_unsent(&self, id: &TurnId) -> Result<Option<Session>, Problem> {
         let Some(_no_sender) = self.store.try_lock(LockName::Send(&id.session))? else { return Ok(None) };
         self.store.update(id, |session| session.turn_mut(id).abandon_if_unclicked(jiff::Timestamp::now())).map(Some)
+    }
+
+    /// The session's prompts that may have gone to the site, up to that of this turn.
+    pub(crate) fn prompts_up_to(&self, session: &Session, id: &TurnId) -> Vec<String> {
+        let ids = (1..=id.number).map(|number| TurnId { number, ..id.clone() });
+        let gone = ids.filter(|turn| turn == id || !session.turn(turn).is_unclicked());
+        gone.filter_map(|turn| self.store.text(&turn, Text::Prompt).ok()).collect()
     }
 
     /// Notes that this result has reached its caller, so that `prune` may remove it.

@@ -82,7 +82,9 @@ fn state(status: Status) -> &'static str {
 fn grounds(proof: &Proof, stable_ms: u64) -> Vec<String> {
     let shown = match proof.done_marks.join(", ") {
         marks if marks.is_empty() => "The page showed the answer to our prompt, and nothing was still running.".into(),
-        marks => format!("The page marked the answer to our prompt as done (by the rules {marks}), and nothing was still running."),
+        marks => format!(
+            "The page marked the answer to our prompt as done (by the rules {marks}), and nothing was still running."
+        ),
     };
     let second = match proof.stream_ended {
         true => "The network response that carried the answer ended with the site's signal for a finished one.",

@@ -28,6 +28,7 @@ mod prepare;
 mod queue;
 mod remote_slots;
 mod request;
+mod sample;
 mod send;
 mod snapshot;
 #[cfg(test)]

@@ -1,11 +1,14 @@
-//! A tab seen through its site's rules.
+//! A tab seen through its site's rules, or where those find nothing, by how its parts behave.
 
 use std::sync::Arc;
 
+use lastword_core::drift::{Clues, DriftWatch};
 use lastword_core::page::PageView;
 use lastword_core::reading::PageReading;
+use lastword_core::time::Now;
 use lastword_ports::browser::{self, Pace, Probe, Snapshot, Tab};
-use lastword_ports::site::Site;
+use lastword_ports::site::{Finder, Site};
+use tokio::time::Instant;
 
 pub(crate) struct Page {
     pub tab: Box<dyn Tab>,
@@ -14,11 +17,45 @@ pub(crate) struct Page {
     last: Option<(Arc<str>, Arc<PageView>)>,
     /// The document last seen, and the serial of its latest traffic.
     heard: (String, u64),
+    pub clues: Clues,
+    drift: Option<Drift>,
+}
+
+struct Drift {
+    finder: Box<dyn Finder>,
+    watch: DriftWatch,
+    began: Instant,
+    /// Every look copies the whole page, and the finder reads it.
+    is_on: bool,
+    is_overdue: bool,
+    /// What the finder's last reading went by, besides the page and its traffic.
+    read_with: (Clues, bool),
 }
 
 impl Page {
     pub fn new(tab: Box<dyn Tab>, site: Arc<dyn Site>) -> Self {
-        Self { tab, probe: site.probe(&[]), site, last: None, heard: Default::default() }
+        let drift = site.clone().finder().map(|finder| Drift {
+            is_on: finder.is_expected(),
+            finder,
+            watch: DriftWatch::default(),
+            began: Instant::now(),
+            is_overdue: false,
+            read_with: Default::default(),
+        });
+        Self {
+            tab,
+            probe: site.probe(&[]),
+            site,
+            last: None,
+            heard: Default::default(),
+            clues: Clues::default(),
+            drift,
+        }
+    }
+
+    /// Call this once the turn that the page shows is proven.
+    pub fn keep_findings(&self) {
+        self.drift.iter().filter(|drift| drift.is_on).for_each(|drift| drift.finder.keep());
     }
 
     /// Drops the page. Its tab stays as it is.
@@ -45,16 +82,53 @@ impl Page {
     }
 
     pub async fn look(&mut self, pace: Pace) -> browser::Result<PageReading> {
-        let snapshot = self.tab.look(&self.probe, pace).await?;
+        let reading = self.read(pace, self.drift.as_ref().is_some_and(|drift| drift.is_on)).await?;
+        let Some(drift) = &mut self.drift else { return Ok(reading) };
+        let now = Now { steady: drift.began.elapsed(), ..Now::default() };
+        drift.is_overdue =
+            drift.watch.is_overdue(&reading, &self.clues, self.site.info().traits.evidence.unmarked, now);
+        if drift.is_on || !drift.is_overdue {
+            return Ok(reading);
+        }
+        // The first look has traffic that no later one would bring.
+        let mut found = self.read(Pace::NOW, true).await.ok();
+        if let Some(drift) = &mut self.drift {
+            drift.is_on = found.as_ref().is_some_and(|found| !found.view.by_behaviour.is_empty());
+            tracing::debug!(found = ?found.as_ref().map(|it| &it.view.by_behaviour), "looked for parts by behaviour");
+            if !drift.is_on {
+                drift.watch.found_nothing();
+            }
+        }
+        if let Some(found) = found.as_mut().filter(|found| found.snapshot.document == reading.snapshot.document) {
+            found.snapshot.traffic.splice(..0, reading.snapshot.traffic.iter().cloned());
+        }
+        Ok(found.unwrap_or(reading))
+    }
+
+    async fn read(&mut self, pace: Pace, by_behaviour: bool) -> browser::Result<PageReading> {
+        let whole = by_behaviour.then(|| Probe { every_element: true, ..self.probe.clone().whole_page() });
+        let snapshot = self.tab.look(whole.as_ref().unwrap_or(&self.probe), pace).await?;
+        self.drift.iter_mut().for_each(|drift| drift.finder.hear(&snapshot.document, &snapshot.traffic));
         if self.heard.0 != snapshot.document {
             self.heard = (snapshot.document.clone(), 0);
         }
         self.heard.1 = snapshot.traffic.last().map_or(self.heard.1, |traffic| traffic.serial);
         let known = self.last.take().filter(|(html, _)| Arc::ptr_eq(html, &snapshot.html));
-        let changed = known.is_none();
-        let view = match known {
-            Some((_, view)) => view,
-            None => Arc::new(self.site.read(&snapshot.html, &snapshot.url)?),
+        let mut changed = known.is_none();
+        let view = match (known, self.drift.as_mut().filter(|_| by_behaviour)) {
+            (Some((_, view)), None) => view,
+            (None, None) => Arc::new(self.site.read(&snapshot.html, &snapshot.url)?),
+            (Some((_, view)), Some(Drift { read_with, is_overdue, .. }))
+                if snapshot.traffic.is_empty() && (&read_with.0, read_with.1) == (&self.clues, *is_overdue) =>
+            {
+                view
+            }
+            (known, Some(drift)) => {
+                drift.read_with = (self.clues.clone(), drift.is_overdue);
+                let view = drift.finder.read(&snapshot.html, &snapshot.url, &self.clues, drift.is_overdue)?;
+                changed |= known.is_some_and(|(_, before)| before.exchanges != view.exchanges);
+                Arc::new(view)
+            }
         };
         self.last = Some((snapshot.html.clone(), view.clone()));
         Ok(PageReading {

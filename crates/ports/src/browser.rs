@@ -16,6 +16,9 @@ pub const NODE_ATTRIBUTE: &str = "data-lw-node";
 /// How many prompts the page holds before the one in this row.
 pub const PLACE_ATTRIBUTE: &str = "data-lw-place";
 
+/// Marks an element that is clipped to a point, as text for screen readers is.
+pub const CLIPPED_ATTRIBUTE: &str = "data-lw-clipped";
+
 /// A failure that trying again would not mend.
 pub fn fail<T>(code: Code, message: impl Into<String>) -> Result<T> {
     Err(Problem::new(code, message).into())
@@ -41,6 +44,8 @@ pub struct Probe {
     /// The copy starts at the row with the first of these ids that is found; failing that it holds the last few rows.
     pub focus: Vec<String>,
     pub virtual_code: Option<VirtualCode>,
+    /// Any element may turn out to be a part, so each gets a handle, and [`CLIPPED_ATTRIBUTE`] where that applies.
+    pub every_element: bool,
 }
 
 impl Probe {

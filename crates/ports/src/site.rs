@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use lastword_base::Problem;
+use lastword_core::drift::Clues;
 use lastword_core::model::{AvailableModels, CheckedChoice, ModelChoice, Selection};
 use lastword_core::page::{Artifact, PageView, Reply};
 use lastword_core::site::{Feature, Heard, Location, Saved, Timing, Traits};
@@ -129,6 +130,41 @@ pub trait Site: SiteControls {
 
     /// A reader for one document's traffic, in the chat `conversation` if that is known.
     fn stream_parser(&self, conversation: Option<&str>) -> Box<dyn StreamParser>;
+
+    /// What reads one tab where these rules find nothing.
+    fn finder(self: Arc<Self>) -> Option<Box<dyn Finder>> {
+        None
+    }
+
+    /// Whether the button that someone pressed in this HTML may be a Stop that the rules do not know.
+    fn may_be_stop(&self, _html: &str) -> bool {
+        false
+    }
+}
+
+/// Finds the parts of one tab's page by their behaviour, their roles and their names, where the rules find nothing.
+/// It keeps what a proven turn has shown in a file.
+pub trait Finder: Send + Sync {
+    /// An earlier turn has needed it, so it is to read from the first look on.
+    fn is_expected(&self) -> bool;
+
+    fn hear(&mut self, document: &str, traffic: &[Traffic]);
+
+    /// Reads a whole page. Until `overdue`, an editor that it has not seen before may be a page that is still starting.
+    fn read(&mut self, html: &str, url: &str, clues: &Clues, overdue: bool) -> Result<PageView, Problem>;
+
+    /// The turn that it last read is proven. Saves what that showed, or drops what was saved if the rules were enough.
+    fn keep(&self);
+}
+
+/// A chat that was held to learn a site.
+#[derive(Default)]
+pub struct Sample {
+    /// Each prompt, with the tab's traffic while it was answered.
+    pub turns: Vec<(String, Vec<Traffic>)>,
+    pub url: String,
+    /// The whole page at the end, with some text in its composer.
+    pub html: String,
 }
 
 /// Follows the page's own answer stream.

@@ -205,6 +205,27 @@ impl Catalogue {
         written.map_err(|error| Problem::new(Code::StoreIo, format!("cannot write {}: {error}", path.display())))?;
         Ok(path)
     }
+
+    /// Where the file of a site that is to be learned at `address` will go, and its section `urls`. It may replace
+    /// one that `add` wrote and nobody has filled in, which a person needs in order to sign in first.
+    pub(crate) fn place_for(&self, name: &str, address: &str) -> Result<(PathBuf, Value), Problem> {
+        check_name(name).map_err(Problem::input)?;
+        if BUILT_IN.iter().any(|site| site.name == name) {
+            return Err(Problem::input(format!("{name} is a built-in site, so choose another name")));
+        }
+        let urls = urls_at(address, None)?;
+        let is_blank = |file: &Path| {
+            let turns = |text: &str| {
+                serde_json::from_str::<Value>(text).ok().map(|mut it| it.get_mut("turns").map(Value::take))
+            };
+            std::fs::read_to_string(file).is_ok_and(|text| turns(&text) == turns(STARTER))
+        };
+        match self.folders.file_of(name)? {
+            Some(file) if is_blank(file) => Ok((file.to_owned(), urls)),
+            Some(file) => Err(Problem::input(format!("{name} has a file already: edit or remove {}", file.display()))),
+            None => Ok((self.home.clone().unwrap_or_default().join("sites").join(format!("{name}.json")), urls)),
+        }
+    }
 }
 
 /// The section `urls` of a site whose new chats begin at `address`.

@@ -1,6 +1,7 @@
 //! Answers the engine's questions about a site from that site's rules.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use lastword_base::{Code, Problem};
@@ -9,14 +10,14 @@ use lastword_core::page::{Artifact, PageView, Reply};
 use lastword_core::site::Feature;
 use lastword_ports::browser::{self, Probe, Tab};
 use lastword_ports::outline::{Checkup, Extent, Item};
-use lastword_ports::site::{Addresses, Site, SiteControls, SiteInfo, StreamParser};
+use lastword_ports::site::{Addresses, Finder, Site, SiteControls, SiteInfo, StreamParser};
 use lastword_streams::TrafficParser;
 
 use crate::controls::Controls;
 use crate::picker::{Plan, no_picker};
 use crate::read::{self, Page, research};
 use crate::rules::load::LoadedSite;
-use crate::{capture, checkup, outline};
+use crate::{behaviour, capture, checkup, outline};
 
 impl Site for LoadedSite {
     fn info(&self) -> &SiteInfo {
@@ -101,11 +102,21 @@ impl Site for LoadedSite {
     }
 
     fn check_rules(&self, html: &str, url: &str) -> Result<Checkup, Problem> {
-        Ok(checkup::check_rules(&read::parse(html)?, self, checkup::Origin::Live(url)))
+        let mut checkup = checkup::check_rules(&read::parse(html)?, self, checkup::Origin::Live(url));
+        behaviour::SavedPatch::of(self).iter().for_each(|saved| saved.explain(&mut checkup.checks));
+        Ok(checkup)
     }
 
     fn stream_parser(&self, conversation: Option<&str>) -> Box<dyn StreamParser> {
         Box::new(TrafficParser::new(&self.rules.stream, conversation))
+    }
+
+    fn finder(self: Arc<Self>) -> Option<Box<dyn Finder>> {
+        Some(Box::new(behaviour::PartFinder::new(self)))
+    }
+
+    fn may_be_stop(&self, html: &str) -> bool {
+        read::parse(html).is_ok_and(|document| behaviour::may_be_stop(&Page::new(&document, &self.rules)))
     }
 }
 

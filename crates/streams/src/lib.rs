@@ -3,12 +3,14 @@
 //! [`TrafficParser`] takes a live page's traffic, and [`Recording`] a saved copy of it. Both pass it to `described`,
 //! which goes by the events that a site's file lists, or to one of the `formats` that data cannot describe.
 
+mod carried;
 mod described;
 mod envelopes;
 mod failure;
 mod formats;
 mod framing;
 mod har;
+mod infer;
 mod parser;
 mod protobuf;
 mod recording;
@@ -18,6 +20,8 @@ mod sample;
 mod saved;
 mod traffic;
 
+pub use carried::{Carried, letters, mostly_holds};
+pub use infer::{Example, infer};
 pub use recording::{End, Recording};
 pub use rules::{Meaning, StreamRules};
 pub use traffic::TrafficParser;

@@ -62,7 +62,11 @@ impl ResponseLetters {
     }
 
     pub fn holds(&self, sample: &PageSample) -> bool {
-        self.by_key.values().chain(&self.quoted).any(|text| sample.is_in(text))
+        self.texts().any(|text| sample.is_in(text))
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.by_key.values().chain(&self.quoted).map(String::as_str)
     }
 }
 

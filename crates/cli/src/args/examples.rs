@@ -49,6 +49,7 @@ lastword doctor --session 01K --json
 lastword sites list
 lastword sites add home --like open-webui --url http://localhost:3000
 lastword sites add intranet --url https://chat.example.com
+lastword sites learn notebook --url http://localhost:7860 --yes
 lastword rules show chatgpt
 lastword rules check page.html
 lastword mcp --root ~/project

@@ -175,6 +175,21 @@ pub enum Sites {
         #[arg(long)]
         url: String,
     },
+    /// Work out a site's file from a few short test prompts, which are sent to it
+    Learn(Learn),
+}
+
+#[derive(Args)]
+pub struct Learn {
+    /// What --vendor will call it: letters, digits and hyphens
+    #[arg(value_parser = word)]
+    pub name: String,
+    /// Where a new chat begins
+    #[arg(long)]
+    pub url: String,
+    /// Send the test prompts without asking first
+    #[arg(long)]
+    pub yes: bool,
 }
 
 #[derive(Subcommand)]

@@ -7,6 +7,7 @@ mod demo;
 mod doctor;
 mod dry_run;
 mod explain;
+mod learn;
 mod limits;
 mod mcp;
 mod page;
@@ -54,7 +55,7 @@ pub async fn run(Cli { command, global }: Cli, output: Output) -> Result<u8, Pro
         Command::Capture(capture) => page::capture(&engine()?, &capture, output).await,
         Command::Demo(demo) => demo::run(demo, &global, output).await,
         Command::Doctor(doctor) => doctor::run(&engine()?, doctor, output).await,
-        Command::Sites(command) => sites::run(&setup()?.catalogue(), command, output),
+        Command::Sites(command) => sites::run(&setup()?, command, output).await,
         Command::Rules(command) => rules::run(&setup()?, command, output),
         Command::Completions { shell } => Ok(completions::run(shell, output)),
         Command::Mcp(mcp) => mcp::run(&setup()?, &mcp, Program { name: "lastword", advice }).await,

@@ -1,14 +1,17 @@
-//! `sites list` and `sites add`.
+//! `sites list`, `sites add` and `sites learn`.
 
 use lastword_base::Problem;
-use lastword_providers::{Catalogue, Listed};
+use lastword_providers::Listed;
 use lastword_terminal::{Output, advice, note, warn};
 use serde_json::json;
 
 use crate::args::Sites;
+use crate::setup::Setup;
 
-pub fn run(catalogue: &Catalogue, command: Sites, output: Output) -> Result<u8, Problem> {
+pub async fn run(setup: &Setup, command: Sites, output: Output) -> Result<u8, Problem> {
+    let catalogue = setup.catalogue();
     Ok(match command {
+        Sites::Learn(learn) => super::learn::run(setup, learn, output).await?,
         Sites::List => {
             let (sites, warnings) = (catalogue.list(), catalogue.unread_files());
             output.either(&json!({"ok": true, "sites": sites, "warnings": warnings}), || {

@@ -18,7 +18,8 @@ pub(crate) enum Agreement {
     Unclear,
 }
 
-pub(crate) fn shows_all(stream: &str, page: &str) -> bool {
+/// Whether everything that the stream said is on the page.
+pub fn shows_all(stream: &str, page: &str) -> bool {
     Agreement::between(stream, page) == Agreement::Whole
 }
 

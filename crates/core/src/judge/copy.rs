@@ -34,7 +34,7 @@ fn says_the_same(copied: &str, answer: &Answer) -> bool {
 }
 
 /// Whether `source` is a text, and lacks nothing that the page shows.
-pub(super) fn holds_all_of(source: &str, answer: &Answer) -> bool {
+pub fn holds_all_of(source: &str, answer: &Answer) -> bool {
     let has_pictures = source.matches("![").count() >= answer.markdown.matches("![").count();
     !source.trim().is_empty() && has_pictures && has_the_words(source, answer)
 }

@@ -87,6 +87,8 @@ pub(crate) struct TurnFacts {
     pub has_text: bool,
     /// The page draws something that the Markdown cannot hold.
     pub has_drawing: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncarried: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -179,6 +181,7 @@ impl TurnFacts {
             placeholder: reply.placeholder,
             has_text: !reply.answer.markdown.trim().is_empty(),
             has_drawing: !reply.answer.warnings.is_empty(),
+            uncarried: reply.uncarried,
         }
     }
 }

@@ -25,6 +25,8 @@ pub enum MissingEvidence {
     Connection(Problem),
     DoneMark,
     Answer,
+    /// The answer was found by its behaviour, and the traffic does not bear it out.
+    Carried,
     /// Part of a code block is not in the page.
     Folded,
     /// A research plan waits to be started.
@@ -75,6 +77,7 @@ impl std::fmt::Display for MissingEvidence {
             Self::Connection(_) => "the page has lost its connection to the site",
             Self::DoneMark => "the turn shows no done mark",
             Self::Answer => "the turn shows no answer",
+            Self::Carried => "the site's rules no longer fit its page, and its traffic does not bear the answer out",
             Self::Folded => "part of a code block is not in the page",
             Self::Plan => "a research plan waits to be started",
             Self::Report => "there is no report under the site's completion mark",

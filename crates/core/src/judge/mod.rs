@@ -22,7 +22,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::page::{Answer, Exchange, PageView};
 use crate::site::{Stream, Timing};
-pub(crate) use agreement::shows_all;
+pub use agreement::shows_all;
+pub use copy::holds_all_of;
 pub use facts::Observation;
 use facts::{Facts, StreamFacts};
 pub use missing::MissingEvidence;
@@ -63,6 +64,9 @@ pub struct Proof {
     /// The text is that of the answer stream, checked against the page.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_stream: bool,
+    /// The rules that found nothing, and whose parts were found by their behaviour.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_behaviour: Vec<String>,
 }
 
 /// The exact answer that was judged.
@@ -174,6 +178,7 @@ impl Judge {
             rules: self.rules.clone(),
             copied: false,
             from_stream,
+            by_behaviour: seen.page.by_behaviour.iter().map(|rule| (*rule).to_owned()).collect(),
         };
         Proven { answer, proof, stable: self.last.held }
     }

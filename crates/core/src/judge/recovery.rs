@@ -146,6 +146,7 @@ impl Recovery {
             | MissingEvidence::Turn
             | MissingEvidence::DoneMark
             | MissingEvidence::Answer
+            | MissingEvidence::Carried
             | MissingEvidence::Folded
             | MissingEvidence::Report => soon * LULL,
         };
@@ -193,6 +194,7 @@ impl Recovery {
             MissingEvidence::Turn => had_time_to_load,
             MissingEvidence::StreamOpen => !at.can_reload,
             MissingEvidence::DoneMark
+            | MissingEvidence::Carried
             | MissingEvidence::StreamUnfinished(_)
             | MissingEvidence::PageBehind
             | MissingEvidence::SavedUnfinished

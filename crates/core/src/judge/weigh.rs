@@ -148,6 +148,9 @@ fn finished(facts: &Facts, timing: &Timing) -> Result<Finding, MissingEvidence> 
         StreamFacts::Unfinished { how, .. } => return Err(MissingEvidence::StreamUnfinished(how)),
         _ => return Err(MissingEvidence::StreamEnd),
     }
+    if turn.uncarried {
+        return Err(MissingEvidence::Carried);
+    }
     if facts.research_asked && turn.research != Research::Reported {
         let problem = match turn.research {
             Research::Question => Problem::new(Code::NeedsInput, "the site asks before it starts the research"),

@@ -178,7 +178,8 @@ impl Waiter {
     fn check(&self, reading: &PageReading, ours: &Exchange, stream: &Stream, is_report: bool) -> Check {
         let (reply, evidence) = (&ours.reply, self.setup.evidence);
         let has_address = self.session.reopen_at().is_some();
-        if reply.done_marks.is_empty() || evidence.stream_required || (evidence.page_proves && !has_address) {
+        let page_proves = evidence.page_proves && !reading.view.by_behaviour.contains(&"turns.done");
+        if reply.done_marks.is_empty() || evidence.stream_required || (page_proves && !has_address) {
             return Check::Silent;
         }
         let saved = self.document.overheard.saved.iter().find(|(id, _)| !is_report && ours.id.as_ref() == Some(id));

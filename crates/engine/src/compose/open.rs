@@ -22,10 +22,13 @@ impl SendLoop<'_> {
         let home = self.asked.site.urls().home_of(&session.start_url).filter(|_| !has_history);
         let mut chat =
             Chat { id: session.reopen_at().map(|chat| chat.id.clone()), has_history, home, under_cap: false };
+        // An earlier turn can show the same words as ours, and must be counted before the click.
+        let prompts = if has_history { self.engine.prompts_up_to(&session, self.id) } else { Vec::new() };
         if let Some(tab) = &session.tab {
             match browser.attach(tab, &self.asked.site.info().taps).await {
                 Ok(tab) => {
                     let mut page = Page::new(tab, self.asked.site.clone());
+                    page.clues.prompts.clone_from(&prompts);
                     if self.can_go_on_in(&mut page, &session, &mut chat).await? {
                         return Ok((page, chat));
                     }
@@ -45,6 +48,7 @@ impl SendLoop<'_> {
         }
         let tab = self.engine.open_tab(Some(self.id), &self.asked.site.info().taps, self.call).await?;
         let mut page = Page::new(tab, self.asked.site.clone());
+        page.clues.prompts = prompts;
         if let Err(problem) = store.update(self.id, |session| session.tab = Some(page.tab.id().to_owned())) {
             browser.close(page.tab.id()).await;
             return Err(problem.into());

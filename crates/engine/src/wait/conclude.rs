@@ -7,6 +7,7 @@ use lastword_core::wait::{Ending, Leftovers};
 use lastword_store::Text;
 
 use super::WaitLoop;
+use crate::page::Page;
 
 /// So many chats that a site has failed keep their tabs, and older ones can be opened at their addresses.
 const FAILED_CHATS_OPEN: usize = 10;
@@ -32,6 +33,7 @@ impl WaitLoop<'_> {
         }
         let mut stored = match &ending {
             Ending::Proven(proven) => {
+                self.page.iter().for_each(Page::keep_findings);
                 engine.store.complete(&id, proven, |session| engine.archive_decision(session, &id))
             }
             _ => engine.store.apply(&id, self.waiter.last_change(&ending)),

@@ -13,6 +13,8 @@ pub(super) struct Listener {
     parser: Box<dyn StreamParser>,
     stayed: bool,
     pressed: bool,
+    /// Someone has pressed what may be Stop, and the rules cannot say in which turn.
+    unplaced_stop: bool,
 }
 
 impl Listener {
@@ -22,6 +24,7 @@ impl Listener {
             document: document.to_owned(),
             parser,
             pressed: false,
+            unplaced_stop: false,
             stayed: intent.is_some_and(|intent| intent.document == document),
         }
     }
@@ -41,7 +44,10 @@ impl Listener {
                     self.pressed = true;
                     // The button is all that it holds of the controls, so an in-flight signal is that button.
                     let stop = site.read(html, &reading.snapshot.url).ok().filter(|view| !view.in_flight.is_empty());
-                    stopped.extend(stop.and_then(|mut view| view.exchanges.pop()?.id));
+                    let is_stop = stop.is_some();
+                    let id = stop.and_then(|mut view| view.exchanges.pop()?.id);
+                    self.unplaced_stop |= id.is_none() && (is_stop || site.may_be_stop(html));
+                    stopped.extend(id);
                 }
                 Flow::Left => self.stayed = false,
                 Flow::Reloaded => self.stayed = true,
@@ -49,6 +55,8 @@ impl Listener {
             }
         }
         let (exchanges, known) = (&reading.view.exchanges, session.reopen_at());
+        let found = exchanges.last().filter(|_| self.unplaced_stop && !reading.view.by_behaviour.is_empty());
+        stopped.extend(found.and_then(|last| last.id.clone()));
         let shown = exchanges.last().map_or("", |last| &last.reply.answer.markdown);
         let named = self.parser.conversation().filter(|_| known.is_none());
         let chat = named.and_then(|id| {

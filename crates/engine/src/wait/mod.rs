@@ -213,6 +213,11 @@ impl<'a> WaitLoop<'a> {
             },
         };
         page.focus(focus);
+        if page.clues.earlier.is_none() {
+            let earlier = self.session.turn(&self.id).intent().map(|intent| intent.earlier.clone());
+            page.clues.earlier = Some(earlier.unwrap_or_default());
+            page.clues.prompts = self.engine.prompts_up_to(&self.session, &self.id);
+        }
         let reading = match page.look(pace).await {
             Ok(reading) => reading,
             Err(error) => {
@@ -227,6 +232,7 @@ impl<'a> WaitLoop<'a> {
         self.listener.take_if(|listener| listener.document != *document);
         let listener = self.listener.get_or_insert_with(|| Listener::new(site, document, &self.session, intent));
         let overheard = listener.take(site, &reading, &self.session, intent);
+        self.page.iter_mut().for_each(|page| page.clues.stream.clone_from(&overheard.stream));
         Input::Page((reading, overheard).into())
     }
 

@@ -80,7 +80,9 @@ impl WaitLoop<'_> {
             self.engine.browser.close(&id).await;
             return Err(problem.into());
         }
-        Ok(Page::new(tab, self.site.clone()))
+        let mut page = Page::new(tab, self.site.clone());
+        page.clues.prompts = self.engine.prompts_up_to(&self.session, &self.id);
+        Ok(page)
     }
 
     /// `None` if the site turns us away, as it does from a chat that has been deleted.

@@ -27,6 +27,7 @@ pub(crate) fn probe(rules: &Rules, focus: &[String]) -> Probe {
         id_attributes: turns.ids.values().map(|id| id.attribute.clone()).collect(),
         ids_optional: turns.ids_optional,
         focus: focus.to_vec(),
+        every_element: false,
         virtual_code: (rules.markup.virtual_code.as_ref()).map(|code| VirtualCode {
             content: text(&code.content),
             line: text(&code.line),

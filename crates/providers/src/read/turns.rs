@@ -184,6 +184,7 @@ impl<'a> Group<'a> {
             in_flight,
             problem,
             placeholder,
+            uncarried: false,
             // A picture beside text may be one that loads only once it is scrolled to.
             loading: only_images && !converted.images.is_empty() && !converted.images.iter().any(|image| image.loaded),
             folded: converted.has_gaps,

@@ -41,6 +41,7 @@ impl Page<'_> {
             composer: composer::read(self),
             in_flight: self.in_flight(),
             exchanges: Vec::new(),
+            by_behaviour: Vec::new(),
         }
     }
 }

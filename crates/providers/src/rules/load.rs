@@ -1,6 +1,7 @@
 //! Reads a site's rules: the defaults, then its file and those that it extends, then the user's patch.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use lastword_base::{Code, Problem, decode, sha256};
 use lastword_ports::site::SiteInfo;
@@ -33,6 +34,8 @@ pub(crate) struct LoadedSite {
     pub info: SiteInfo,
     pub rules: Rules,
     pub source: Source,
+    /// The rules for a page in which the editor was found by behaviour, and for one in which the turns were too.
+    pub marked: [OnceLock<Result<Rules, Problem>>; 2],
 }
 
 /// The JSON that the rules were read from.
@@ -43,6 +46,8 @@ pub(crate) struct Source {
     pub patch: Option<PathBuf>,
     /// What those two hold.
     pub by_user: Vec<Value>,
+    /// Where what was found by behaviour is kept.
+    pub found: Option<PathBuf>,
 }
 
 /// The user's files.
@@ -92,7 +97,8 @@ impl Folders {
             return Err(Problem::input(format!("there is no vendor {site:?}; the vendors are {known}")));
         }
         let merged = serde_json::from_str(DEFAULTS).map_err(|error| invalid("the defaults", error))?;
-        let mut source = Source { merged, file: None, patch: None, by_user: Vec::new() };
+        let found = self.patches.as_ref().map(|rules| rules.with_file_name("drift").join(format!("{site}.json")));
+        let mut source = Source { merged, file: None, patch: None, by_user: Vec::new(), found };
         self.apply(site, &mut Vec::new(), &mut source)?;
         let mut name = format!("{site}@{}", &sha256(source.merged.to_string())[..8]);
         let patch = self.patches.as_ref().map(|folder| folder.join(format!("{site}.json")));
@@ -120,6 +126,7 @@ impl Folders {
             info: SiteInfo { vendor: site.to_owned(), rules: name, timing, traits, prompt_limit, taps },
             rules,
             source,
+            marked: Default::default(),
         })
     }
 
@@ -155,6 +162,15 @@ impl Folders {
 }
 
 impl Source {
+    /// The rules with one more patch.
+    pub fn with(&self, patch: Value) -> Result<Rules, Problem> {
+        let mut merged = self.merged.clone();
+        merge(&mut merged, patch);
+        let mut rules: Rules = serde_json::from_value(merged).map_err(|error| invalid("the patched rules", error))?;
+        rules.infer();
+        Ok(rules)
+    }
+
     fn add(&mut self, by_user: Value) {
         merge(&mut self.merged, by_user.clone());
         self.by_user.push(by_user);
@@ -163,7 +179,7 @@ impl Source {
 
 /// A JSON merge patch that keeps the order of the rules, which is the order in which they are tried. `json_patch::merge`
 /// would move the last rule of a list into the place of one that is removed.
-fn merge(target: &mut Value, patch: Value) {
+pub(crate) fn merge(target: &mut Value, patch: Value) {
     let Value::Object(changes) = patch else {
         *target = patch;
         return;

@@ -56,6 +56,9 @@ pub(crate) struct Rules {
     #[serde(default)]
     pub stream: StreamRules,
     pub markup: Markup,
+    /// The rules come from a few samples, so every answer is also checked against the page's behaviour and traffic.
+    #[serde(default)]
+    pub learned: bool,
 }
 
 /// How gently the site is used, where the user's settings do not say.

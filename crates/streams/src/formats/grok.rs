@@ -24,6 +24,15 @@ pub struct Events {
     reconnecting: bool,
 }
 
+/// The whole reply under another key. It is the assistant's message, and says whether it is partial.
+fn reply_in(response: &Value) -> &Value {
+    let is_reply = |it: &&Value| {
+        let is_prompt = it["sender"].as_str().is_none_or(|sender| !sender.eq_ignore_ascii_case("assistant"));
+        !is_prompt && it["partial"].is_boolean() && it["message"].is_string()
+    };
+    response.as_object().into_iter().flat_map(|fields| fields.values()).find(is_reply).unwrap_or(&Value::Null)
+}
+
 impl Events {
     fn begin(&mut self) {
         (self.text, self.finished) = (String::new(), false);
@@ -63,7 +72,7 @@ impl Format for Events {
         turn.name_chat(named);
         let response = result.get("response").unwrap_or(result);
         self.text.extend(response["token"].as_str().filter(|_| response["isThinking"] != true));
-        let whole = &response["modelResponse"];
+        let whole = response.get("modelResponse").unwrap_or_else(|| reply_in(response));
         // A reconnection opens with a reply that is empty and has no sender, and yet is not marked as partial.
         let is_blank = whole["message"] == "" && whole["sender"].as_str().is_none_or(str::is_empty);
         if whole["streamErrors"].get(0).is_some() {
