@@ -15,6 +15,7 @@ use crate::page::{Exchange, Reply};
 use crate::reading::PageReading;
 use crate::session::{Binding, Change, Conversation};
 use crate::site::{Location, Stream};
+use crate::text::shows_prompt;
 use crate::warning::Warning;
 
 /// Where a tab is, as far as its address can tell.
@@ -119,9 +120,20 @@ impl Waiter {
         };
         match place {
             Place::Unnamed if !overheard.stayed => prompt.find_by_ids(exchanges),
-            Place::Ours | Place::Unnamed => prompt.find(exchanges),
+            Place::Ours => prompt.find(exchanges).or_else(|| self.find_settled(reading)),
+            Place::Unnamed => prompt.find(exchanges),
             Place::Nowhere | Place::Away(_) => None,
         }
+    }
+
+    /// On a page with no ids, a reload takes our node away, and other prompts can come before or after ours. It is
+    /// still the last with our prompt, if that has the very answer which had settled in our node.
+    fn find_settled<'r>(&self, reading: &'r PageReading) -> Option<&'r Exchange> {
+        let settled = self.recovery.settled.as_ref()?;
+        let shows_ours =
+            |it: &&Exchange| it.prompt.as_deref().is_some_and(|shown| shows_prompt(shown, &self.setup.prompt));
+        let last = reading.view.exchanges.iter().rfind(shows_ours)?;
+        (last.place.is_some() && settled.precedes(&reading.snapshot.document, &last.reply)).then_some(last)
     }
 
     fn judge_look(&mut self, reading: &PageReading, place: Place, ours: Option<&Exchange>) -> Result<Verdict, Problem> {
