@@ -21,7 +21,7 @@ async fn answer_is_stored(case: &Case, session: &str) {
 #[tokio::test]
 async fn another_user_reaches_neither_the_browser_nor_a_driver_unless_the_port_is_opened() {
     for (open_port, expected) in [("0", &[][..]), ("1", &["browser", "driver"])] {
-        let case = Case::headless(Gemini).await;
+        let case = Case::with_whole_browser(Gemini).await;
         let gate = case.hold_midway();
         let mut asking = case.start_with(&[("LASTWORD_OPEN_PORT", open_port)], &["ask", "--json", "--prompt", PROMPT]);
         asking.reaches(gate.reached()).await;
@@ -38,7 +38,7 @@ async fn another_user_reaches_neither_the_browser_nor_a_driver_unless_the_port_i
 
 #[tokio::test]
 async fn a_wait_outlives_the_keeper_and_a_keeper_does_not_outlive_its_folder() {
-    let case = Case::headless(Gemini).await;
+    let case = Case::with_whole_browser(Gemini).await;
     let gate = case.hold_midway();
     let session = case.send().await;
     let mut polling = case.start(&["poll", &session, "--json"]);
@@ -58,7 +58,7 @@ async fn a_wait_outlives_the_keeper_and_a_keeper_does_not_outlive_its_folder() {
 
 #[tokio::test]
 async fn a_temporary_chats_answer_is_stored_with_no_command_waiting() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     let gate = case.hold_midway();
     let session = case.start_prompt("send", PROMPT, &["--temporary"]).finish().await.exits(0).session();
     case.poll(&session, &["--timeout", "1"]).await.is_polling();
@@ -73,7 +73,7 @@ async fn a_temporary_chats_answer_is_stored_with_no_command_waiting() {
 
 #[tokio::test]
 async fn a_research_is_started_and_stored_with_no_command_waiting() {
-    let case = Case::headless(Gemini).await;
+    let case = Case::with_whole_browser(Gemini).await;
     let finding = "Growers agree on two minutes, well below the boil. ".repeat(5);
     let planning = Gate::new();
     let script = Script::says("Here is").hold(&planning).say(" a plan.");
@@ -87,7 +87,7 @@ async fn a_research_is_started_and_stored_with_no_command_waiting() {
 
 #[tokio::test]
 async fn an_unused_browser_is_closed_unless_a_turn_runs_or_a_temporary_chat_is_kept() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     fs::write(case.home().join("config.toml"), "browser-idle = '2s'").expect("a config");
     let is_open = |profile: &str| !processes::browsers_under(&case.home().join("profiles").join(profile)).is_empty();
     let gate = Gate::new();
@@ -142,7 +142,7 @@ async fn a_workers_stream_that_ends_between_commands_has_been_heard() {
 
 #[tokio::test]
 async fn a_turn_in_a_browser_with_an_open_port_is_collected_there() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     let gate = case.hold_midway();
     let sending =
         case.start_with(&[("LASTWORD_OPEN_PORT", "1")], &["send", "--json", "--temporary", "--prompt", PROMPT]);

@@ -14,7 +14,7 @@ fn uses_no_keyring(case: &Case) -> bool {
 
 #[tokio::test]
 async fn the_browser_outlives_a_command_until_it_is_stopped() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     let status = async |running| case.run(&["browser", "status", "--json"]).await.has("/running", running).json();
     status(false).await;
     case.ask().await.answers(ANSWER);
@@ -27,7 +27,7 @@ async fn the_browser_outlives_a_command_until_it_is_stopped() {
 
 #[tokio::test]
 async fn a_killed_browser_is_started_again_and_the_answer_collected() {
-    let case = Case::headless(Gemini).await;
+    let case = Case::with_whole_browser(Gemini).await;
     let gate = case.hold_midway();
     let session = case.send().await;
     processes::kill_browsers_under(case.home());
@@ -40,7 +40,7 @@ async fn a_killed_browser_is_started_again_and_the_answer_collected() {
 
 #[tokio::test]
 async fn a_browser_or_a_page_that_stalls_does_not_cost_a_temporary_chat() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     let gate = case.hold_midway();
     let session = case.start_prompt("send", PROMPT, &["--temporary"]).finish().await.exits(0).session();
     for kind in ["", "--type=renderer"] {
@@ -75,7 +75,7 @@ fn set_browser(case: &Case, name: &str, script: &str, open_port: bool) {
 
 #[tokio::test]
 async fn a_browser_that_starts_long_after_its_launcher_has_ended_is_found() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     set_browser(&case, "browser.sh", RACING_BROWSER, true);
     set_browser(&case, "launcher.sh", "#!/bin/sh\n./browser.sh \"$@\" &\n", true);
     case.ask().await.fails_with("browser.unreachable").has("/sent", "no");
@@ -88,7 +88,7 @@ async fn a_browser_that_starts_long_after_its_launcher_has_ended_is_found() {
 
 #[tokio::test]
 async fn a_browser_whose_starter_was_killed_is_found_again() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     set_browser(&case, "browser.sh", RACING_BROWSER, true);
     let mut killed = case.start_prompt("ask", "Never sent?", &[]);
     killed.reaches(until("the first browser", async || case.path("first").exists().then_some(()))).await;
@@ -100,7 +100,7 @@ async fn a_browser_whose_starter_was_killed_is_found_again() {
 
 #[tokio::test]
 async fn a_keeper_whose_starter_was_killed_serves_the_next_command() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     set_browser(&case, "browser.sh", RACING_BROWSER, false);
     let mut killed = case.start_prompt("ask", "Never sent?", &[]);
     killed.reaches(until("the browser", async || case.path("first").exists().then_some(()))).await;
@@ -115,7 +115,7 @@ async fn a_keeper_whose_starter_was_killed_serves_the_next_command() {
 
 #[tokio::test]
 async fn a_browser_that_cannot_start_is_reported_and_leaves_no_keeper() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     set_browser(&case, "browser.sh", "#!/bin/sh\nexit 7\n", false);
     case.ask().await.fails_with("browser.unreachable").has("/sent", "no").mentions("/error/message", "status: 7");
     until("the keeper to end", async || processes::keepers_of(case.home()).is_empty().then_some(())).await;
@@ -123,7 +123,7 @@ async fn a_browser_that_cannot_start_is_reported_and_leaves_no_keeper() {
 
 #[tokio::test]
 async fn an_address_with_no_browser_is_reported() {
-    let case = Case::headless(ChatGptShell).await;
+    let case = Case::with_whole_browser(ChatGptShell).await;
     // The replica's port is certain to be no browser's.
     let origin = case.replica.origin(case.site());
     let address = format!("127.0.0.1:{}", origin.rsplit(':').next().expect("a port"));

@@ -45,7 +45,7 @@ fn structure(markdown: &str) -> Vec<Event<'_>> {
 impl Trial {
     /// The app is added as a user would add one at another address.
     async fn on(app: App) -> Self {
-        let case = Case::headless(Layout::Gemini).await;
+        let case = Case::with_whole_browser(Layout::Gemini).await;
         if std::env::var_os("LASTWORD_LEARN").is_some() {
             let began = std::time::Instant::now();
             let learning = case.start(&["sites", "learn", "app", "--yes", "--json", "--url", &app.url]);

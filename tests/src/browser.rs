@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use crate::{Case, Devtools, processes, until};
 
 /// Flags for every browser in the tests. The first two keep it on loopback.
-pub(crate) const FLAGS: [&str; 7] = [
+pub(crate) const FLAGS: [&str; 8] = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
     "--disable-background-networking",
@@ -19,6 +19,8 @@ pub(crate) const FLAGS: [&str; 7] = [
     // The browser's own toolbar and address pop-up are web pages, which double the cost of starting it.
     "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton",
     "--disable-gpu",
+    // As Chrome does by itself, and its headless shell does not.
+    "--site-per-process",
 ];
 
 /// Each is started when a case first needs it.
@@ -89,6 +91,11 @@ impl Drop for Browser {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+/// Chromium without its own interface, if that is installed. A tab costs about half as much in it.
+pub(crate) fn headless_shell() -> Option<PathBuf> {
+    which::which("chromium-headless-shell").ok()
 }
 
 fn path() -> PathBuf {

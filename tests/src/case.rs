@@ -63,6 +63,8 @@ pub struct Case {
     folder: TempDir,
     /// Flags for a browser that lastword starts, beyond those of every test.
     pub browser_args: Vec<String>,
+    /// Its headless browser must be the one that users have, and not the lighter shell.
+    needs_whole_browser: bool,
 }
 
 impl Case {
@@ -82,6 +84,13 @@ impl Case {
         Self::new(Page::new(layout), Browser::Headless).await
     }
 
+    /// The same, for a case that is about the browser itself: how it is found, started and kept.
+    pub async fn with_whole_browser(layout: Layout) -> Self {
+        let mut case = Self::headless(layout).await;
+        case.needs_whole_browser = true;
+        case
+    }
+
     /// A case in which lastword starts its default, visible browser, on a virtual screen.
     pub async fn visible(page: Page) -> Self {
         Self::new(page, Browser::Visible(Display::start())).await
@@ -90,7 +99,15 @@ impl Case {
     async fn new(page: Page, browser: Browser) -> Self {
         let replica = Replica::start().await.expect("the replica starts");
         let [home, folder] = [(); 2].map(|()| TempDir::new().expect("a temporary folder"));
-        let case = Self { replica, layout: page.layout, browser, home, folder, browser_args: Vec::new() };
+        let case = Self {
+            replica,
+            layout: page.layout,
+            browser,
+            home,
+            folder,
+            browser_args: Vec::new(),
+            needs_whole_browser: false,
+        };
         case.replica.serve(page);
         case.replica.answer_by_default(Script::says(ANSWER));
         case.set_timing(&[]);
@@ -175,6 +192,10 @@ impl Case {
         let browser_args: Vec<_> =
             browser::FLAGS.into_iter().chain(self.browser_args.iter().map(String::as_str)).collect();
         command.env("LASTWORD_BROWSER_ARGS", json!(browser_args).to_string());
+        let is_chosen = command.as_std().get_envs().any(|(name, _)| name == "LASTWORD_BROWSER");
+        if matches!(self.browser, Browser::Headless) && !self.needs_whole_browser && !is_chosen {
+            command.envs(browser::headless_shell().map(|shell| ("LASTWORD_BROWSER", shell)));
+        }
         match &self.browser {
             Browser::Attached(devtools) => command.env("LASTWORD_ATTACH", &devtools.address),
             Browser::Headless => command.env("LASTWORD_HEADLESS", "1"),

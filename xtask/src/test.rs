@@ -9,6 +9,8 @@ pub fn all(args: &[String]) -> Result<()> {
     setup::install(&setup::BROWSER)?;
     if cfg!(target_os = "linux") {
         setup::install(&setup::TESTS)?;
+        // Not every system has it, and the tests only take longer without.
+        let _ = setup::install(&[(&["chromium-headless-shell"], "chromium-headless-shell")]);
         setup::packages("tests/editors")?;
         setup::packages("tests/mcp-client")?;
         run(&mut npm("tests/editors", &["run", "--silent", "build"]))?;
