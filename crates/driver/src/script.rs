@@ -1,6 +1,7 @@
 //! The page script, and the expressions that call it.
 
-use lastword_ports::browser::Taps;
+use lastword_base::sha256;
+use lastword_ports::browser::{Probe, Taps};
 use serde_json::{Value, json};
 
 /// The number changes with the script's interface, since a tab can outlive the lastword that opened it.
@@ -46,7 +47,37 @@ pub(crate) fn for_workers(taps: &Taps, tab: &str) -> String {
 /// Calls one of the script's functions. Arguments and results travel as JSON, so text stays text.
 /// The expression is `undefined` where the script is missing.
 pub(crate) fn call(function: &str, arguments: &Value) -> String {
-    format!("{SLOT} && (async () => JSON.stringify(await {SLOT}.{function}(...{arguments}) ?? null))()")
+    format!("{SLOT} && {}", invoke(function, &format!("...{arguments}")))
+}
+
+fn invoke(function: &str, arguments: &str) -> String {
+    format!("(async () => JSON.stringify(await {SLOT}.{function}({arguments}) ?? null))()")
+}
+
+/// A probe as a document keeps it. It is most of what a look would send, and seldom changes.
+pub(crate) struct KeptProbe {
+    pub probe: Probe,
+    json: String,
+    /// Processes that share a tab share this too, so a document keeps each probe once.
+    place: String,
+}
+
+impl KeptProbe {
+    pub fn new(probe: &Probe) -> Self {
+        let json = json!(probe).to_string();
+        Self { probe: probe.clone(), place: format!("probe{}", &sha256(&json)[..16]), json }
+    }
+
+    /// Calls `look` with the probe that the document has, and is `undefined` where it has none.
+    pub fn look(&self, others: &Value) -> String {
+        let place = &self.place;
+        format!("{SLOT}?.{place} && {}", invoke("look", &format!("{SLOT}.{place}, ...{others}")))
+    }
+
+    /// Gives the document the probe first. It is `undefined` where the script is missing.
+    pub fn keep_and_look(&self, others: &Value) -> String {
+        format!("{SLOT} && ({SLOT}.{} = {}) && {}", self.place, self.json, self.look(others))
+    }
 }
 
 /// The same for a function that returns an element, which stays in the page.

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::downloads::Redirect;
+use crate::script::KeptProbe;
 use crate::session::{Channel, Session};
 use crate::workers::WorkerRecorder;
 use crate::{frames, script};
@@ -31,6 +32,8 @@ pub(crate) struct ChromeTab {
     install: String,
     /// Set for a tab on this machine whose workers no keeper records.
     _workers: Option<WorkerRecorder>,
+    /// Those that the document has been given, as far as is known.
+    probes: Vec<Arc<KeptProbe>>,
     last: Option<LastLook>,
     clicks: u32,
     /// Held while the browser's downloads go to our folder.
@@ -40,7 +43,7 @@ pub(crate) struct ChromeTab {
 }
 
 struct LastLook {
-    probe: Probe,
+    kept: Arc<KeptProbe>,
     html: Arc<str>,
     copied_at: Instant,
     document: String,
@@ -84,15 +87,29 @@ struct Point {
 impl ChromeTab {
     pub fn new(session: Session, id: &str, taps: &Taps, _workers: Option<WorkerRecorder>) -> Self {
         let (install, id) = (script::install(taps, id), id.to_owned());
-        Self { session, id, install, _workers, last: None, clicks: 0, downloads: None, mirror: None }
+        Self {
+            session,
+            id,
+            install,
+            _workers,
+            probes: Vec::new(),
+            last: None,
+            clicks: 0,
+            downloads: None,
+            mirror: None,
+        }
     }
 
     /// Sets up what lasts as long as the session: a hidden tab goes on drawing, and every document gets the script.
     pub async fn prepared(self) -> Result<Box<dyn Tab>> {
-        tokio::try_join!(
-            self.session.cdp("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
-            self.session.cdp("Page.addScriptToEvaluateOnNewDocument", json!({"source": self.install})),
-        )?;
+        let installing = async {
+            match &self.session.channel {
+                // The keeper's own session does that.
+                Channel::Direct { browser, .. } if browser.is_kept() => Ok(Value::Null),
+                _ => self.session.cdp("Page.addScriptToEvaluateOnNewDocument", json!({"source": self.install})).await,
+            }
+        };
+        tokio::try_join!(self.session.cdp("Emulation.setFocusEmulationEnabled", json!({"enabled": true})), installing)?;
         Ok(Box::new(self))
     }
 
@@ -107,17 +124,34 @@ impl ChromeTab {
         Ok(reply.pointer_mut("/result/value").map(Value::take).unwrap_or_default())
     }
 
-    async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T> {
-        let expression = script::call(function, &arguments);
-        let mut result = self.evaluate(&expression).await?;
-        if result.is_null() {
-            tracing::debug!(tab = self.id, "installing the page script late");
-            // The document was loaded while no session was attached.
-            result = self.evaluate(&format!("{}\n{expression}", self.install)).await?;
+    /// Evaluates an expression that is `undefined` where the script is missing.
+    async fn evaluate_with_script(&self, expression: &str) -> Result<Value> {
+        let result = self.evaluate(expression).await?;
+        if !result.is_null() {
+            return Ok(result);
         }
-        let text = result.as_str().ok_or_else(|| BrowserError::Interrupted("the page gave no result".into()))?;
-        serde_json::from_str(text)
-            .map_err(|error| BrowserError::Interrupted(format!("the page's result is unreadable: {error}")))
+        tracing::debug!(tab = self.id, "installing the page script late");
+        // The document was loaded while no session was attached.
+        self.evaluate(&format!("{}\n{expression}", self.install)).await
+    }
+
+    async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T> {
+        parse(&self.evaluate_with_script(&script::call(function, &arguments)).await?)
+    }
+
+    async fn call_look(&mut self, probe: &Probe, others: Value) -> Result<(Arc<KeptProbe>, LookReply)> {
+        if let Some(kept) = self.probes.iter().rfind(|kept| kept.probe == *probe) {
+            let result = self.evaluate(&kept.look(&others)).await?;
+            if !result.is_null() {
+                return Ok((kept.clone(), parse(&result)?));
+            }
+            // The page has loaded another document.
+            self.probes.clear();
+        }
+        let kept = Arc::new(KeptProbe::new(probe));
+        let seen = parse(&self.evaluate_with_script(&kept.keep_and_look(&others)).await?)?;
+        self.probes.push(kept.clone());
+        Ok((kept, seen))
     }
 
     async fn type_key(&self, key: Key) -> Result<()> {
@@ -146,6 +180,12 @@ impl ChromeTab {
     }
 }
 
+fn parse<T: DeserializeOwned>(result: &Value) -> Result<T> {
+    let text = result.as_str().ok_or_else(|| BrowserError::Interrupted("the page gave no result".into()))?;
+    serde_json::from_str(text)
+        .map_err(|error| BrowserError::Interrupted(format!("the page's result is unreadable: {error}")))
+}
+
 #[async_trait]
 impl Tab for ChromeTab {
     fn id(&self) -> &str {
@@ -164,19 +204,19 @@ impl Tab for ChromeTab {
         }
         let known = self.last.as_ref().map(|last| {
             let LastLook { document, digest, dom, any, serial, stops, .. } = last;
-            let reusable = last.probe == *probe && last.copied_at.elapsed() < REUSE_FOR && !pace.at_most.is_zero();
+            let reusable = last.kept.probe == *probe && last.copied_at.elapsed() < REUSE_FOR && !pace.at_most.is_zero();
             json!({
                 "document": document, "digest": digest, "dom": dom, "any": any, "serial": serial, "stops": stops,
                 "reusable": reusable,
             })
         });
         let [at_least, at_most] = [pace.at_least, pace.at_most].map(|time| time.as_millis() as u64);
-        let seen: LookReply = self.call("look", json!([probe, known, at_least, at_most, pace.or_still])).await?;
+        let (kept, seen) = self.call_look(probe, json!([known, at_least, at_most, pace.or_still])).await?;
         let before = self.last.take().filter(|last| last.document == seen.document);
         let html =
             seen.html.map(Arc::from).or_else(|| before.as_ref().map(|last| last.html.clone())).unwrap_or_default();
         self.last = Some(LastLook {
-            probe: probe.clone(),
+            kept,
             html: html.clone(),
             copied_at: before.as_ref().filter(|_| !seen.copied).map_or_else(Instant::now, |last| last.copied_at),
             serial: seen.traffic.last().map(|traffic| traffic.serial).or(before.map(|last| last.serial)).unwrap_or(0),
@@ -208,6 +248,7 @@ impl Tab for ChromeTab {
         {
             pending.finish();
         }
+        self.probes.clear();
         let began = self.session.cdp("Page.navigate", json!({"url": url})).await?;
         // An address that differs from the tab's in its fragment at most loads nothing.
         if url.contains('#') && began.get("loaderId").is_none() {
@@ -252,7 +293,7 @@ impl Tab for ChromeTab {
 
     async fn trigger_once(&mut self, trigger: &Trigger, token: &str) -> Result<Click> {
         let Some(last) = &self.last else { return Ok(Click::Missed) };
-        let unchanged = json!({"probe": last.probe, "digest": last.digest});
+        let unchanged = json!({"probe": last.kept.probe, "digest": last.digest});
         match trigger {
             Trigger::Button(button) => return self.aim_and_click(button, token, unchanged).await,
             Trigger::Enter(editor) => {
