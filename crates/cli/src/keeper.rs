@@ -17,7 +17,7 @@ use crate::logging;
 use crate::profile::Account;
 use crate::setup::Setup;
 
-/// How often the store is checked for a turn that nobody waits for.
+/// How often the store is checked for a turn that nobody waits for, while there is a tab that could hold one.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
 
 /// An engine with the settings and rules as they are now, which uses no browser but the kept one.
@@ -28,11 +28,14 @@ fn engine(Account { home, profile }: &Account) -> Result<Engine, Problem> {
     Ok(setup.engine())
 }
 
-async fn attend_turns(account: Account) {
+async fn attend_turns(account: Account, has_tab_left_alone: impl Fn() -> bool) {
     let mut waits: HashMap<String, JoinHandle<()>> = HashMap::new();
     loop {
         tokio::time::sleep(CHECK_EVERY).await;
         waits.retain(|_, wait| !wait.is_finished());
+        if !has_tab_left_alone() {
+            continue;
+        }
         let Ok(engine) = engine(&account).map(Arc::new) else { continue };
         for session in engine.sessions_to_attend().await {
             let engine = engine.clone();
@@ -54,7 +57,7 @@ pub fn run(account: &Account) -> anyhow::Result<ExitCode> {
     let log = account.profile.folder(&account.home).join("browser").join("browser.log");
     let _ = std::fs::File::options().append(true).open(log).map(logging::start);
     tracing::info!(pid = std::process::id(), "the keeper has started the browser");
-    attending.spawn(attend_turns(account.clone()));
+    attending.spawn(attend_turns(account.clone(), keeper.watch_for_tabs_left_alone()));
     let is_needed = |tabs: &[String]| engine(account).map_or(true, |engine| engine.needs_browser(tabs));
     relaying.block_on(async {
         tokio::select! { () = keeper.serve(is_needed) => {}, () = told_to_end() => {} }

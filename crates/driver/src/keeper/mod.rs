@@ -6,6 +6,7 @@ mod pipe;
 mod ready_tabs;
 mod router;
 mod server;
+mod tab_users;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -89,7 +90,8 @@ impl Keeper {
                     return "its folder is gone";
                 }
                 self.restore_endpoint();
-                self.server.forget_closed_tabs();
+                // A browser that is too busy to say is asked again.
+                let _ = tokio::time::timeout(CHECK_EVERY, self.server.forget_closed_tabs()).await;
                 if self.is_unused() && Instant::now() >= next_question {
                     let tabs = tokio::time::timeout(CHECK_EVERY, self.browser.router.tabs()).await.ok().flatten();
                     if tabs.is_some_and(|tabs| !is_needed(&tabs)) && self.is_unused() {
@@ -105,6 +107,12 @@ impl Keeper {
             () = self.server.stop.notified() => "a command asked for it",
         };
         info!(why, "the keeper is stopping");
+    }
+
+    /// Gives a test for whether some tab is open with no command connected to it, though one has been.
+    pub fn watch_for_tabs_left_alone(&self) -> impl Fn() -> bool + Send + use<> {
+        let users = self.server.tab_users.clone();
+        move || !users.left_alone().is_empty()
     }
 
     fn is_unused(&self) -> bool {

@@ -21,6 +21,7 @@ use tokio::sync::{Notify, mpsc};
 use super::pipe::PipedBrowser;
 use super::ready_tabs::{Preparation, ReadyTabs};
 use super::router::{Router, TARGET_CLOSED};
+use super::tab_users::{TabUse, TabUsers};
 use crate::connection::Connection;
 use crate::recorder::{Recorder, Scripts};
 
@@ -40,6 +41,7 @@ pub(super) struct Server {
     /// By tab.
     recorders: Mutex<HashMap<String, Recorder>>,
     ready_tabs: ReadyTabs,
+    pub tab_users: TabUsers,
     pub stop: Notify,
 }
 
@@ -53,6 +55,7 @@ impl Server {
             identity: format!("/{secret}/devtools/browser/{name}"),
             recorders: Mutex::default(),
             ready_tabs: ReadyTabs::default(),
+            tab_users: TabUsers::default(),
             stop: Notify::new(),
         }
     }
@@ -62,11 +65,9 @@ impl Server {
             .route("/{secret}/json/version", get(version))
             .route("/{secret}/json/list", get(list))
             .route("/{secret}/json/close/{tab}", get(close))
-            .route("/{secret}/devtools/browser/{name}", get(async |server, upgrade| connect(server, None, upgrade)))
-            .route(
-                "/{secret}/devtools/page/{target}",
-                get(async |server, Path((_, target)): Named, upgrade| connect(server, Some(target), upgrade)),
-            )
+            .route("/{secret}/devtools/browser/{name}", get(connect_to_browser))
+            .route("/{secret}/devtools/page/{target}", get(connect_command))
+            .route("/{secret}/recorder/{tab}", get(connect_recorder))
             .route("/{secret}/hear/{tab}", post(record))
             .route("/{secret}/prepare", post(prepare))
             .route("/{secret}/take", post(take))
@@ -84,7 +85,7 @@ impl Server {
 
     /// Returns the recorder's connection to the tab.
     async fn start_recorder(&self, tab: &str, scripts: Scripts) -> Option<Connection> {
-        let socket = format!("ws://{}/{}/devtools/page/{tab}", self.address, self.secret);
+        let socket = format!("ws://{}/{}/recorder/{tab}", self.address, self.secret);
         let recorder = Recorder::start(&socket, scripts).await.ok()?;
         let connection = recorder.connection.clone();
         self.recorders().insert(tab.to_owned(), recorder);
@@ -102,8 +103,19 @@ impl Server {
         Some(tab.to_owned())
     }
 
-    pub fn forget_closed_tabs(&self) {
+    fn forget_ended_recorders(&self) {
         self.recorders().retain(|_, recorder| !recorder.connection.is_closed());
+    }
+
+    /// A tab that has crashed has no recorder but is still open, and its turn may need attending.
+    pub async fn forget_closed_tabs(&self) {
+        self.forget_ended_recorders();
+        let left = self.tab_users.left_alone();
+        if !left.is_empty()
+            && let Some(open) = self.router.tabs().await
+        {
+            left.iter().filter(|tab| !open.contains(tab)).for_each(|tab| self.tab_users.forget(tab));
+        }
     }
 }
 
@@ -129,11 +141,12 @@ async fn list(State(server): Shared) -> Result<Json<Vec<Value>>, StatusCode> {
 
 async fn close(State(server): Shared, Path((_, tab)): Named) {
     server.router.call("Target.closeTarget", json!({"targetId": tab})).await;
+    server.tab_users.forget(&tab);
 }
 
 /// Starts recording a tab's traffic. A command asks for this whenever it connects to a tab.
 async fn record(State(server): Shared, Path((_, tab)): Named, Json(scripts): Json<Scripts>) -> Result<(), StatusCode> {
-    server.forget_closed_tabs();
+    server.forget_ended_recorders();
     let known = server.recorders().get(&tab).map(|known| (known.connection.clone(), known.scripts == scripts));
     if let Some((connection, is_same)) = known {
         // Only a session that saw an alert open can answer it. As a rule there is none, and this fails.
@@ -153,9 +166,25 @@ async fn take(State(server): Shared, url: String) -> Json<Option<ReadyTab>> {
     Json(server.ready_tabs.take(&url).await)
 }
 
-fn connect(State(server): Shared, target: Option<String>, upgrade: WebSocketUpgrade) -> Response {
+async fn connect_to_browser(server: Shared, upgrade: WebSocketUpgrade) -> Response {
+    connect(server, None, None, upgrade)
+}
+
+async fn connect_command(server: Shared, Path((_, target)): Named, upgrade: WebSocketUpgrade) -> Response {
+    let tab_use = server.tab_users.enter(&target);
+    connect(server, Some(target), Some(tab_use), upgrade)
+}
+
+async fn connect_recorder(server: Shared, Path((_, tab)): Named, upgrade: WebSocketUpgrade) -> Response {
+    connect(server, Some(tab), None, upgrade)
+}
+
+fn connect(server: Shared, target: Option<String>, tab_use: Option<TabUse>, upgrade: WebSocketUpgrade) -> Response {
     let upgrade = upgrade.read_buffer_size(16 << 10).max_message_size(usize::MAX).max_frame_size(usize::MAX);
-    upgrade.on_upgrade(async move |socket| relay(&server.router, target.as_deref(), socket).await)
+    upgrade.on_upgrade(async move |socket| {
+        relay(&server.router, target.as_deref(), socket).await;
+        drop(tab_use);
+    })
 }
 
 async fn relay(router: &Router, target: Option<&str>, mut socket: WebSocket) {
