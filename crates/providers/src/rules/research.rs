@@ -17,7 +17,7 @@ pub(crate) struct ResearchRules {
     pub status_lines: Named<Pattern>,
     /// A short reply that only says that the research has begun.
     pub carrier: Option<Pattern>,
-    /// A short reply that asks something.
+    /// A short reply that asks something, even with no question mark.
     pub question: Pattern,
     pub frame: Option<FrameRules>,
     pub panel: Option<PanelRules>,

@@ -23,6 +23,12 @@ fn opening(text: &str) -> String {
     normalise(&start)
 }
 
+/// One near its start, or two anywhere. An ordinary reply often ends with a single question.
+fn has_question_marks(opening: &str) -> bool {
+    let mut marks = opening.chars().enumerate().filter(|(_, c)| matches!(c, '?' | '？'));
+    marks.next().is_some_and(|(at, _)| at <= 400 || marks.next().is_some())
+}
+
 impl ResearchRules {
     pub(super) fn is_wrapper(&self, text: &str) -> bool {
         let opening = opening(text);
@@ -55,7 +61,7 @@ impl ResearchRules {
         if self.is_wrapper(text) || (is_note && self.carrier.as_ref().is_some_and(|carrier| carrier.is_match(&opening)))
         {
             Research::Hinted
-        } else if is_note && self.question.is_match(&opening) {
+        } else if is_note && (has_question_marks(&opening) || self.question.is_match(&opening)) {
             Research::Question
         } else if is_note && self.is_status(text) {
             Research::Hinted
