@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
+use html5ever::{LocalName, local_name};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use scraper::node::Element;
 use scraper::{ElementRef, Selector};
 use serde::{Deserialize, Deserializer};
-
-use super::element::attr;
 
 /// A list of CSS selectors, parsed once.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,8 +62,9 @@ impl Css {
     }
 
     pub fn matches(&self, element: ElementRef) -> bool {
-        let prefilters = if element.value().attrs.is_empty() { &self.bare_prefilters } else { &self.prefilters };
-        prefilters.iter().any(|filter| filter.fits(element)) && self.selector.matches(&element)
+        let value = element.value();
+        let prefilters = if value.attrs.is_empty() { &self.bare_prefilters } else { &self.prefilters };
+        prefilters.iter().any(|filter| filter.fits(value)) && self.selector.matches(&element)
     }
 
     /// The matching descendants of `root`, in document order. `root` itself is not among them.
@@ -97,18 +98,29 @@ impl JsonSchema for Css {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Prefilter {
     Unknown,
-    Tag(String),
-    Attribute(String),
+    Tag(Name),
+    Attribute(Name),
     InClass(String),
 }
 
+/// As it is written, which an SVG element must match, and in lower case for HTML. Interned names compare at once.
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Name([LocalName; 2]);
+
+impl Name {
+    fn new(written: &str) -> Self {
+        Self([written.into(), written.to_ascii_lowercase().into()])
+    }
+}
+
 impl Prefilter {
-    fn fits(&self, element: ElementRef) -> bool {
+    fn fits(&self, element: &Element) -> bool {
         match self {
             Self::Unknown => true,
-            Self::Tag(name) => element.value().name().eq_ignore_ascii_case(name),
-            Self::Attribute(name) => element.value().attrs().any(|(key, _)| key.eq_ignore_ascii_case(name)),
-            Self::InClass(name) => attr(element, "class").is_some_and(|classes| classes.contains(name.as_str())),
+            Self::Tag(Name(names)) => names.contains(&element.name.local),
+            Self::Attribute(Name(names)) => element.attrs.iter().any(|(key, _)| names.contains(&key.local)),
+            Self::InClass(name) => (element.attrs.iter())
+                .any(|(key, classes)| key.local == local_name!("class") && classes.contains(name.as_str())),
         }
     }
 }
@@ -124,7 +136,7 @@ fn prefilters(source: &str) -> Vec<Prefilter> {
         let rest = &source[at..];
         let end = rest.find(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && !"-_".contains(c));
         let (name, after) = rest.split_at(end.unwrap_or(rest.len()));
-        (!name.is_empty() && !after.starts_with('\\')).then(|| name.to_owned())
+        (!name.is_empty() && !after.starts_with('\\')).then_some(name)
     };
     let mut prefilters = Vec::new();
     let (mut filter, mut starts_compound, mut depth, mut quote) = (Prefilter::Unknown, true, 0, None);
@@ -139,12 +151,12 @@ fn prefilters(source: &str) -> Vec<Prefilter> {
                 continue;
             }
             if std::mem::take(&mut starts_compound) {
-                filter = name_at(at).map_or(Prefilter::Unknown, Prefilter::Tag);
+                filter = name_at(at).map(Name::new).map_or(Prefilter::Unknown, Prefilter::Tag);
             }
             match c {
-                '.' => filter = name_at(at + 1).map_or(filter, Prefilter::InClass),
-                '#' => filter = Prefilter::Attribute("id".to_owned()),
-                '[' => filter = name_at(at + 1).map_or(filter, Prefilter::Attribute),
+                '.' => filter = name_at(at + 1).map(str::to_owned).map_or(filter, Prefilter::InClass),
+                '#' => filter = Prefilter::Attribute(Name::new("id")),
+                '[' => filter = name_at(at + 1).map(Name::new).map_or(filter, Prefilter::Attribute),
                 _ => {}
             }
         }
