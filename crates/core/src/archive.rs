@@ -42,6 +42,8 @@ pub struct Facts {
     pub temporary: bool,
     /// The answer and all its files are on disk.
     pub saved: bool,
+    /// The answer does not fit its schema, and a repair may follow in this chat.
+    pub awaits_repair: bool,
     pub multi_turn: bool,
     pub research: bool,
     pub in_project: bool,
@@ -56,6 +58,7 @@ pub fn decide(facts: Facts) -> Archive {
         (!facts.has_url && !facts.temporary, false, "no-conversation-url"),
         (facts.temporary, false, "temporary-chat"),
         (!facts.saved, false, "artifact-save-failed"),
+        (facts.awaits_repair, false, "session-not-completed"),
         (facts.mode == ArchiveMode::Always, true, "archive-forced"),
         (facts.multi_turn, false, "multi-turn-session"),
         (facts.research, false, "deep-research-session"),
@@ -74,14 +77,16 @@ mod tests {
     #[test]
     fn a1_a2_the_first_reason_that_holds_decides() {
         // Everything speaks against archiving at first, and each step lifts the objection before it.
-        let mut facts = Facts { multi_turn: true, research: true, in_project: true, ..Facts::default() };
+        let mut facts =
+            Facts { awaits_repair: true, multi_turn: true, research: true, in_project: true, ..Facts::default() };
         type Step = (fn(&mut Facts), bool, &'static str);
-        let steps: [Step; 10] = [
+        let steps: [Step; 11] = [
             (|_| {}, false, "archive-disabled"),
             (|facts| facts.mode = ArchiveMode::Always, false, "no-conversation-url"),
             (|facts| (facts.has_url, facts.temporary) = (true, true), false, "temporary-chat"),
             (|facts| facts.temporary = false, false, "artifact-save-failed"),
-            (|facts| facts.saved = true, true, "archive-forced"),
+            (|facts| facts.saved = true, false, "session-not-completed"),
+            (|facts| facts.awaits_repair = false, true, "archive-forced"),
             (|facts| facts.mode = ArchiveMode::Auto, false, "multi-turn-session"),
             (|facts| facts.multi_turn = false, false, "deep-research-session"),
             (|facts| facts.research = false, false, "project-chat"),

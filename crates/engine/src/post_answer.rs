@@ -29,11 +29,12 @@ impl Engine {
         let addresses =
             || [Some(&session.start_url), session.conversation.as_ref().map(|chat| &chat.url)].into_iter().flatten();
         decide(Facts {
-            mode: if self.awaits_repair(session, id) { ArchiveMode::Never } else { turn.archive_mode },
+            mode: turn.archive_mode,
             has_url: session.reopen_at().is_some(),
             temporary: session.temporary
                 || site.iter().any(|site| addresses().any(|url| site.urls().is_temporary(url))),
             saved: !turn.lacks_files(),
+            awaits_repair: turn.archive_mode != ArchiveMode::Never && self.awaits_repair(session, id),
             multi_turn: session.joined || session.turns.iter().filter(|turn| turn.binding().is_some()).count() > 1,
             research: turn.research,
             in_project: site
