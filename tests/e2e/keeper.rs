@@ -61,14 +61,21 @@ async fn a_temporary_chats_answer_is_stored_with_no_command_waiting() {
     let case = Case::with_whole_browser(ChatGptShell).await;
     let gate = case.hold_midway();
     let session = case.start_prompt("send", PROMPT, &["--temporary"]).finish().await.exits(0).session();
+    // A command that waits in another tab does not stand in for the keeper.
+    let slow = Gate::new();
+    case.replica.answer("Slow?", Script::says("Yes").hold(&slow).say("."));
+    let mut other = case.start_prompt("ask", "Slow?", &[]);
+    other.reaches(slow.reached()).await;
     case.poll(&session, &["--timeout", "1"]).await.is_polling();
     gate.release();
     answer_is_stored(&case, &session).await;
+    slow.release();
+    other.finish().await.answers("Yes.");
     case.run(&["browser", "stop", "--force"]).await.exits(0);
     keeper_and_browser_end(&case).await;
     // With no session named, only an answer that nobody has had is found.
     case.run(&["poll", "--json"]).await.answers(ANSWER);
-    case.received(&[PROMPT]);
+    case.received(&[PROMPT, "Slow?"]);
 }
 
 #[tokio::test]

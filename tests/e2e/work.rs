@@ -2,7 +2,9 @@
 
 use lastword_replica::Layout::*;
 use lastword_replica::{Language, PickerQuirk, Site, ToolsFault, Work};
+use lastword_tests::mcp::Client;
 use lastword_tests::{ANSWER, Case, PROMPT, each, rows, until};
+use serde_json::json;
 
 use crate::web_ai::web_ai;
 
@@ -89,6 +91,20 @@ async fn web_ai_sends_a_task_with_no_envelope_and_polls_it() {
         gate.release();
         web_ai(case, &poll).await.exits(0).has("/answerText", ANSWER).has("/surface", "work");
         assert_eq!(case.replica.archived(), [""; 0]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn agbrowses_server_sends_a_task_and_waits_for_it() {
+    each([rows("work_send", &[ChatGptShell], ())], async |case, ()| {
+        let mut client = Client::of_agbrowse(case).await;
+        let sent = client.call("work_send", json!({"prompt": PROMPT, "power": 3, "speed": "fast"})).await;
+        assert_eq!(case.latest().work, Some(Work { power: 3, fast: true }));
+        client.call("wait_response", json!({"sessionId": sent.text("sessionId")})).await.answers(ANSWER);
+        client.close().await;
+        is_put_back(case, false).await;
+        case.received(&[PROMPT]);
     })
     .await;
 }

@@ -140,6 +140,11 @@ impl Client {
         Self::start(typescript(case).env("OPEN_FOLDER", open).arg("stdio").arg(binary()).arg("mcp").args(flags))
     }
 
+    /// The client starts the server under agbrowse's name.
+    pub async fn of_agbrowse(case: &Case) -> Self {
+        Self::start(typescript(case).arg("stdio").arg(binary()).args(["web-ai", "mcp-server"]))
+    }
+
     pub async fn http(case: &Case, server: &HttpServer) -> Self {
         Self::start(typescript(case).args(["http", &server.url, &server.token]))
     }

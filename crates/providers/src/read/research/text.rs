@@ -172,6 +172,7 @@ mod tests {
     #[test]
     fn a_plain_reply_is_a_carrier_a_question_or_an_ordinary_answer() {
         let essay = format!("{} Would you like more?", "Mills ground grain. ".repeat(30));
+        let two_questions = format!("{essay} 哪个世纪？");
         let cases = [
             ("Deep Research has started working on your query. Anything else?", Research::Hinted),
             ("I’ll start with the mills of Brittany.", Research::Hinted),
@@ -179,6 +180,7 @@ mod tests {
             ("Please specify the region and the period.", Research::Question),
             ("Tidal mills ground grain.", Research::Absent),
             (&essay, Research::Absent),
+            (&two_questions, Research::Question),
         ];
         for (text, expected) in cases {
             assert_eq!(rules().stage_of(text), expected, "{text}");
