@@ -17,8 +17,8 @@ fn a_short_soak_finds_nothing() {
 fn no_length_of_a_false_look_makes_a_fragment_complete() {
     let beats = [vec![Beat::Pause(0)], vec![Beat::FalseEnd(Look::Finished); 4]].concat();
     let timeline = Timeline { accept_after_ms: None, beats, lags: false, ending: Ending::Finished };
-    let (chat, style, strikes) = (Chat::New, Style::Ask, Vec::new());
-    let plan = Plan { seed: 0, layout: Gemini, wire: Wire::Unheard, chat, style, attached: false, timeline, strikes };
+    let (layout, wire, chat, style, strikes) = (Gemini, Wire::Unheard, Chat::New, Style::Ask, Vec::new());
+    let plan = Plan { seed: 0, layout, wire, chat, style, attached: false, ready_tab: false, timeline, strikes };
     let summary = soak([plan].into_iter(), 1, None, |run| println!("{run}"));
     assert_eq!(summary.runs[0].verdict, Verdict::Answered, "\n{summary}");
 }

@@ -17,6 +17,9 @@ struct Options {
     /// Draw this site's pages, in place of those of ChatGPT, Gemini and Grok
     #[arg(long, value_parser = ["claude"])]
     vendor: Option<String>,
+    /// Send each prompt from a page that the keeper has loaded ahead
+    #[arg(long)]
+    ready_tab: bool,
     /// How many runs go on at once, each job with a browser of its own [default: three for each core]
     #[arg(long)]
     jobs: Option<NonZeroUsize>,
@@ -35,7 +38,7 @@ fn main() -> ExitCode {
     use lastword_replica::Layout;
     use lastword_tests::soak::{Plan, soak};
 
-    let Options { seed, runs, vendor, jobs, seconds, verbose } = Options::parse();
+    let Options { seed, runs, vendor, ready_tab, jobs, seconds, verbose } = Options::parse();
     let binary = lastword_tests::binary();
     if !binary.is_file() {
         eprintln!("there is no {}: run `cargo xtask soak`, or set LASTWORD_BIN", binary.display());
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
     let jobs = jobs.map_or_else(usual, NonZeroUsize::get).min(runs.get());
     let layouts: &[Layout] = if vendor.is_some() { &Layout::CLAUDE } else { &Layout::SIGNED_IN };
     let plans = (0..runs.get() as u64).map(|run| Plan::draw_on(seed.wrapping_add(run), layouts));
+    let plans = plans.map(|plan| if ready_tab { plan.with_ready_tab() } else { plan });
     let stop_at = seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()));
     let summary = soak(plans, jobs, stop_at, |run| {
         if verbose || runs.get() == 1 || run.verdict.is_failure() {

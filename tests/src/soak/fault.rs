@@ -224,6 +224,7 @@ impl Moment {
         };
         match self {
             Self::Start => {}
+            Self::PageRequested if stage.plan.ready_tab => {}
             Self::PageRequested => replica.loaded(replica.page_loads() + 1).await,
             Self::Intent => {
                 Box::pin(Self::PageRequested.comes(stage, gate)).await;

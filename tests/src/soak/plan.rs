@@ -15,6 +15,8 @@ pub struct Plan {
     pub style: Style,
     /// The browser is one that the user started, unless a fault kills it.
     pub attached: bool,
+    /// The prompt goes from a page that the keeper has loaded ahead.
+    pub ready_tab: bool,
     pub timeline: Timeline,
     pub strikes: Vec<Strike>,
 }
@@ -58,7 +60,13 @@ impl Plan {
         let timeline = Timeline::draw(rng, layout.site(), &faults);
         let timed = faults.into_iter().filter(|fault| *fault != Fault::CutStream);
         let strikes = timed.map(|fault| Strike::draw(rng, fault, timeline.beats.len())).collect();
-        Self { seed, layout, wire, chat, style, attached: rng.usize(..5) == 0, timeline, strikes }
+        Self { seed, layout, wire, chat, style, attached: rng.usize(..5) == 0, ready_tab: false, timeline, strikes }
+    }
+
+    /// Only a new chat in lastword's own browser can have one.
+    #[must_use]
+    pub fn with_ready_tab(self) -> Self {
+        Self { chat: Chat::New, attached: false, ready_tab: true, ..self }
     }
 
     /// The rules' timings, which are short.

@@ -56,7 +56,7 @@ pub(super) struct Stage<'a> {
     pub running: Cell<Option<u32>>,
     pub faults_at_work: Cell<usize>,
     pub damaged: RefCell<Option<Broken>>,
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     /// How large a file can grow while the disk is full.
     room: Cell<Option<u64>>,
     struck: RefCell<Vec<Fault>>,
@@ -143,6 +143,9 @@ impl<'a> Stage<'a> {
         case.replica.answer_by_default(Script::says(EARLIER_ANSWER));
         // An older chat with the same prompt waits for whoever goes by the text alone.
         case.replica.plant(case.site(), PROMPT, "This answer belongs to another day.");
+        if self.plan.ready_tab {
+            self.leave_ready_tab().await;
+        }
         match self.plan.chat {
             Chat::New => vec!["--vendor".into(), case.site().name().into()],
             Chat::FollowUp => {
@@ -155,6 +158,16 @@ impl<'a> Stage<'a> {
                 vec!["--url".into(), url]
             }
         }
+    }
+
+    /// The session that this takes is deleted, since the faults expect only one.
+    async fn leave_ready_tab(&self) {
+        let case = self.case;
+        std::fs::write(case.home().join("config.toml"), "ready-tab = '1h'").expect("a config");
+        let loads = case.replica.page_loads();
+        let earlier = case.start_prompt("ask", EARLIER_PROMPT, &[]).finish().await.answers(EARLIER_ANSWER).session();
+        case.run(&["sessions", "delete", &earlier]).await.exits(0);
+        soon("the ready tab", case.replica.loaded(loads + 2)).await;
     }
 
     /// Runs one command on the disk as it is now.

@@ -31,9 +31,10 @@ impl fmt::Display for Played {
     }
 }
 
-fn replay(Plan { seed, layout, .. }: &Plan) -> String {
+fn replay(Plan { seed, layout, ready_tab, .. }: &Plan) -> String {
     let vendor = if Layout::CLAUDE.contains(layout) { " --vendor claude" } else { "" };
-    format!("cargo xtask soak{vendor} --seed {seed} --runs 1")
+    let ready_tab = if *ready_tab { " --ready-tab" } else { "" };
+    format!("cargo xtask soak{vendor}{ready_tab} --seed {seed} --runs 1")
 }
 
 pub struct Summary {
