@@ -112,7 +112,7 @@ async fn a_grid_spreads_a_batch_over_its_nodes_and_a_lost_node_loses_no_answer()
     let mut batch = case.start(&["batch", "more.csv", "--output-dir", "more", "--webdriver", &url]);
     batch.reaches(gate.reached_by(2)).await;
     let can_be_reopened = async || {
-        let listed = case.run(&["sessions", "list", "--json"]).await.json();
+        let listed = case.run(&["sessions", "list", "--batch", "more", "--json"]).await.json();
         let has_address = |session: &&Value| session["status"] != "complete" && session["url"].is_string();
         (listed["sessions"].as_array()?.iter().filter(has_address).count() == 2).then_some(())
     };
