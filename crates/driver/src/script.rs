@@ -50,6 +50,16 @@ pub(crate) fn call(function: &str, arguments: &Value) -> String {
     format!("{SLOT} && {}", invoke(function, &format!("...{arguments}")))
 }
 
+/// The same for a function that returns an element, which stays in the page.
+pub(crate) fn element(function: &str, arguments: &Value) -> String {
+    format!("{SLOT}.{function}(...{arguments})")
+}
+
+/// A WebDriver script for any frame, in which `body` can use `page`.
+pub(crate) fn in_frame(body: &str) -> String {
+    format!("const page = {SLOT} ??= (() => {{\n{SOURCE}\nreturn start(null);\n}})();\n{body}")
+}
+
 fn invoke(function: &str, arguments: &str) -> String {
     format!("(async () => JSON.stringify(await {SLOT}.{function}({arguments}) ?? null))()")
 }
@@ -78,14 +88,4 @@ impl KeptProbe {
     pub fn keep_and_look(&self, others: &Value) -> String {
         format!("{SLOT} && ({SLOT}.{} = {}) && {}", self.place, self.json, self.look(others))
     }
-}
-
-/// The same for a function that returns an element, which stays in the page.
-pub(crate) fn element(function: &str, arguments: &Value) -> String {
-    format!("{SLOT}.{function}(...{arguments})")
-}
-
-/// A WebDriver script for any frame, in which `body` can use `page`.
-pub(crate) fn in_frame(body: &str) -> String {
-    format!("const page = {SLOT} ??= (() => {{\n{SOURCE}\nreturn start(null);\n}})();\n{body}")
 }
